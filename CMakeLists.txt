@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Rooms.cmake)
+
+add_subdirectory(semantics)
+add_subdirectory(compiler)
+add_subdirectory(sim)
+add_subdirectory(golden)
+add_subdirectory(tools)
+
+enable_testing()
+add_subdirectory(tests)

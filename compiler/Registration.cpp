@@ -1,0 +1,34 @@
+#include "compiler/Registration.h"
+
+#include "compiler/cpu/Passes.h"
+#include "compiler/hardware/Passes.h"
+#include "semantics/ir/dataflow/Dataflow.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+
+#include <mutex>
+
+namespace lockstep {
+
+void registerDialects(mlir::DialectRegistry &registry) {
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  mlir::registerBuiltinDialectTranslation(registry);
+  mlir::registerLLVMDialectTranslation(registry);
+  registry.insert<dataflow::DataflowDialect>();
+}
+
+void registerPasses() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    mlir::registerAllPasses();
+    cpu::registerCpuPasses();
+    hardware::registerHardwarePasses();
+  });
+}
+
+} // namespace lockstep

@@ -1,0 +1,70 @@
+// A target is a list of steps that lower a program, and an emitter for what they leave.
+#pragma once
+
+#include "semantics/ir/Problem.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep {
+
+struct CompileOptions {
+  std::string entry;                ///< As `findEntry` takes it.
+  std::string board = "u55c";       ///< A built-in board's name, or a board file.
+  std::optional<int64_t> dsp;       ///< The most DSP blocks to use.
+  std::optional<int64_t> fifoDepth; ///< Forces every FIFO's depth.
+};
+
+/// How far a pass may change a program's results.
+enum class PassKind : uint8_t {
+  Exact,        ///< Not at all, NaN payloads aside.
+  Reorders,     ///< Floating sums are reassociated, or multiplies and adds fused.
+  Approximates, ///< Within an error that the pass states.
+  Quantizes,    ///< It makes a new program.
+};
+
+/// One pass of a pipeline.
+struct Step {
+  std::string pass;     ///< Its name in reports, such as `cse`.
+  std::string pipeline; ///< With its options and nesting, such as `func.func(cse)`.
+  std::string phase;    ///< The level that it leads to, such as `streams`.
+  PassKind kind = PassKind::Exact;
+
+  /// Takes the name from `pipeline`, which holds one pass.
+  static Step of(llvm::StringRef phase, const llvm::Twine &pipeline,
+                 PassKind kind = PassKind::Exact);
+};
+
+/// Runs the pass, then the verifier. A pass that reports an error has refused the program
+/// (`Unsupported`); one that leaves IR that does not verify is at fault (`InvalidIr`).
+llvm::Error runStep(mlir::ModuleOp module, const Step &step);
+
+/// `text` as the value of a pass option, whatever characters it holds.
+std::string quoteOption(llvm::StringRef text);
+
+class Target {
+public:
+  virtual ~Target() = default;
+
+  /// The name of its path.
+  virtual llvm::StringRef name() const = 0;
+
+  /// The steps that `module` still needs, from whichever level it is at.
+  virtual llvm::Expected<std::vector<Step>> steps(mlir::ModuleOp module,
+                                                  const CompileOptions &options) const = 0;
+
+  /// Writes a self-contained folder, with its manifest, from a module that has had every step.
+  virtual llvm::Error emit(mlir::ModuleOp module, const CompileOptions &options,
+                           llvm::StringRef folder) const = 0;
+};
+
+/// Every target, in the order in which reports list them.
+llvm::ArrayRef<const Target *> allTargets();
+
+/// Null if there is none of that name.
+const Target *findTarget(llvm::StringRef name);
+
+} // namespace lockstep

@@ -1,0 +1,17 @@
+#include "compiler/Target.h"
+
+namespace lockstep {
+
+llvm::ArrayRef<const Target *> allTargets() {
+  static const std::vector<const Target *> targets = {};
+  return targets;
+}
+
+const Target *findTarget(llvm::StringRef name) {
+  for (const Target *target : allTargets())
+    if (target->name() == name)
+      return target;
+  return nullptr;
+}
+
+} // namespace lockstep

@@ -1,0 +1,16 @@
+// The moment at which long work gives up.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+namespace lockstep {
+
+/// Empty means never.
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+inline bool hasPassed(const Deadline &deadline) {
+  return deadline && std::chrono::steady_clock::now() >= *deadline;
+}
+
+} // namespace lockstep

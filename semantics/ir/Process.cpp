@@ -1,0 +1,98 @@
+#include "semantics/ir/Process.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace lockstep {
+
+llvm::Expected<std::string> findProgram(llvm::ArrayRef<llvm::StringRef> names,
+                                        llvm::StringRef package) {
+  for (llvm::StringRef name : names)
+    if (auto path = llvm::sys::findProgramByName(name))
+      return *path;
+  return makeProblem(ProblemKind::Unavailable, "'" + names.front() +
+                                                   "' is not on the PATH; install it with "
+                                                   "'apt-get install " +
+                                                   package + "'");
+}
+
+/// The child's half of `runCommand`. LLVM's launcher has no working folder or process group.
+[[noreturn]] static void becomeProgram(char *const *arguments, const char *folder, int output) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  if (*folder == '\0' || chdir(folder) == 0)
+    execv(arguments[0], arguments);
+  perror(arguments[0]);
+  _exit(127);
+}
+
+/// Reads until the writers close the pipe. False if the deadline passes first.
+static bool collectOutput(int pipe, const Deadline &deadline, std::string &output) {
+  constexpr size_t kept = 1 << 20;
+  std::array<char, 4096> chunk{};
+  while (!hasPassed(deadline)) {
+    pollfd watched{.fd = pipe, .events = POLLIN};
+    if (poll(&watched, 1, /*timeout=*/50) <= 0)
+      continue;
+    ssize_t count = read(pipe, chunk.data(), chunk.size());
+    if (count == 0 || (count < 0 && errno != EINTR))
+      return true;
+    if (count > 0 && output.size() < kept)
+      output.append(chunk.data(), count);
+  }
+  return false;
+}
+
+llvm::Expected<CommandResult> runCommand(const Command &command) {
+  std::vector<std::string> texts = command.arguments;
+  std::vector<char *> arguments;
+  arguments.reserve(texts.size() + 1);
+  for (std::string &text : texts)
+    arguments.push_back(text.data());
+  arguments.push_back(nullptr);
+  llvm::StringRef name = llvm::sys::path::filename(texts.front());
+  auto refuse = [&] {
+    return makeProblem(ProblemKind::Internal,
+                       "cannot start '" + name + "': " + std::strerror(errno));
+  };
+
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    return refuse();
+  llvm::scope_exit closePipe([&] { close(ends[0]); });
+  pid_t child = fork();
+  if (child == 0)
+    becomeProgram(arguments.data(), command.folder.c_str(), ends[1]);
+  close(ends[1]);
+  if (child < 0)
+    return refuse();
+  setpgid(child, child);
+
+  CommandResult result;
+  bool inTime = collectOutput(ends[0], command.deadline, result.output);
+  if (!inTime)
+    kill(-child, SIGKILL);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (!inTime)
+    return makeProblem(ProblemKind::Limit, "'" + name + "' passed the time limit");
+  result.exitCode = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+  return result;
+}
+
+} // namespace lockstep

@@ -1,0 +1,124 @@
+#include "semantics/ir/dataflow/Schedule.h"
+
+#include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/TileOrder.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace lockstep::dataflow {
+
+bool needsCycle(Operation *op) {
+  return !op->hasTrait<OpTrait::ConstantLike>() && !isa<YieldOp, memref::GetGlobalOp>(op);
+}
+
+static int64_t integerAttribute(Operation *op, StringRef name, int64_t otherwise) {
+  auto attribute = op->getAttrOfType<IntegerAttr>(name);
+  return attribute ? attribute.getValue().getSExtValue() : otherwise;
+}
+
+int64_t cycleOf(Operation *op) { return integerAttribute(op, cycleAttribute, 0); }
+
+int64_t latencyOf(Operation *op) { return integerAttribute(op, latencyAttribute, 0); }
+
+int64_t readyCycle(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op ? cycleOf(op) + latencyOf(op) : 0;
+}
+
+int64_t lastCycle(PipelineOp pipeline) {
+  int64_t last = 0;
+  for (Operation &op : *pipeline.getBody())
+    last = std::max(last, cycleOf(&op));
+  return last;
+}
+
+PipelineOp pipelineOf(TaskOp task) {
+  PipelineOp found;
+  for (Operation &op : *task.getBody()) {
+    if (!found && isa<PipelineOp>(op))
+      found = cast<PipelineOp>(op);
+    else if (needsCycle(&op))
+      return nullptr;
+  }
+  return found;
+}
+
+int64_t PipelineOp::getIterationCount() { return computeProduct(getTrips()); }
+
+static LogicalResult verifyOperandsReady(PipelineOp pipeline, Operation *op) {
+  auto interval = static_cast<int64_t>(pipeline.getInterval().value_or(1));
+  for (Value operand : op->getOperands()) {
+    auto carried = pipeline.getCarried();
+    const auto *found = llvm::find(carried, operand);
+    if (found == carried.end()) {
+      if (readyCycle(operand) > cycleOf(op))
+        return op->emitOpError("is at cycle ") << cycleOf(op) << ", but an operand is ready at "
+                                               << readyCycle(operand) << " [schedule_c2]";
+      continue;
+    }
+    Value yielded = pipeline.getBody()->getTerminator()->getOperand(found - carried.begin());
+    if (llvm::is_contained(carried, yielded))
+      return op->emitOpError("uses a carried value that no op computes [schedule_c3]");
+    if (readyCycle(yielded) > cycleOf(op) + interval)
+      return op->emitOpError("needs a carried value by cycle ")
+             << cycleOf(op) + interval << " of the iteration before, but it is ready at "
+             << readyCycle(yielded) << " [schedule_c3]";
+  }
+  return success();
+}
+
+static LogicalResult verifySchedule(PipelineOp pipeline) {
+  DenseMap<Value, Operation *> firstAccess;
+  for (Operation &op : *pipeline.getBody()) {
+    if (!needsCycle(&op))
+      continue;
+    if (integerAttribute(&op, cycleAttribute, -1) < 0 ||
+        integerAttribute(&op, latencyAttribute, -1) < 0 || op.getNumRegions() != 0)
+      return op.emitOpError("needs a cycle, a latency and no region in a scheduled pipeline "
+                            "[schedule_c1]");
+    if (failed(verifyOperandsReady(pipeline, &op)))
+      return failure();
+    auto access = ChannelAccess::of(&op);
+    if (!access)
+      continue;
+    auto [first, isFirst] = firstAccess.try_emplace(access->channel, &op);
+    if (!isFirst && !isa<MemRefType>(access->channel.getType()))
+      return op.emitOpError("is the second op on its channel in one pipeline [schedule_c4]");
+    if (cycleOf(first->second) != cycleOf(&op))
+      return op.emitOpError("needs the same cycle as the other ops on its buffer [schedule_c4]");
+    if (access->guard && !access->guard.getDefiningOp<GuardOp>())
+      return op.emitOpError("needs a guard from 'dataflow.guard', so that timing does not depend "
+                            "on data [schedule_c5]");
+  }
+  return success();
+}
+
+LogicalResult PipelineOp::verifyRegions() {
+  auto yield = getBody()->empty() ? nullptr : dyn_cast<YieldOp>(getBody()->back());
+  if (!yield || llvm::any_of(getTrips(), [](int64_t trips) { return trips < 1; }) ||
+      getBody()->getNumArguments() < getTrips().size() ||
+      !llvm::all_of(getIndices(), [](Value index) { return index.getType().isIndex(); }) ||
+      !llvm::equal(ValueRange(getCarried()).getTypes(), yield.getOperandTypes()))
+    return emitOpError("needs positive trips, an index argument for each, then one argument for "
+                       "each yielded value [pipeline_c1]");
+  return getInterval() ? verifySchedule(*this) : success();
+}
+
+LogicalResult GuardOp::verify() {
+  auto pipeline = cast<PipelineOp>((*this)->getParentOp());
+  IntegerSet set = getSet().getValue();
+  size_t loops = pipeline.getTrips().size();
+  if (set.getNumSymbols() != 0 || set.getNumDims() != loops ||
+      pipeline.getBody()->getNumArguments() < loops ||
+      !llvm::equal(getIndices(), pipeline.getIndices()) ||
+      !llvm::all_of(set.getConstraints(),
+                    [&](AffineExpr side) { return LinearForm::of(side, loops).has_value(); }))
+    return emitOpError("needs a linear set with no symbols, over all of the pipeline's counters "
+                       "in order [guard_c1]");
+  return success();
+}
+
+} // namespace lockstep::dataflow

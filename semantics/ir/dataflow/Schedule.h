@@ -1,0 +1,29 @@
+// The attributes that place a pipeline's ops in time.
+#pragma once
+
+#include "semantics/ir/dataflow/Dataflow.h"
+
+namespace lockstep::dataflow {
+
+inline constexpr llvm::StringLiteral cycleAttribute = "dataflow.cycle";
+inline constexpr llvm::StringLiteral latencyAttribute = "dataflow.latency";
+/// The DSP blocks that an op is charged, where it is charged any.
+inline constexpr llvm::StringLiteral dspAttribute = "dataflow.dsp";
+
+/// Constants and the final yield have no place in time.
+bool needsCycle(mlir::Operation *op);
+
+/// Zero for an op that has none.
+int64_t cycleOf(mlir::Operation *op);
+int64_t latencyOf(mlir::Operation *op);
+
+/// The cycle from which a value can be used. It is not for carried values.
+int64_t readyCycle(mlir::Value value);
+
+/// The largest cycle in the body.
+int64_t lastCycle(PipelineOp pipeline);
+
+/// The task's pipeline, if that is all it does besides making constants.
+PipelineOp pipelineOf(TaskOp task);
+
+} // namespace lockstep::dataflow

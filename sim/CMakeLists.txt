@@ -1,0 +1,1 @@
+lockstep_room(sim . lockstep_ir)

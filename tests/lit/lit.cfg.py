@@ -1,0 +1,20 @@
+"""Runs every .mlir and .test file below this folder. CTest passes `build` and `llvm`."""
+
+import os
+
+import lit.formats
+
+build = lit_config.params["build"]
+root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+config.name = "lockstep"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(root, "tests", "lit")
+config.test_exec_root = os.path.join(build, "tests", "lit")
+config.substitutions.append(("%root", root))
+config.environment["HOME"] = os.path.expanduser("~")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
+)
