@@ -16,6 +16,7 @@ struct CompileOptions {
   std::string board = "u55c";       ///< A built-in board's name, or a board file.
   std::optional<int64_t> dsp;       ///< The most DSP blocks to use.
   std::optional<int64_t> fifoDepth; ///< Forces every FIFO's depth.
+  std::string cpu; ///< One of LLVM's processor names; empty for the host's, or the baseline.
 };
 
 /// How far a pass may change a program's results.

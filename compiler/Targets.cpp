@@ -1,9 +1,11 @@
 #include "compiler/Target.h"
 
+#include "compiler/cpu/CpuTarget.h"
+
 namespace lockstep {
 
 llvm::ArrayRef<const Target *> allTargets() {
-  static const std::vector<const Target *> targets = {};
+  static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target()};
   return targets;
 }
 

@@ -1,9 +1,11 @@
 #include "sim/Runner.h"
 
+#include "sim/cpu/CpuRunner.h"
+
 namespace lockstep {
 
 const Runner *findRunner(llvm::StringRef name) {
-  static const std::vector<const Runner *> runners = {};
+  static const std::vector<const Runner *> runners = {&cpu::x86Runner(), &cpu::aarch64Runner()};
   for (const Runner *runner : runners)
     if (runner->name() == name)
       return runner;

@@ -1,0 +1,130 @@
+#include "compiler/cpu/CpuTarget.h"
+
+#include "compiler/cpu/Machine.h"
+#include "compiler/cpu/Passes.h"
+#include "compiler/cpu/Rewriting.h"
+#include "compiler/cpu/emit/Folder.h"
+#include "semantics/ir/Signature.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace lockstep::cpu {
+
+static bool touches(Operation *op, function_ref<bool(Type)> matches) {
+  return llvm::any_of(op->getOperandTypes(), matches) ||
+         llvm::any_of(op->getResultTypes(), matches);
+}
+
+static bool isLinalg(Operation *op) {
+  return isa_and_nonnull<linalg::LinalgDialect>(op->getDialect());
+}
+
+static bool usesTensors(Operation *op) { return touches(op, llvm::IsaPred<TensorType>); }
+
+static bool usesBf16(Operation *op) {
+  return touches(op, [](Type type) { return getElementTypeOrSelf(type).isBF16(); });
+}
+
+static bool multipliesInLinalg(Operation *op) {
+  return isa<arith::MulFOp>(op) && isLinalg(op->getParentOp());
+}
+
+static bool isAboveLlvm(Operation *op) {
+  return !isa<ModuleOp>(op) && !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect());
+}
+
+/// A step is left out when nothing in the module, or made by the steps before it, is its business.
+static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
+                                  const Machine &machine, const CompileOptions &options) {
+  auto has = [&](function_ref<bool(Operation *)> matches) {
+    return findOp(module, matches) != nullptr;
+  };
+  std::vector<Step> steps;
+  auto add = [&](bool needed, StringRef phase, const Twine &pass, PassKind kind = PassKind::Exact) {
+    if (needed)
+      steps.push_back(Step::of(phase, "lockstep-" + pass, kind));
+  };
+  if (!has(isAboveLlvm)) {
+    add(has(leavesFloatChoice), "llvm", "pin-floats");
+    return steps;
+  }
+
+  std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
+  std::string unit =
+      llvm::formatv("{{vector-bits={0} registers={1}}", machine.unit.bits, machine.unit.registers);
+  bool tensors = has(usesTensors);
+  bool structured = tensors || has(isLinalg);
+  bool unbuffered =
+      tensors || !entry->hasAttr(signatureAttribute) || has(llvm::IsaPred<memref::CopyOp>);
+
+  add(true, "tensors", "isolate-entry" + named);
+  add(structured, "tensors", "generalize-ops");
+  add(tensors, "tensors", "fuse-elementwise");
+  add(machine.fusesMultiplyAdd && has(multipliesInLinalg), "tensors", "fuse-multiply-adds",
+      PassKind::Reorders);
+  // Buffers come before tiles and vectors, so that programs written on memrefs get both too.
+  add(unbuffered, "buffers", "bufferize" + named);
+  add(structured, "tiles", "tile-contractions" + unit);
+  add(structured || unbuffered, "vectors", "vectorize" + unit);
+  add(has(llvm::IsaPred<vector::ContractionOp, vector::OuterProductOp, vector::MultiDimReductionOp,
+                        vector::ScanOp>),
+      "vectors", "lower-vectors", PassKind::Reorders);
+  // Before anything that folds, which would round math functions another way.
+  add(has(isApproximatedMath) || has(llvm::IsaPred<linalg::SoftmaxOp>), "vectors", "call-libm",
+      PassKind::Approximates);
+  add(has(usesBf16), "vectors", "expand-bf16");
+  // Last, because views of one workspace no longer show that they are apart.
+  add(!module.lookupSymbol(workspaceSymbol), "workspace", "plan-workspace" + named);
+  add(true, "llvm", "lower-to-llvm");
+  return steps;
+}
+
+namespace {
+
+class CpuTarget : public Target {
+public:
+  CpuTarget(StringRef path, llvm::Triple::ArchType architecture)
+      : path(path), architecture(architecture) {}
+
+  StringRef name() const override { return path; }
+
+  llvm::Expected<std::vector<Step>> steps(ModuleOp module,
+                                          const CompileOptions &options) const override {
+    auto entry = findEntry(module, options.entry);
+    if (!entry)
+      return entry.takeError();
+    auto machine = Machine::create(architecture, options.cpu);
+    if (!machine)
+      return machine.takeError();
+    return stepsFor(module, *entry, *machine, options);
+  }
+
+  llvm::Error emit(ModuleOp module, const CompileOptions &options,
+                   StringRef folder) const override {
+    auto machine = Machine::create(architecture, options.cpu);
+    if (!machine)
+      return machine.takeError();
+    return writeFolder(module, options.entry, path, *machine, folder);
+  }
+
+private:
+  StringRef path;
+  llvm::Triple::ArchType architecture;
+};
+
+} // namespace
+
+const Target &x86Target() {
+  static const CpuTarget target("x86", llvm::Triple::x86_64);
+  return target;
+}
+
+const Target &aarch64Target() {
+  static const CpuTarget target("aarch64", llvm::Triple::aarch64);
+  return target;
+}
+
+} // namespace lockstep::cpu

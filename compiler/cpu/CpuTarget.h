@@ -1,0 +1,11 @@
+// The targets that end in machine code.
+#pragma once
+
+#include "compiler/Target.h"
+
+namespace lockstep::cpu {
+
+const Target &x86Target();
+const Target &aarch64Target();
+
+} // namespace lockstep::cpu

@@ -1,0 +1,26 @@
+// The C files that go with an object.
+#pragma once
+
+#include "semantics/ir/Manifest.h"
+
+namespace lockstep::cpu {
+
+inline constexpr llvm::StringLiteral objectFile = "program.o";
+inline constexpr llvm::StringLiteral headerFile = "program.h";
+inline constexpr llvm::StringLiteral driverFile = "driver.c";
+
+struct CInterface {
+  const Manifest &manifest;
+  std::string symbol;
+  llvm::ArrayRef<unsigned> updatedInputs; ///< As in `Signature`.
+
+  /// The function's arguments: the inputs, the outputs that are not inputs, then the workspace.
+  llvm::SmallVector<const ManifestBuffer *> arguments() const;
+};
+
+std::string printHeader(const CInterface &interface);
+
+/// A program that runs the function on raw files and prints its best time.
+std::string printDriver(const CInterface &interface);
+
+} // namespace lockstep::cpu

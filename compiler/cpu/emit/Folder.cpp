@@ -1,0 +1,126 @@
+#include "compiler/cpu/emit/Folder.h"
+
+#include "compiler/cpu/Passes.h"
+#include "compiler/cpu/Rewriting.h"
+#include "compiler/cpu/emit/CSources.h"
+#include "compiler/cpu/emit/Object.h"
+#include "semantics/ir/Files.h"
+#include "semantics/ir/Manifest.h"
+
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace lockstep::cpu {
+
+/// What `malloc` gives.
+static constexpr int64_t bufferAlignment = 16;
+
+static std::string symbolFor(StringRef entry) {
+  std::string symbol = "lockstep_";
+  for (char letter : entry)
+    symbol += llvm::isAlnum(letter) ? letter : '_';
+  return symbol;
+}
+
+static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
+                                 const Signature &signature) {
+  if (!isa<LLVM::LLVMFuncOp>(entry) || !entry->hasAttr(signatureAttribute) ||
+      !llvm::all_of(entry.getArgumentTypes(), llvm::IsaPred<LLVM::LLVMPointerType>) ||
+      !SymbolTable::symbolKnownUseEmpty(entry, module))
+    return makeProblem(ProblemKind::Unsupported,
+                       "an entry in the LLVM dialect must take only pointers, have no callers and "
+                       "give its source type in '" +
+                           signatureAttribute + "'",
+                       entry);
+  for (RankedTensorType type :
+       llvm::concat<const RankedTensorType>(signature.inputs, signature.outputs))
+    if (!type.hasStaticShape())
+      return makeProblem(ProblemKind::Unsupported,
+                         "the entry has a dynamic shape; give every dimension a size", entry);
+
+  static constexpr std::array runtime = {"abort", "free", "malloc", "puts"};
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (function.isExternal() && !isLibmFunction(function.getName()) &&
+        !llvm::is_contained(runtime, function.getName()) &&
+        !SymbolTable::symbolKnownUseEmpty(function, module))
+      return makeProblem(ProblemKind::Unsupported,
+                         "'" + function.getName() + "' has no body; define it in the program",
+                         function);
+  // LLVM ends the process when it meets another processor's intrinsic or bad assembly.
+  if (Operation *op = findOp(module, llvm::IsaPred<LLVM::CallIntrinsicOp, LLVM::InlineAsmOp>))
+    return makeProblem(ProblemKind::Unsupported,
+                       "'" + op->getName().getStringRef() + "' is not supported; use portable ops",
+                       op);
+  return llvm::Error::success();
+}
+
+/// Gives the entry a last argument that stands for the workspace global, so that calls can run side
+/// by side. Returns the bytes that it must point to.
+static int64_t passWorkspaceAsArgument(ModuleOp module, LLVM::LLVMFuncOp entry) {
+  Value argument =
+      entry.front().addArgument(LLVM::LLVMPointerType::get(entry.getContext()), entry.getLoc());
+  entry.setFunctionType(LLVM::LLVMFunctionType::get(
+      entry.getFunctionType().getReturnType(), llvm::to_vector(entry.front().getArgumentTypes())));
+  entry.removeArgAttrsAttr();
+
+  auto global = module.lookupSymbol<LLVM::GlobalOp>(workspaceSymbol);
+  if (!global)
+    return 0;
+  for (LLVM::AddressOfOp address : collect<LLVM::AddressOfOp>(entry)) {
+    if (address.getGlobalName() == workspaceSymbol) {
+      address.replaceAllUsesWith(argument);
+      address.erase();
+    }
+  }
+  return static_cast<int64_t>(DataLayout(module).getTypeSize(global.getType()).getFixedValue());
+}
+
+llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
+                        const Machine &machine, StringRef folder) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  auto entry = findEntry(*copy, entryName);
+  if (!entry)
+    return entry.takeError();
+  auto signature = signatureOf(*entry);
+  if (!signature)
+    return signature.takeError();
+  if (llvm::Error error = checkCallable(*copy, *entry, *signature))
+    return error;
+
+  Manifest manifest = Manifest::of(target, entry->getName(), *signature, bufferAlignment);
+  int64_t workspaceBytes = passWorkspaceAsArgument(*copy, cast<LLVM::LLVMFuncOp>(*entry));
+  manifest.workspace.push_back(ManifestBuffer::of(
+      "workspace",
+      RankedTensorType::get({workspaceBytes}, IntegerType::get(module.getContext(), 8)),
+      workspaceAlignment));
+  CInterface interface{manifest, symbolFor(entry->getName()), signature->updatedInputs};
+
+  auto object = compileObject(*copy, entry->getName(), interface.symbol, machine);
+  if (!object)
+    return object.takeError();
+  for (auto [name, contents] :
+       {std::pair(objectFile, *object), std::pair(headerFile, printHeader(interface)),
+        std::pair(driverFile, printDriver(interface))})
+    if (llvm::Error error = writeFile(joinPath(folder, name), contents))
+      return error;
+
+  llvm::json::Array arguments;
+  for (const ManifestBuffer *buffer : interface.arguments())
+    arguments.push_back(buffer->name);
+  manifest.details =
+      llvm::json::Object{{"symbol", interface.symbol},
+                         {"arguments", std::move(arguments)},
+                         {"updated_inputs", llvm::json::Array(signature->updatedInputs)},
+                         {"uses_heap", copy->lookupSymbol("malloc") != nullptr},
+                         {"object", objectFile},
+                         {"header", headerFile},
+                         {"driver", driverFile},
+                         {"triple", machine.codeGenerator->getTargetTriple().str()},
+                         {"cpu", machine.codeGenerator->getTargetCPU().str()},
+                         {"vector_bits", machine.unit.bits}};
+  return manifest.write(folder);
+}
+
+} // namespace lockstep::cpu

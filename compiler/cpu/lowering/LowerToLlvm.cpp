@@ -1,0 +1,63 @@
+#include "compiler/cpu/Passes.h"
+#include "compiler/cpu/Rewriting.h"
+
+#include "mlir/IR/BuiltinDialect.h"
+
+using namespace mlir;
+
+namespace lockstep::cpu {
+
+#define GEN_PASS_DEF_LOWERTOLLVM
+#include "compiler/cpu/Passes.h.inc"
+
+/// Upstream's conversions. They leave casts between them, so only their sum is a program.
+static constexpr llvm::StringLiteral conversions =
+    "scf-forall-to-for,"
+    "func.func(lower-vector-mask),"
+    "convert-vector-to-scf{full-unroll=true},"
+    "convert-math-to-funcs,"
+    "memref-expand,"
+    "expand-strided-metadata,"
+    "func.func(affine-expand-index-ops),"
+    "lower-affine,"
+    "loop-invariant-code-motion,"
+    "convert-scf-to-cf,"
+    // 32-bit mask indices would overflow on large buffers.
+    "convert-vector-to-llvm{force-32bit-vector-indices=false},"
+    "convert-math-to-llvm,"
+    "finalize-memref-to-llvm,"
+    "convert-func-to-llvm{use-bare-ptr-memref-call-conv=true},"
+    "convert-arith-to-llvm,"
+    "convert-cf-to-llvm,"
+    "convert-index-to-llvm,"
+    "convert-ub-to-llvm,"
+    "reconcile-unrealized-casts,"
+    // Takes the memref descriptors apart. No `scf` or `math` op is left for it to get wrong.
+    "canonicalize,"
+    "cse,"
+    "lockstep-pin-floats";
+
+namespace {
+
+struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
+  void runOnOperation() override {
+    OpPassManager passes = parsePipeline(conversions);
+    if (failed(runPipeline(passes, getOperation())))
+      return signalPassFailure();
+
+    // Casts only surround an op that is left, so name that op if there is one.
+    Operation *left = findOp(getOperation(), [](Operation *op) {
+      return !isa_and_nonnull<LLVM::LLVMDialect, BuiltinDialect>(op->getDialect());
+    });
+    if (!left)
+      left = findOp(getOperation(), llvm::IsaPred<UnrealizedConversionCastOp>);
+    if (left) {
+      emitError(left->getLoc()) << "this '" << left->getName() << "' has no lowering for a CPU";
+      signalPassFailure();
+    }
+  }
+};
+
+} // namespace
+
+} // namespace lockstep::cpu

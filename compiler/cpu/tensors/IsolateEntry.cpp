@@ -1,0 +1,141 @@
+#include "compiler/cpu/Passes.h"
+#include "compiler/cpu/Rewriting.h"
+#include "semantics/ir/Signature.h"
+
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace lockstep::cpu {
+
+#define GEN_PASS_DEF_ISOLATEENTRY
+#include "compiler/cpu/Passes.h.inc"
+
+static bool isSupportedElement(Type type) {
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return integer.getWidth() > 0 && integer.getWidth() <= 128;
+  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+static LogicalResult checkType(Operation *op, Type type) {
+  if (LLVM::isCompatibleOuterType(type) && !isa<FloatType, VectorType, IntegerType>(type))
+    return success();
+  if (!isSupportedElement(getElementTypeOrSelf(type)))
+    return emitError(op->getLoc()) << "a CPU cannot compute with " << type
+                                   << "; use integers of up to 128 bits, f16, bf16, f32 or f64";
+  auto shaped = dyn_cast<ShapedType>(type);
+  auto vector = dyn_cast<VectorType>(type);
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if ((shaped && !shaped.hasRank()) || (vector && vector.isScalable()) ||
+      (tensor && tensor.getEncoding()))
+    return emitError(op->getLoc())
+           << "a CPU cannot take " << type << "; use ranked, dense types and fixed-size vectors";
+  return success();
+}
+
+static LogicalResult checkOp(Operation *op) {
+  static constexpr std::array dialects = {
+      "affine", "arith", "bufferization", "cf",  "func",   "index", "linalg",
+      "llvm",   "math",  "memref",        "scf", "tensor", "ub",    "vector"};
+  if (!op->isRegistered() || !llvm::is_contained(dialects, op->getName().getDialectNamespace()) ||
+      isa<vector::PrintOp, linalg::WinogradFilterTransformOp, linalg::WinogradInputTransformOp,
+          linalg::WinogradOutputTransformOp>(op))
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' is not supported on a CPU; express it in linalg, tensor, "
+           << "memref, scf or arith ops";
+  if (auto call = dyn_cast<func::CallOp>(op)) {
+    auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
+    if (callee.isExternal() && !isLibmFunction(call.getCallee()))
+      return emitError(op->getLoc())
+             << "'" << call.getCallee() << "' has no body; define it in the program";
+  }
+  for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes())))
+    if (failed(checkType(op, type)))
+      return failure();
+  return success();
+}
+
+static LogicalResult checkEntry(FunctionOpInterface entry, ModuleOp module) {
+  if (!isa<func::FuncOp>(entry))
+    return emitError(entry.getLoc()) << "the entry must be a 'func.func', or else the whole "
+                                     << "program must be in the LLVM dialect";
+  if (!SymbolTable::symbolKnownUseEmpty(entry, module))
+    return emitError(entry.getLoc())
+           << "the entry calls itself; move the recursion into a function of its own";
+  if (auto signature = signatureOf(entry); !signature)
+    return emitError(entry.getLoc(), takeProblem(signature.takeError()).message);
+  for (Type type : llvm::concat<const Type>(entry.getArgumentTypes(), entry.getResultTypes())) {
+    if (failed(checkType(entry, type)))
+      return failure();
+    if (auto shaped = dyn_cast<ShapedType>(type); shaped && !shaped.hasStaticShape())
+      return emitError(entry.getLoc()) << "the entry takes or returns " << type
+                                       << ", whose shape is dynamic; give every dimension a size";
+    if (auto buffer = dyn_cast<MemRefType>(type);
+        buffer && (!buffer.getLayout().isIdentity() || buffer.getMemorySpace()))
+      return emitError(entry.getLoc()) << "the entry takes or returns " << type
+                                       << "; use row-major buffers in the default memory space";
+  }
+  return success();
+}
+
+static void inlineReadOnlyGlobals(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  for (auto global : module.getOps<ml_program::GlobalOp>()) {
+    auto value = dyn_cast_or_null<TypedAttr>(global.getValueAttr());
+    auto uses = SymbolTable::getSymbolUses(global, module);
+    auto reads = [&](const SymbolTable::SymbolUse &use) {
+      return isa<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(use.getUser()) &&
+             arith::ConstantOp::isBuildableWith(value, use.getUser()->getResult(0).getType());
+    };
+    if (!value || !uses || !llvm::all_of(*uses, reads))
+      continue;
+    for (const SymbolTable::SymbolUse &use : *uses) {
+      rewriter.setInsertionPoint(use.getUser());
+      rewriter.replaceOpWithNewOp<arith::ConstantOp>(use.getUser(), value);
+    }
+  }
+}
+
+namespace {
+
+struct IsolateEntry : impl::IsolateEntryBase<IsolateEntry> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FunctionOpInterface function = entryOrDiagnose(module, entry);
+    if (!function)
+      return signalPassFailure();
+
+    for (Operation &op : llvm::make_early_inc_range(module.getOps())) {
+      // A transform script beside the program is no part of it.
+      if (isa<ModuleOp>(op) && !cast<ModuleOp>(op).getSymName())
+        op.erase();
+      else if (auto symbol = dyn_cast<SymbolOpInterface>(op))
+        &op == function ? symbol.setPublic() : symbol.setPrivate();
+    }
+    inlineReadOnlyGlobals(module);
+
+    OpPassManager passes(ModuleOp::getOperationName());
+    // By default the inliner canonicalizes, which miscompiles some `scf.while` loops.
+    passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+    passes.addPass(createSymbolDCEPass());
+    if (failed(runPipeline(passes, module)) || failed(checkEntry(function, module)))
+      return signalPassFailure();
+    for (auto kept : module.getOps<FunctionOpInterface>())
+      if (findOp(kept, [](Operation *op) { return failed(checkOp(op)); }))
+        return signalPassFailure();
+
+    module.walk([&](arith::ArithFastMathInterface op) {
+      op->setAttr(op.getFastMathAttrName(),
+                  arith::FastMathFlagsAttr::get(&getContext(), arith::FastMathFlags::none));
+    });
+  }
+};
+
+} // namespace
+
+} // namespace lockstep::cpu
