@@ -1,0 +1,64 @@
+#include "golden/Elements.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <array>
+#include <charconv>
+
+namespace lockstep {
+
+const llvm::fltSemantics &semanticsOf(mlir::Type type) {
+  return llvm::cast<mlir::FloatType>(type).getFloatSemantics();
+}
+
+bool holdsFloats(const Tensor &tensor) { return llvm::isa<mlir::FloatType>(tensor.elementType()); }
+
+static llvm::APFloat converted(llvm::APFloat value, const llvm::fltSemantics &semantics) {
+  bool losesInformation = false;
+  value.convert(semantics, llvm::APFloat::rmNearestTiesToEven, &losesInformation);
+  return value;
+}
+
+double floatAt(const Tensor &tensor, int64_t position) {
+  llvm::APInt bits = tensor.bits(position);
+  if (tensor.elementType().isF32())
+    return bits.bitsToFloat();
+  if (tensor.elementType().isF64())
+    return bits.bitsToDouble();
+  return converted({semanticsOf(tensor.elementType()), bits}, llvm::APFloat::IEEEdouble())
+      .convertToDouble();
+}
+
+void setFloat(Tensor &tensor, int64_t position, double value) {
+  const llvm::fltSemantics &semantics = semanticsOf(tensor.elementType());
+  if (!llvm::APFloat::semanticsHasSignedRepr(semantics))
+    value = std::abs(value);
+  tensor.setBits(position, converted(llvm::APFloat(value), semantics).bitcastToAPInt());
+}
+
+std::string elementText(const Tensor &tensor, int64_t position) {
+  mlir::Type type = tensor.elementType();
+  if (!holdsFloats(tensor))
+    return llvm::toString(tensor.bits(position), 10,
+                          /*Signed=*/!type.isUnsignedInteger() && !type.isInteger(1));
+  double value = floatAt(tensor, position);
+  if (std::isnan(value))
+    return "nan";
+  std::array<char, 32> text{};
+  char *end = elementBits(type) <= 32
+                  ? std::to_chars(text.begin(), text.end(), static_cast<float>(value)).ptr
+                  : std::to_chars(text.begin(), text.end(), value).ptr;
+  return {text.data(), end};
+}
+
+std::vector<int64_t> indicesOf(const Tensor &tensor, int64_t position) {
+  std::vector<int64_t> indices = tensor.shape();
+  for (int64_t &index : llvm::reverse(indices)) {
+    int64_t extent = index;
+    index = position % extent;
+    position /= extent;
+  }
+  return indices;
+}
+
+} // namespace lockstep

@@ -1,0 +1,27 @@
+// A tensor's elements as numbers and as text.
+#pragma once
+
+#include "semantics/ir/Tensor.h"
+
+#include "llvm/ADT/APFloat.h"
+
+namespace lockstep {
+
+/// Of a float type.
+const llvm::fltSemantics &semanticsOf(mlir::Type type);
+
+bool holdsFloats(const Tensor &tensor);
+
+/// The element of a float tensor, rounded to a double if its type is wider.
+double floatAt(const Tensor &tensor, int64_t position);
+
+/// Rounds to nearest.
+void setFloat(Tensor &tensor, int64_t position, double value);
+
+/// Enough digits to tell the element from its neighbours. Signless integers read as signed.
+std::string elementText(const Tensor &tensor, int64_t position);
+
+/// The indices of a row-major position.
+std::vector<int64_t> indicesOf(const Tensor &tensor, int64_t position);
+
+} // namespace lockstep

@@ -1,0 +1,46 @@
+#include "golden/Options.h"
+
+namespace lockstep {
+
+static constexpr double defaultTimeout = 600;
+static constexpr double longestTimeout = 1e9;
+
+void CaseOptions::fillFrom(const CaseOptions &fallback) {
+  forEach([&]<typename T>(llvm::StringRef, T CaseOptions::*member) {
+    if (this->*member == T())
+      this->*member = fallback.*member;
+  });
+}
+
+llvm::Error CaseOptions::validate(llvm::StringRef place) const {
+  auto refuse = [&](llvm::StringRef key, llvm::StringRef needed, auto found) {
+    return makeProblem(ProblemKind::BadInput,
+                       llvm::formatv("'{0}{1}' must be {2}, found {3}", place.empty() ? "--" : "",
+                                     key, needed, found),
+                       place);
+  };
+  if (dsp && *dsp < 0)
+    return refuse("dsp", "0 or more", *dsp);
+  if (fifoDepth && *fifoDepth < 1)
+    return refuse("fifo-depth", "1 or more", *fifoDepth);
+  if (sets && (*sets < 0 || *sets > 1000))
+    return refuse("sets", "from 0 to 1000", *sets);
+  if (timeout && (std::isnan(*timeout) || *timeout <= 0))
+    return refuse("timeout", "a positive number of seconds", *timeout);
+  return llvm::Error::success();
+}
+
+CompileOptions CaseOptions::forCompiler() const {
+  CompileOptions options{.entry = entry.value_or(""), .dsp = dsp, .fifoDepth = fifoDepth};
+  options.board = board.value_or(options.board);
+  return options;
+}
+
+Deadline CaseOptions::deadline(double share) const {
+  std::chrono::duration<double> span(share *
+                                     std::min(timeout.value_or(defaultTimeout), longestTimeout));
+  return std::chrono::steady_clock::now() +
+         std::chrono::duration_cast<std::chrono::steady_clock::duration>(span);
+}
+
+} // namespace lockstep

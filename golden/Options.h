@@ -1,0 +1,72 @@
+// What a user can ask of a command, by flag or in a case.toml.
+#pragma once
+
+#include "compiler/Target.h"
+#include "semantics/ir/Deadline.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep {
+
+/// The options that a case.toml may hold. None of them runs a program or loads code.
+struct CaseOptions {
+  std::optional<std::string> entry, pipeline, board;
+  std::optional<int64_t> dsp, fifoDepth, seed;
+  std::optional<int64_t> sets;   ///< How many input sets to generate.
+  std::optional<double> timeout; ///< In seconds, for the source and for each path.
+  std::optional<bool> everyPass;
+  std::vector<std::string> paths;
+  std::vector<std::string> shapes; ///< Each `ARG=2x8`.
+  std::vector<std::string> ranges; ///< Each `ARG=0:99`.
+
+  /// Calls `visit(key, member)` with each option's name as a flag and a pointer to its member.
+  template <typename Visitor>
+  static void forEach(Visitor visit) {
+    visit("entry", &CaseOptions::entry);
+    visit("pipeline", &CaseOptions::pipeline);
+    visit("path", &CaseOptions::paths);
+    visit("board", &CaseOptions::board);
+    visit("dsp", &CaseOptions::dsp);
+    visit("fifo-depth", &CaseOptions::fifoDepth);
+    visit("seed", &CaseOptions::seed);
+    visit("sets", &CaseOptions::sets);
+    visit("shape", &CaseOptions::shapes);
+    visit("range", &CaseOptions::ranges);
+    visit("timeout", &CaseOptions::timeout);
+    visit("every-pass", &CaseOptions::everyPass);
+  }
+
+  /// Takes from `fallback` each option that is not set here.
+  void fillFrom(const CaseOptions &fallback);
+  /// Refuses numbers out of range. `place` is the file that they came from, if any.
+  llvm::Error validate(llvm::StringRef place) const;
+
+  CompileOptions forCompiler() const;
+  /// The moment at which `share` of the timeout will have passed, counted from now.
+  Deadline deadline(double share = 1) const;
+};
+
+/// What a command is busy with.
+struct Activity {
+  std::string program;
+  std::string path;  ///< Empty for the source.
+  std::string doing; ///< Such as `building`.
+  std::string pass;  ///< Set only while that pass itself runs.
+};
+
+struct Options : CaseOptions {
+  std::vector<std::string> inputFiles, expectedFiles;
+  std::string outputFolder;
+  std::string compiledFolder; ///< Used in place of a freshly compiled folder.
+  int repeat = 1;
+  bool keep = false;
+
+  std::function<void(const Activity &)> onActivity = [](const Activity &) {};
+  /// Lets a host program bring its own targets.
+  std::function<const Target *(llvm::StringRef)> targetNamed = findTarget;
+};
+
+} // namespace lockstep

@@ -1,0 +1,124 @@
+#include "golden/judge/Backend.h"
+
+#include "semantics/ir/Manifest.h"
+
+namespace lockstep {
+
+namespace json = llvm::json;
+
+llvm::ArrayRef<llvm::StringRef> pathNames() {
+  static constexpr std::array<llvm::StringRef, 7> names = {"interp", "x86",  "aarch64", "rtl",
+                                                           "armv7",  "cuda", "hls"};
+  return names;
+}
+
+llvm::Error checkPathName(llvm::StringRef name) {
+  if (llvm::is_contained(pathNames(), name))
+    return llvm::Error::success();
+  return makeProblem(ProblemKind::BadInput, "there is no path '" + name + "'; the paths are " +
+                                                llvm::join(pathNames(), ", "));
+}
+
+static llvm::Error notWrittenYet() {
+  return makeProblem(ProblemKind::Unavailable,
+                     "this path does not exist yet in Lockstep " LOCKSTEP_VERSION);
+}
+
+llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &options) {
+  if (llvm::Error error = checkPathName(path))
+    return error;
+  if (path == pathNames().front())
+    return makeProblem(ProblemKind::BadInput,
+                       "the interpreter is no target: it runs programs as they are");
+  if (const Target *target = options.targetNamed(path))
+    return target;
+  return notWrittenYet();
+}
+
+llvm::Expected<const Runner *> runnerOf(llvm::StringRef path) {
+  const Runner *runner = findRunner(path);
+  if (llvm::Error error = runner ? runner->checkAvailable() : notWrittenYet())
+    return error;
+  return runner;
+}
+
+llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
+                       llvm::StringRef folder) {
+  source.announce(target.name(), "emitting code");
+  const Options &options = source.options;
+  if (llvm::Error error = target.emit(lowered, options.forCompiler(), folder))
+    return error;
+  auto manifest = Manifest::read(folder);
+  if (!manifest)
+    return manifest.takeError();
+  json::Object recorded;
+  if (options.board && json::isUTF8(*options.board))
+    recorded["board"] = *options.board;
+  if (options.dsp)
+    recorded["dsp"] = *options.dsp;
+  if (options.fifoDepth)
+    recorded["fifo-depth"] = *options.fifoDepth;
+  manifest->details["options"] = std::move(recorded);
+  return manifest->write(folder);
+}
+
+static bool haveTypes(llvm::ArrayRef<ManifestBuffer> buffers,
+                      llvm::ArrayRef<mlir::RankedTensorType> types) {
+  return llvm::equal(buffers, types, [](const ManifestBuffer &buffer, mlir::RankedTensorType type) {
+    return llvm::expectedToOptional(buffer.type(type.getContext())) == type;
+  });
+}
+
+llvm::Error adoptCompiledFolder(Case &source) {
+  Options &options = source.options;
+  if (options.compiledFolder.empty())
+    return llvm::Error::success();
+  auto manifest = Manifest::read(options.compiledFolder);
+  if (!manifest)
+    return manifest.takeError();
+  auto refuse = [&](const llvm::Twine &cause) {
+    return makeProblem(ProblemKind::BadInput, cause, options.compiledFolder);
+  };
+  if (!haveTypes(manifest->inputs, source.signature.inputs) ||
+      !haveTypes(manifest->outputs, source.signature.outputs))
+    return refuse("was compiled from a program with other inputs or outputs than '" + source.name +
+                  "'");
+  if (!options.paths.empty() && options.paths != std::vector{manifest->target})
+    return refuse("was compiled for '" + manifest->target + "', so it cannot stand for '" +
+                  llvm::join(options.paths, ",") + "'");
+  options.paths = {manifest->target};
+  if (const json::Object *recorded = manifest->details.getObject("options")) {
+    options.dsp = recorded->getInteger("dsp");
+    options.fifoDepth = recorded->getInteger("fifo-depth");
+    // A board's file may have moved since, so the user's word comes first.
+    if (std::optional<llvm::StringRef> board = recorded->getString("board");
+        board && !options.board)
+      options.board = board->str();
+  }
+  return options.validate(options.compiledFolder);
+}
+
+llvm::Expected<Backend> Backend::build(const Case &source, const Target &target,
+                                       mlir::ModuleOp lowered, const Deadline &deadline) {
+  auto runner = runnerOf(target.name());
+  if (!runner)
+    return runner.takeError();
+  Backend backend;
+  llvm::StringRef folder = source.options.compiledFolder;
+  if (folder.empty()) {
+    auto scratch = ScratchFolder::create();
+    if (!scratch)
+      return scratch.takeError();
+    folder = backend.scratch.emplace(std::move(*scratch)).path();
+    if (llvm::Error error = emitFolder(source, target, lowered, folder))
+      return error;
+  }
+  source.announce(target.name(), "building");
+  if (llvm::Error error = (*runner)
+                              ->load(folder, source.module.get().getContext(), deadline)
+                              .moveInto(backend.executable))
+    return error;
+  return backend;
+}
+
+} // namespace lockstep

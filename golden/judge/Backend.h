@@ -1,0 +1,40 @@
+// From a path's name and a lowered program to something that runs.
+#pragma once
+
+#include "golden/cases/Case.h"
+#include "semantics/ir/Files.h"
+#include "sim/Runner.h"
+
+namespace lockstep {
+
+/// Every path's name, in the order of reports. Some have no target yet.
+llvm::ArrayRef<llvm::StringRef> pathNames();
+
+/// Refuses a name that is none of `pathNames`.
+llvm::Error checkPathName(llvm::StringRef name);
+
+/// Fails as `Unavailable` for a path that has no target yet.
+llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &options);
+
+/// Fails as `Unavailable` if this machine cannot run the path.
+llvm::Expected<const Runner *> runnerOf(llvm::StringRef path);
+
+/// Writes the target's folder, and records in its manifest the options that shaped it.
+llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
+                       llvm::StringRef folder);
+
+/// With `--compiled`, checks that the folder suits the program, and takes the path and the options
+/// that it was compiled with.
+llvm::Error adoptCompiledFolder(Case &source);
+
+/// A loaded folder: the user's, or one that lives as long as this does.
+struct Backend {
+  std::optional<ScratchFolder> scratch;
+  std::unique_ptr<Executable> executable;
+
+  /// `lowered` is not read with `--compiled`.
+  static llvm::Expected<Backend> build(const Case &source, const Target &target,
+                                       mlir::ModuleOp lowered, const Deadline &deadline);
+};
+
+} // namespace lockstep

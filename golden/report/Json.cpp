@@ -1,0 +1,132 @@
+#include "golden/report/Report.h"
+
+namespace lockstep {
+
+namespace json = llvm::json;
+
+static constexpr int64_t reportFormat = 1;
+
+/// File names need not be UTF-8, and JSON must be.
+static json::Value text(llvm::StringRef value) {
+  return json::isUTF8(value) ? value.str() : json::fixUTF8(value);
+}
+
+static void setText(json::Object &object, llvm::StringLiteral key, llvm::StringRef value) {
+  if (!value.empty())
+    object[key] = text(value);
+}
+
+/// A number where JSON has one; `nan`, `inf` and integers beyond 64 bits stay strings.
+static json::Value number(llvm::StringRef value) {
+  if (int64_t integer = 0; !value.getAsInteger(10, integer) && value != "-0")
+    return integer;
+  if (uint64_t integer = 0; !value.getAsInteger(10, integer))
+    return integer;
+  bool isFloat = value == "-0" || value.find_first_of(".e") != llvm::StringRef::npos;
+  if (double real = 0; isFloat && !value.getAsDouble(real))
+    return real;
+  return text(value);
+}
+
+static json::Object outcomeFields(const Outcome &outcome) {
+  json::Object fields{{"status", nameOf(outcome.status)}};
+  if (outcome.status == Status::Agree)
+    fields["exact"] = outcome.exact;
+  setText(fields, "reason", outcome.reason);
+  return fields;
+}
+
+static json::Object pathFields(const PathReport &path, bool compared) {
+  json::Object fields = outcomeFields(path.outcome);
+  if (!compared)
+    fields.erase("exact");
+  if (path.ran) {
+    fields["ran"] = nameOf(*path.ran);
+    // No target hands an op to the host: it takes the whole program or refuses it.
+    fields["host_ops"] = 0;
+  }
+  if (path.seconds)
+    fields["run_seconds"] = *path.seconds;
+  if (path.cycles)
+    fields["cycles"] = *path.cycles;
+  return fields;
+}
+
+static json::Object blameFields(const Blame &blame) {
+  json::Object fields{{"kind", nameOf(blame.kind)}};
+  setText(fields, "path", blame.path == pipelinePath ? "" : blame.path);
+  setText(fields, "pass", blame.pass);
+  setText(fields, "op", blame.outcome.op);
+  setText(fields, "location", blame.outcome.location);
+  setText(fields, "reason", blame.outcome.reason);
+  setText(fields, "inputs", blame.inputs);
+  setText(fields, "reproducer", blame.reproducer);
+  if (blame.step)
+    fields["step"] = *blame.step;
+  if (const std::optional<Difference> &difference = blame.outcome.difference) {
+    fields["output"] = difference->output;
+    fields["element"] = difference->element;
+    fields["expected"] = number(difference->expected);
+    fields["actual"] = number(difference->actual);
+    fields["count"] = difference->count;
+    if (difference->bound)
+      fields["bound"] = *difference->bound;
+  }
+  return fields;
+}
+
+static json::Object estimateFields(const dataflow::Estimate &estimate) {
+  json::Array tasks;
+  for (const dataflow::TaskTiming &task : estimate.tasks)
+    tasks.push_back(json::Object{{"name", text(task.name)},
+                                 {"first_cycle", task.firstCycle},
+                                 {"last_cycle", task.lastCycle},
+                                 {"busy_cycles", task.busyCycles}});
+  json::Array fifos;
+  for (const dataflow::FifoTiming &fifo : estimate.fifos)
+    fifos.push_back(
+        json::Object{{"name", text(fifo.name)}, {"depth", fifo.depth}, {"bits", fifo.bits}});
+  return json::Object{{"cycles", estimate.cycles},
+                      {"resources", json::Object{{"dsp", estimate.dsp}}},
+                      {"tasks", std::move(tasks)},
+                      {"fifos", std::move(fifos)}};
+}
+
+json::Value toJson(const Report &report) {
+  json::Object fields{{"format", reportFormat}};
+  setText(fields, "program", report.program);
+  setText(fields, "reason", report.reason);
+  if (report.verdict)
+    fields["verdict"] = nameOf(*report.verdict);
+  if (report.verdict == Status::Agree)
+    fields["exact"] = report.isExact();
+
+  json::Object paths;
+  json::Array steps;
+  for (const PathReport &path : report.paths) {
+    bool isPath = path.name != pipelinePath;
+    if (isPath)
+      paths[path.name] = pathFields(path, report.verdict.has_value());
+    for (const StepReport &step : path.steps) {
+      json::Object entry = outcomeFields(step.outcome);
+      setText(entry, "path", isPath ? path.name : "");
+      setText(entry, "pass", step.pass);
+      steps.push_back(std::move(entry));
+    }
+  }
+  if (!paths.empty())
+    fields["paths"] = std::move(paths);
+  if (!steps.empty())
+    fields["steps"] = std::move(steps);
+  if (!report.inputSets.empty())
+    fields["inputs"] = report.inputSets;
+  if (!report.notes.empty())
+    fields["notes"] = json::Array(llvm::map_range(report.notes, text));
+  if (report.blame)
+    fields["blame"] = blameFields(*report.blame);
+  if (report.estimate)
+    fields["estimate"] = estimateFields(*report.estimate);
+  return fields;
+}
+
+} // namespace lockstep

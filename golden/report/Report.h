@@ -1,0 +1,120 @@
+// What a command found. docs/commands.md gives its JSON form.
+#pragma once
+
+#include "semantics/ir/dataflow/Timing.h"
+#include "sim/Runner.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace lockstep {
+
+/// From `Agree` on these are verdicts, each outranking those before it.
+enum class Status : uint8_t {
+  Unchanged,
+  Skipped,
+  Unavailable,
+  Agree,
+  Inconclusive,
+  Assertion,
+  Race,
+  Undefined,
+  Deadlock,
+  Disagree,
+  Error,
+};
+
+enum class ExitCode : uint8_t { Done, Finding, BadInput, Unavailable, Fault };
+
+enum class BlameKind : uint8_t {
+  WrongResult,
+  InvalidIr,
+  Crash,
+  Undefined,
+  Backend,
+  ExpectedOutput
+};
+
+llvm::StringRef nameOf(Status status);
+llvm::StringRef nameOf(BlameKind kind);
+llvm::StringRef nameOf(RunMode mode);
+
+/// Whether something is known to be wrong with a program or its compilation.
+bool isFinding(Status status);
+
+/// The first element at which two results part.
+struct Difference {
+  size_t output = 0;
+  std::vector<int64_t> element;
+  std::string expected, actual; ///< As `elementText` gives them.
+  int64_t count = 0;            ///< The elements of that output that differ as this one does.
+  std::optional<double> bound;  ///< What rounding could explain there.
+};
+
+/// The result of one comparison, or of several taken together.
+struct Outcome {
+  Status status = Status::Agree;
+  bool exact = true;
+  std::string reason;
+  std::string location, op;
+  std::optional<Difference> difference;
+  std::optional<size_t> inputSet; ///< The set that showed it.
+
+  /// What a failure to run a program says about it.
+  static Outcome of(const Problem &problem);
+  /// Keeps the graver of the two. The result is exact if both are.
+  void merge(const Outcome &other);
+};
+
+struct Blame {
+  BlameKind kind = BlameKind::WrongResult;
+  Outcome outcome;
+  std::string path, pass;
+  std::optional<size_t> step; ///< The pass's position in its path's steps, from 0.
+  std::string inputs;         ///< The name of the input set.
+  std::string reproducer;
+};
+
+struct StepReport {
+  std::string pass;
+  Outcome outcome;
+};
+
+/// The name under which the steps of `--pipeline` are reported.
+inline constexpr llvm::StringLiteral pipelinePath = "pipeline";
+inline constexpr llvm::StringLiteral interpreterPath = "interp";
+
+struct PathReport {
+  std::string name;
+  Outcome outcome;
+  std::vector<StepReport> steps;
+  std::optional<RunMode> ran;
+  std::optional<double> seconds;
+  std::optional<int64_t> cycles;
+};
+
+struct Report {
+  std::string program;
+  std::optional<Status> verdict; ///< Only `check` gives one when all went well.
+  std::string reason;
+  ExitCode exitCode = ExitCode::Done;
+  std::vector<std::string> errors; ///< Each with its place and cause.
+  std::vector<std::string> inputSets, notes;
+  std::vector<PathReport> paths;
+  std::optional<Blame> blame;
+  std::optional<dataflow::Estimate> estimate;
+  std::vector<std::string> outputs; ///< A line on each output of a run.
+
+  /// Raises the verdict and the exit code to what `status` calls for.
+  void conclude(Status status, llvm::StringRef why);
+  /// Records a problem that ended the command, or a path that it was asked for.
+  void fail(const Problem &problem);
+  /// Whether every comparison was exact.
+  bool isExact() const;
+};
+
+llvm::json::Value toJson(const Report &report);
+
+/// Everything but `errors`, for a person.
+void printReport(const Report &report, llvm::raw_ostream &os);
+
+} // namespace lockstep

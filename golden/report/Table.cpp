@@ -1,0 +1,127 @@
+#include "golden/report/Report.h"
+
+namespace lockstep {
+
+using Row = std::vector<std::string>;
+
+/// Aligns every column but the last, which may be long.
+static void printTable(llvm::ArrayRef<Row> rows, llvm::raw_ostream &os) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const Row &row : rows)
+    for (auto [width, cell] : llvm::zip(widths, row))
+      width = std::max(width, cell.size());
+  for (const Row &row : rows) {
+    std::string line;
+    for (auto [width, cell] : llvm::zip(widths, row))
+      line += "  " + cell + std::string(width - cell.size(), ' ');
+    os << llvm::StringRef(line).rtrim() << '\n';
+  }
+}
+
+static std::string verdictText(Status status, bool exact) {
+  if (status != Status::Agree)
+    return nameOf(status).str();
+  return exact ? "agree, exactly" : "agree, within rounding";
+}
+
+/// Counts the passes that changed the IR.
+static std::string passesText(llvm::ArrayRef<StepReport> steps) {
+  auto count = [&](Status status) {
+    return llvm::count_if(steps,
+                          [&](const StepReport &step) { return step.outcome.status == status; });
+  };
+  int64_t changed = std::ssize(steps) - count(Status::Unchanged);
+  if (steps.empty())
+    return "-";
+  return llvm::formatv("{0} of {1}", changed - count(Status::Skipped), changed);
+}
+
+static void printChecks(const Report &report, llvm::raw_ostream &os) {
+  std::vector<Row> rows = {{"path", "ran", "passes checked", "cycles", "verdict"}};
+  // Paths left out for one reason share a line below the table.
+  llvm::MapVector<llvm::StringRef, llvm::SmallVector<llvm::StringRef>> remarks;
+  for (const PathReport &path : report.paths) {
+    const Outcome &outcome = path.outcome;
+    bool toldElsewhere = llvm::is_contained(report.errors, outcome.reason) ||
+                         (report.blame && report.blame->path == path.name);
+    if (!outcome.reason.empty() && !toldElsewhere)
+      remarks[outcome.reason].push_back(path.name);
+    rows.push_back({path.name, path.ran ? nameOf(*path.ran).str() : "-", passesText(path.steps),
+                    path.cycles ? std::to_string(*path.cycles) : "-",
+                    verdictText(outcome.status, outcome.exact)});
+  }
+  printTable(rows, os);
+  for (const auto &[reason, names] : remarks)
+    os << llvm::join(names, ", ") << ": " << reason << '\n';
+}
+
+static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
+  os << "blame: ";
+  if (blame.step)
+    os << "pass '" << blame.pass << "', step " << *blame.step << " of " << blame.path;
+  else if (!blame.pass.empty())
+    os << "pass '" << blame.pass << "'";
+  else if (blame.kind == BlameKind::Backend)
+    os << "the " << blame.path << " back end";
+  else if (blame.kind == BlameKind::ExpectedOutput)
+    os << "the expected output " << blame.outcome.location;
+  else
+    os << (blame.kind == BlameKind::Crash ? "Lockstep" : "the program itself");
+  os << " (" << nameOf(blame.kind) << ")\n";
+  if (!blame.outcome.reason.empty())
+    os << "  " << blame.outcome.reason << '\n';
+  if (!blame.inputs.empty())
+    os << "  on the " << blame.inputs << " inputs\n";
+  if (!blame.reproducer.empty())
+    os << "  reproducer: " << blame.reproducer << '\n';
+}
+
+static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream &os) {
+  os << estimate.cycles << " cycles, " << estimate.dsp << " DSPs\n\n";
+  std::vector<Row> tasks = {{"task", "first cycle", "last cycle", "busy cycles"}};
+  for (const dataflow::TaskTiming &task : estimate.tasks)
+    tasks.push_back({task.name, std::to_string(task.firstCycle), std::to_string(task.lastCycle),
+                     std::to_string(task.busyCycles)});
+  printTable(tasks, os);
+  if (estimate.fifos.empty())
+    return;
+  std::vector<Row> fifos = {{"fifo", "depth", "bits"}};
+  for (const dataflow::FifoTiming &fifo : estimate.fifos)
+    fifos.push_back({fifo.name, std::to_string(fifo.depth), std::to_string(fifo.bits)});
+  os << '\n';
+  printTable(fifos, os);
+}
+
+static void printRun(const PathReport &path, llvm::raw_ostream &os) {
+  if (!path.ran || !path.seconds)
+    return;
+  os << llvm::formatv("{0}: {1}, {2:f6} s", path.name, nameOf(*path.ran), *path.seconds);
+  if (path.cycles)
+    os << ", " << *path.cycles << " cycles";
+  os << '\n';
+}
+
+void printReport(const Report &report, llvm::raw_ostream &os) {
+  bool checked = report.verdict && !report.paths.empty();
+  if (checked) {
+    os << report.program;
+    if (!report.inputSets.empty())
+      os << " (inputs: " << llvm::join(report.inputSets, ", ") << ")";
+    os << '\n';
+    printChecks(report, os);
+  } else if (report.estimate) {
+    printEstimate(*report.estimate, os);
+  } else if (!report.paths.empty()) {
+    printRun(report.paths.front(), os);
+  }
+  for (const std::string &line : report.outputs)
+    os << line << '\n';
+  for (const std::string &note : report.notes)
+    os << "note: " << note << '\n';
+  if (report.blame)
+    printBlame(*report.blame, os);
+  if (checked && report.verdict)
+    os << "verdict: " << verdictText(*report.verdict, report.isExact()) << '\n';
+}
+
+} // namespace lockstep

@@ -1,0 +1,11 @@
+// The `lockstep` command: flags in, reports and an exit code out.
+#pragma once
+
+#include "golden/Options.h"
+
+namespace lockstep {
+
+/// The flags are laid over `options`.
+int runCommandLine(int argc, char **argv, Options options = {});
+
+} // namespace lockstep

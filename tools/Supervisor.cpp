@@ -1,0 +1,98 @@
+#include "tools/Supervisor.h"
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using Clock = std::chrono::steady_clock;
+
+namespace lockstep {
+
+static constexpr std::chrono::seconds progressInterval(3);
+/// For an activity that has been shown already.
+static constexpr std::chrono::seconds reminderInterval(30);
+
+/// An activity crosses the pipe as its fields, each ended by a zero byte.
+static constexpr std::array fields = {&Activity::program, &Activity::path, &Activity::doing,
+                                      &Activity::pass};
+
+static void send(int pipe, const Activity &activity) {
+  llvm::raw_fd_ostream os(pipe, /*shouldClose=*/false);
+  for (auto field : fields)
+    os << (activity.*field).c_str() << '\0';
+}
+
+/// Moves whole activities from `pending` to `latest`. False if there is none.
+static bool receive(std::string &pending, Activity &latest) {
+  bool received = false;
+  while (llvm::count(pending, '\0') >= std::ssize(fields)) {
+    for (auto field : fields) {
+      size_t end = pending.find('\0');
+      latest.*field = pending.substr(0, end);
+      pending.erase(0, end + 1);
+    }
+    received = true;
+  }
+  return received;
+}
+
+/// Shows progress until the pipe closes, and gives the last activity.
+static Activity watch(int pipe) {
+  Activity latest;
+  std::string pending;
+  std::array<char, 4096> chunk{};
+  bool isNew = false;
+  const Clock::time_point start = Clock::now();
+  for (Clock::time_point shown = start;;) {
+    pollfd watched{.fd = pipe, .events = POLLIN};
+    if (poll(&watched, 1, /*timeout=*/250) > 0) {
+      ssize_t count = read(pipe, chunk.data(), chunk.size());
+      if (count <= 0)
+        return latest;
+      pending.append(chunk.data(), count);
+      isNew |= receive(pending, latest);
+    }
+    if (Clock::now() - shown < (isNew ? progressInterval : reminderInterval))
+      continue;
+    shown = Clock::now();
+    isNew = false;
+    llvm::errs() << llvm::formatv("[{0,3} s] {1}: {2}\n", (shown - start) / std::chrono::seconds(1),
+                                  latest.path.empty() ? latest.program : latest.path, latest.doing)
+                        .str();
+  }
+}
+
+std::variant<int, Crash> supervise(llvm::function_ref<int(const Announce &)> work) {
+  std::array<int, 2> ends{};
+  pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0)
+    return work([](const Activity &) {});
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(ends[0]);
+    int code = work([&](const Activity &activity) { send(ends[1], activity); });
+    llvm::outs().flush();
+    _exit(code);
+  }
+
+  close(ends[1]);
+  Activity last = watch(ends[0]);
+  close(ends[0]);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (!WIFSIGNALED(status))
+    return WEXITSTATUS(status);
+  // These come from outside, and are nobody's fault.
+  int signal = WTERMSIG(status);
+  if (signal == SIGINT || signal == SIGTERM || signal == SIGPIPE || signal == SIGHUP)
+    return 128 + signal;
+  return Crash{signal, std::move(last)};
+}
+
+} // namespace lockstep

@@ -1,0 +1,21 @@
+// Runs a command's work in a child process, to show its progress and to outlive its crashes.
+#pragma once
+
+#include "golden/Options.h"
+
+#include <variant>
+
+namespace lockstep {
+
+struct Crash {
+  int signal = 0;
+  Activity activity; ///< The last that the work announced.
+};
+
+using Announce = std::function<void(const Activity &)>;
+
+/// Gives the exit code that `work` returns, or how it died. What `work` announces is shown on
+/// standard error once it has taken a while.
+std::variant<int, Crash> supervise(llvm::function_ref<int(const Announce &)> work);
+
+} // namespace lockstep
