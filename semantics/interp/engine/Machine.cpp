@@ -1,0 +1,202 @@
+#include "semantics/interp/engine/Machine.h"
+
+#include "semantics/interp/engine/Decoder.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace lockstep::interp {
+
+/// Marks may take as much again.
+static constexpr int64_t memoryLimit = int64_t(8) << 30;
+static constexpr int64_t workBetweenClockReads = 1 << 16;
+
+void Machine::fail(ProblemKind kind, const Twine &message, Operation *op) {
+  if (!failure)
+    failure = Failure{kind, message.str(), op};
+  fuel = -1;
+}
+
+void Machine::failUndefined(Mark mark, StringRef what) {
+  if (failure)
+    return;
+  fail(ProblemKind::Undefined, what);
+  failure->mark = mark;
+}
+
+bool Machine::refuel() {
+  if (hasPassed(options.deadline))
+    fail(ProblemKind::Limit, "the interpreter ran out of time");
+  fuel = failed() ? -1 : workBetweenClockReads;
+  return !failed();
+}
+
+Mark Machine::markFor(Operation *origin) {
+  auto [entry, isNew] = originNumbers.try_emplace(origin, origins.size());
+  if (isNew)
+    origins.push_back(origin);
+  return 1 + entry->second / markWeight % 255;
+}
+
+BufferRef Machine::allocate(int64_t bytes, Mark mark) {
+  if (bytes < 0)
+    fail(ProblemKind::Undefined, "the size to allocate is negative");
+  else if (bytes > memoryLimit - liveBytes)
+    fail(ProblemKind::Limit,
+         llvm::formatv("allocating {0} bytes passes the interpreter's limit of {1} GiB", bytes,
+                       memoryLimit >> 30));
+  else
+    spend(bytes / 64);
+  return llvm::makeIntrusiveRefCnt<Buffer>(failed() ? 0 : bytes, mark, liveBytes);
+}
+
+View Machine::allocate(ArrayRef<int64_t> sizes, int64_t elementBytes, Mark mark) {
+  View view;
+  view.elementBytes = elementBytes;
+  view.reshape(sizes);
+  bool isNegative = llvm::any_of(sizes, [](int64_t size) { return size < 0; });
+  view.buffer = allocate(isNegative ? -1 : elementCount({elementCount(sizes), elementBytes}), mark);
+  if (failed()) // Leaves callers nothing to touch.
+    view.sizes.assign(sizes.size(), 0);
+  return view;
+}
+
+void Machine::free(Buffer &buffer) {
+  if (buffer.whyReleased)
+    return fail(ProblemKind::Undefined, Twine("this frees memory that ") + buffer.whyReleased);
+  if (!buffer.isFreeable)
+    return fail(ProblemKind::Undefined, "this frees memory that is not from the heap");
+  release(buffer, "has been freed");
+}
+
+void Machine::release(Buffer &buffer, const char *why) {
+  buffer.release(why);
+  if (buffer.address)
+    addressed[buffer.address >> offsetBits] = nullptr;
+}
+
+uint64_t Machine::addressOf(const BufferRef &buffer) {
+  if (!buffer->address) {
+    if (addressed.size() >> (63 - offsetBits))
+      fail(ProblemKind::Limit, "the program made more allocations than pointers can tell apart");
+    buffer->address = addressed.size() << offsetBits;
+    addressed.push_back(buffer);
+  }
+  return buffer->address;
+}
+
+bool Machine::failAccess(const Buffer *buffer, int64_t at, int64_t bytes) {
+  if (!buffer)
+    fail(ProblemKind::Undefined, "the pointer is null, out of bounds or to freed memory");
+  else if (buffer->whyReleased)
+    fail(ProblemKind::Undefined, Twine("this accesses memory that ") + buffer->whyReleased);
+  else if (buffer->holds(at, bytes))
+    fail(ProblemKind::Undefined, "this writes to a constant");
+  else
+    fail(ProblemKind::Undefined,
+         llvm::formatv("out of bounds: {0} bytes at offset {1} of an allocation of {2}", bytes, at,
+                       buffer->size()));
+  return false;
+}
+
+bool Machine::checkAccess(const View &view, bool writes) {
+  __int128 low = view.offset;
+  __int128 high = view.offset;
+  for (auto [size, stride] : llvm::zip(view.sizes, view.strides)) {
+    if (size <= 0)
+      return !failed();
+    (stride < 0 ? low : high) += __int128(size - 1) * stride;
+  }
+  if (low < -memoryLimit || high > memoryLimit)
+    return failAccess(view.buffer.get(), view.firstByte(), INT64_MAX);
+  return checkAccess(view.buffer.get(), view.base + int64_t(low) * view.elementBytes,
+                     int64_t(high - low + 1) * view.elementBytes, writes) &&
+         !failed();
+}
+
+bool Machine::checkRange(int64_t index, int64_t count, int64_t step, int64_t size,
+                         size_t dimension) {
+  __int128 last = index + __int128(count - 1) * step;
+  bool firstIsInside = index >= 0 && index < size;
+  if (count == 0 || (count > 0 && firstIsInside && last >= 0 && last < size))
+    return true;
+  fail(ProblemKind::Undefined,
+       llvm::formatv("out of bounds: index {0} in dimension {1}, which has size {2}",
+                     firstIsInside ? int64_t(last) : index, dimension, size));
+  return false;
+}
+
+const Function *Machine::function(FunctionOpInterface op) {
+  std::unique_ptr<Function> &function = functions[op];
+  if (!function) {
+    function = std::make_unique<Function>();
+    Decoder(*this, *function).decodeFunction(op);
+  }
+  return failed() ? nullptr : function.get();
+}
+
+Frame::~Frame() {
+  for (const BufferRef &buffer : stack)
+    machine.release(*buffer, "was on the stack of a function that has returned");
+}
+
+Instruction *Frame::run(Instruction *from) {
+  Machine &state = machine;
+  while (from) {
+    Instruction *next = from->run(*from, *this);
+    if (!state.spend(1)) [[unlikely]] {
+      if (state.failure && !state.failure->op)
+        state.failure->op = from->op;
+      break;
+    }
+    from = next;
+  }
+  return std::exchange(waitingAt, nullptr);
+}
+
+bool Frame::runToEnd(Instruction *from) {
+  if (Instruction *waiting = run(from))
+    machine.fail(ProblemKind::Unsupported, "only a task's own code can wait on a channel",
+                 waiting->op);
+  return !machine.failed();
+}
+
+Lanes Frame::markedLanes(Reg reg) {
+  if (!isMarked(reg))
+    std::memset(marks(reg), 0, reg.bytes);
+  return {data(reg), marks(reg)};
+}
+
+void Frame::setUndefined(Reg reg, Mark mark) {
+  std::memset(marks(reg), mark, reg.bytes);
+  isMarked(reg) = mark;
+}
+
+void Frame::set(Reg reg, Window from, ArrayRef<int64_t> sizes, int64_t elementBytes) {
+  Lanes to{data(reg), from.first.marks ? marks(reg) : nullptr};
+  copyWindow({to, rowMajorStrides(sizes)}, from, sizes, elementBytes);
+  isMarked(reg) = firstMark(to.marks, reg.bytes);
+}
+
+Extents Frame::integers(ArrayRef<Reg> regs, const char *what) {
+  Extents values;
+  for (Reg reg : regs)
+    values.push_back(integer(reg, what));
+  return values;
+}
+
+View Frame::copyOf(const View &view) {
+  View copy = machine.allocate(view.sizes, view.elementBytes, 0);
+  if (machine.checkAccess(view, false))
+    copy.write(view.window());
+  return copy;
+}
+
+bool Frame::makeWritable(View &tensor) {
+  if (tensor.buffer->UseCount() > 1)
+    tensor = copyOf(tensor);
+  return !machine.failed();
+}
+
+} // namespace lockstep::interp
