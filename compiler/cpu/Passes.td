@@ -121,8 +121,8 @@ def PlanWorkspace : CpuPass<"plan-workspace"> {
 def LowerToLlvm : CpuPass<"lower-to-llvm"> {
   let summary = "Convert loops, buffers and vectors to the LLVM dialect";
   let description = [{
-    Buffers cross calls as plain pointers. Ends as `lockstep-pin-floats` does, and reports any op
-    that is left over. Exact.
+    The entry takes its buffers as plain pointers. Ends as `lockstep-pin-floats` does, and reports
+    any op that is left over. Exact.
   }];
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/Rewriting.h"
+#include "semantics/ir/Signature.h"
 
 #include "mlir/IR/BuiltinDialect.h"
 
@@ -26,7 +27,7 @@ static constexpr llvm::StringLiteral conversions =
     "convert-vector-to-llvm{force-32bit-vector-indices=false},"
     "convert-math-to-llvm,"
     "finalize-memref-to-llvm,"
-    "convert-func-to-llvm{use-bare-ptr-memref-call-conv=true},"
+    "convert-func-to-llvm,"
     "convert-arith-to-llvm,"
     "convert-cf-to-llvm,"
     "convert-index-to-llvm,"
@@ -41,6 +42,11 @@ namespace {
 
 struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
   void runOnOperation() override {
+    // Other functions keep descriptors, which can carry dynamic sizes and strides.
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (function->hasAttr(signatureAttribute))
+        function->setAttr("llvm.bareptr", UnitAttr::get(&getContext()));
+
     OpPassManager passes = parsePipeline(conversions);
     if (failed(runPipeline(passes, getOperation())))
       return signalPassFailure();
