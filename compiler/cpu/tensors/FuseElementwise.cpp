@@ -17,6 +17,19 @@ static bool isPlain(linalg::GenericOp op) {
          });
 }
 
+/// An output that is overwritten unread would still count as a use of the op that made it.
+static void detachUnreadOutputs(RewriterBase &rewriter, linalg::GenericOp op) {
+  for (OpOperand &output : op.getDpsInitsMutable()) {
+    auto producer = output.get().getDefiningOp<linalg::GenericOp>();
+    if (!producer || !isPlain(op) || op.payloadUsesValueFromOperand(&output) ||
+        !op.getMatchingIndexingMap(&output).isPermutation())
+      continue;
+    rewriter.setInsertionPoint(op);
+    output.set(
+        tensor::EmptyOp::create(rewriter, op.getLoc(), output.get().getType(), ValueRange{}));
+  }
+}
+
 static bool isWorthFusing(OpOperand &use) {
   // Longer bodies run out of registers, and each fusion copies the whole body.
   constexpr size_t longestBody = 128;
@@ -56,8 +69,11 @@ namespace {
 struct FuseElementwise : impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    SmallVector<linalg::GenericOp> ops = collect<linalg::GenericOp>(getOperation());
+    for (linalg::GenericOp op : ops)
+      detachUnreadOutputs(rewriter, op);
     // Producers come first, so an op that is erased has been visited.
-    for (linalg::GenericOp op : collect<linalg::GenericOp>(getOperation()))
+    for (linalg::GenericOp op : ops)
       while (op)
         op = fuseOneProducer(rewriter, op);
   }

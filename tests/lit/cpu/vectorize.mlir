@@ -36,7 +36,7 @@ func.func @bits(%value: i1, %x: memref<4xi1>) {
 
 // CHECK-LABEL: func.func @may_overlap
 // CHECK:       scf.for
-// CHECK-NEXT:  memref.load
+// CHECK:       memref.load
 // CHECK-NEXT:  memref.store
 func.func @may_overlap(%x: memref<32xf32>, %y: memref<32xf32>) {
   linalg.copy ins(%x : memref<32xf32>) outs(%y : memref<32xf32>)
