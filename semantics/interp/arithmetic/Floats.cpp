@@ -13,10 +13,10 @@ static Rule uniform(F) {
   return [](Arithmetic &op) {
     withFloat(op.result, [&]<typename T>(T) {
       if constexpr (std::is_invocable_v<F, Lane &, T>)
-        op.loops = loopsOf<How, F, T, T>();
+        op.loops = op.arity == 1 ? loopsOf<How, F, T, T>() : op.loops;
       else if constexpr (std::is_invocable_v<F, Lane &, T, T>)
-        op.loops = loopsOf<How, F, T, T, T>();
-      else
+        op.loops = op.arity == 2 ? loopsOf<How, F, T, T, T>() : op.loops;
+      else if (op.arity == 3)
         op.loops = loopsOf<How, F, T, T, T, T>();
     });
   };

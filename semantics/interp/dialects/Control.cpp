@@ -11,6 +11,8 @@ namespace lockstep::interp {
 static constexpr unsigned callDepthLimit = 1000;
 
 void decodeCall(Decoder &d, Operation *call, FunctionOpInterface callee) {
+  if (callee && callee.isExternal() && decodeMathCall(d, call, callee.getName()))
+    return;
   if (!callee || callee.isExternal())
     return d.unsupported("the function '" + (callee ? callee.getName() : "") + "' has no body");
   SmallVector<Source> arguments;

@@ -5,8 +5,8 @@ namespace lockstep::interp {
 const OpTable &knownOps() {
   static const OpTable table = [] {
     OpTable all;
-    for (auto add : {addAffineOps, addArithOps, addBufferizationOps, addControlOps, addLinalgOps,
-                     addMemRefOps, addScfOps, addTensorOps})
+    for (auto add : {addAffineOps, addArithOps, addBufferizationOps, addControlOps, addDataflowOps,
+                     addLinalgOps, addLlvmOps, addMemRefOps, addScfOps, addTensorOps, addVectorOps})
       add(all);
     return all;
   }();

@@ -12,10 +12,14 @@ void addAffineOps(OpTable &table);
 void addArithOps(OpTable &table); ///< With math, index and ub.
 void addBufferizationOps(OpTable &table);
 void addControlOps(OpTable &table); ///< func and cf.
+void addDataflowOps(OpTable &table);
 void addLinalgOps(OpTable &table);
+void addLlvmOps(OpTable &table);
+void addLlvmMemoryOps(OpTable &table);
 void addMemRefOps(OpTable &table);
 void addScfOps(OpTable &table);
 void addTensorOps(OpTable &table);
+void addVectorOps(OpTable &table);
 
 // Arithmetic.
 
@@ -30,6 +34,11 @@ void emitArithmetic(Decoder &d, const std::optional<Arithmetic> &operation, Reg 
                     llvm::ArrayRef<Reg> operands);
 /// Decodes `op` as the operation called `name`.
 void decodeArithmetic(Decoder &d, mlir::Operation *op, llvm::StringRef name);
+/// Decodes a call of a C math function, or gives false if `callee` is none.
+bool decodeMathCall(Decoder &d, mlir::Operation *call, llvm::StringRef callee);
+/// Writes the value of an LLVM constant or global over zeros. False if it does not fit.
+bool writeLlvmConstant(mlir::Attribute value, mlir::Type type,
+                       llvm::MutableArrayRef<uint8_t> bytes);
 
 // Control.
 

@@ -155,7 +155,7 @@ Reg Decoder::constant(int64_t index) {
 
 Reg Decoder::constant(Attribute value, Type type) {
   Reg reg = scratch(type);
-  if (value && !writeConstant(value, {&function.image[reg.at], reg.bytes}))
+  if (!writeConstant(value, initialBytes(reg)))
     unsupported("its value is not a number or dense elements whose data is present");
   return reg;
 }
@@ -183,6 +183,8 @@ static bool isLastUse(OpOperand &operand) {
         continue;
       // Uses under a conditional around the operand are behind it, or in the other branch.
       if (!peer || peer == operand.getOwner() || user->isBeforeInBlock(peer))
+        return false;
+      if (peer != user && isa<dataflow::TaskOp>(peer)) // It may still be running.
         return false;
     }
     if (isHome)

@@ -60,8 +60,11 @@ public:
   Reg scratch(mlir::Type type);
   Reg scratchLike(Reg other);
   Reg constant(int64_t index);
-  /// A null `value` is all zeros.
   Reg constant(mlir::Attribute value, mlir::Type type);
+  /// What the register holds in a new frame: zeros, until changed here.
+  llvm::MutableArrayRef<uint8_t> initialBytes(Reg reg) {
+    return {&function.image[reg.at], reg.bytes};
+  }
   /// A register that is always undefined, because of the op being decoded.
   Reg undefined(mlir::Type type);
   /// Makes `value` another name for `reg`, so that it costs nothing.

@@ -1,0 +1,205 @@
+// Streams, ping-pong buffers and ports.
+#include "semantics/interp/dialects/Kernel.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+
+namespace lockstep::interp {
+
+static constexpr const char *notHeld = "is in a buffer of which the task holds no half";
+
+static void declare(Decoder &d, Operation *op, StringRef name, int64_t depth) {
+  if (!d.kernel)
+    return d.unsupported("it is outside a kernel");
+  Queue &queue = *(d.kernel->queues[op->getResult(0)] = std::make_unique<Queue>());
+  queue.description = (op->getName().stripDialect() + " '" + name + "'").str();
+  queue.depth = depth;
+  queue.op = op;
+  d.emit([&queue](Frame &f) {
+    queue.used = queue.ready = queue.head = 0;
+    queue.views.clear();
+    queue.ring = f.machine.allocate(0, 0);
+  });
+}
+
+static void push(Machine &machine, Queue &queue, Lanes token, int64_t bytes) {
+  int64_t size = queue.ring->size();
+  if (queue.used * bytes == size) {
+    BufferRef larger = machine.allocate(2 * size + bytes, 0);
+    if (machine.failed())
+      return;
+    larger->write(0, queue.ring->lanes() + queue.head, size - queue.head);
+    larger->write(size - queue.head, queue.ring->lanes(), queue.head);
+    queue.ring = larger;
+    queue.head = 0;
+  }
+  queue.ring->write((queue.head + queue.used * bytes) % queue.ring->size(), token, bytes);
+}
+
+/// Emits an op that does nothing if its guard is false, and otherwise waits until it can `act`.
+template <typename Op, typename Act>
+static void emitChannelOp(Decoder &d, Op op, Value channel, bool needsRoom, Act act) {
+  if (!d.kernel || !d.kernel->queues.contains(channel))
+    return d.unsupported("its channel is not declared in the kernel's body");
+  Label *skip = d.label();
+  Label *end = d.label();
+  if (op.getGuard())
+    d.emitJumpIf(skip, [guard = d.reg(op.getGuard())](Frame &f) { return !f.condition(guard); });
+  d.emitControl([&scheduler = d.kernel->scheduler, &queue = *d.kernel->queues[channel], needsRoom,
+                 act](Frame &f, Instruction &self) -> Instruction * {
+    constexpr bool waits = !std::is_same_v<Op, BufferReleaseOp>;
+    if (waits && !(needsRoom ? scheduler.hasRoom(queue) : scheduler.hasToken(queue))) {
+      f.waitingAt = &self;
+      return nullptr;
+    }
+    scheduler.noteProgress();
+    act(f, queue);
+    return self.next;
+  });
+  if (!op.getGuard() || op->getNumResults() == 0)
+    return d.place(skip);
+  d.emitJump(end);
+  d.place(skip);
+  Value result = op->getResult(0);
+  if (d.reg(result).isView)
+    decodeEmpty(d, result, {});
+  else
+    d.emit([to = d.reg(result), mark = d.mark()](Frame &f) { f.setUndefined(to, mark); });
+  d.place(end);
+}
+
+template <typename Op>
+static void decodePop(Decoder &d, Op op) {
+  Reg token = op->getNumResults() ? d.reg(op->getResult(0)) : Reg();
+  emitChannelOp(d, op, op->getOperand(0), false, [token](Frame &f, Queue &queue) {
+    --queue.used;
+    --queue.ready;
+    if (token.isView) {
+      f.view(token) = std::move(queue.views.front());
+      queue.views.pop_front();
+    } else if (token.bytes &&
+               f.machine.checkAccess(queue.ring.get(), queue.head, token.bytes, false)) {
+      f.set(token, queue.ring->lanes() + queue.head);
+      queue.head = (queue.head + token.bytes) % queue.ring->size();
+    }
+  });
+}
+
+static void decodeStream(Decoder &d, StreamOp op) {
+  declare(d, op, op.getName(), op.getStream().getType().getDepth());
+}
+
+static void decodeStreamWrite(Decoder &d, StreamWriteOp op) {
+  emitChannelOp(d, op, op.getStream(), true,
+                [token = d.reg(op.getToken())](Frame &f, Queue &queue) {
+                  if (token.isView)
+                    queue.views.push_back(f.view(token));
+                  else
+                    push(f.machine, queue, f.lanes(token), token.bytes);
+                  queue.ready = ++queue.used;
+                });
+}
+
+// Ports. Memory is accessed at the request.
+
+static void decodePort(Decoder &d, PortOp op) {
+  declare(d, op, op.getName(), int64_t(op.getOutstanding()));
+}
+
+template <typename Op>
+static void decodeRequest(Decoder &d, Op op) {
+  constexpr bool writes = std::is_same_v<Op, WriteRequestOp>;
+  auto port = op.getPort().template getDefiningOp<PortOp>();
+  if (!port || !port.getMemory().getType().getLayout().isIdentity())
+    return d.unsupported("its port must be declared in the kernel, on row-major memory");
+  emitChannelOp(d, op, op.getPort(), true,
+                [memory = d.reg(port.getMemory()), offset = d.reg(op.getOffset()),
+                 token = writes ? d.reg(op->getOperand(0)) : Reg(),
+                 bytes = bytesOf(op.getPort().getType().getTokenType())](Frame &f, Queue &queue) {
+                  const View &view = f.view(memory);
+                  int64_t first = f.integer(offset);
+                  int64_t at = view.firstByte() + first * view.elementBytes;
+                  if (!f.machine.checkRange(first, bytes / view.elementBytes, 1,
+                                            elementCount(view.sizes), 0) ||
+                      !f.machine.checkAccess(view.buffer.get(), at, bytes, writes))
+                    return;
+                  if (writes)
+                    view.buffer->write(at, f.lanes(token), bytes);
+                  else
+                    push(f.machine, queue, view.buffer->lanes() + at, bytes);
+                  queue.ready = ++queue.used;
+                });
+}
+
+// Buffers. A half's contents are swapped into the task's own view while it holds that half.
+
+static void emitUnheldView(Decoder &d, Value buffer) {
+  d.emit([to = d.reg(buffer), type = cast<MemRefType>(buffer.getType())](Frame &f) {
+    f.view(to) = allocateMemRef(f.machine, type, type.getShape(), 0);
+    f.view(to).buffer->release(notHeld);
+  });
+}
+
+void emitBufferViews(Decoder &d, TaskOp task) {
+  for (Value channel : d.kernel->queues.keys()) {
+    if (!channel.getDefiningOp<BufferOp>() ||
+        llvm::none_of(channel.getUsers(), [&](Operation *user) { return task->isAncestor(user); }))
+      continue;
+    d.bind(channel, d.scratch(channel.getType()));
+    emitUnheldView(d, channel);
+  }
+}
+
+static void decodeBuffer(Decoder &d, BufferOp op) {
+  declare(d, op, op.getName(), 2);
+  emitUnheldView(d, op);
+}
+
+static void decodeAcquire(Decoder &d, BufferAcquireOp op) {
+  bool writes = op.getSide() == Side::Write;
+  emitChannelOp(d, op, op.getBuffer(), writes,
+                [writes, own = d.reg(op.getBuffer()), type = op.getBuffer().getType(),
+                 mark = d.mark()](Frame &f, Queue &queue) {
+                  Buffer &held = *f.view(own).buffer;
+                  if (!held.whyReleased)
+                    return f.machine.fail(ProblemKind::Undefined,
+                                          "the task already holds a half of " + queue.description);
+                  if (writes) {
+                    held.swapContents(
+                        *allocateMemRef(f.machine, type, type.getShape(), mark).buffer);
+                    ++queue.used;
+                    return;
+                  }
+                  held.swapContents(*queue.views.front().buffer);
+                  queue.views.pop_front();
+                  --queue.ready;
+                });
+}
+
+static void decodeRelease(Decoder &d, BufferReleaseOp op) {
+  bool writes = op.getSide() == Side::Write;
+  emitChannelOp(d, op, op.getBuffer(), writes,
+                [writes, own = d.reg(op.getBuffer())](Frame &f, Queue &queue) {
+                  Buffer &held = *f.view(own).buffer;
+                  if (held.whyReleased)
+                    return f.machine.fail(ProblemKind::Undefined,
+                                          "the task holds no half of " + queue.description);
+                  if (writes) {
+                    queue.views.push_back(f.machine.allocate({0}, 1, 0));
+                    held.swapContents(*queue.views.back().buffer);
+                    ++queue.ready;
+                  } else {
+                    --queue.used;
+                  }
+                  held.release(notHeld);
+                });
+}
+
+void addChannelOps(OpTable &table) {
+  table.addAll(decodeStream, decodeStreamWrite, decodePop<StreamReadOp>, decodePort,
+               decodeRequest<ReadRequestOp>, decodeRequest<WriteRequestOp>,
+               decodePop<ReadResponseOp>, decodePop<WriteResponseOp>, decodeBuffer, decodeAcquire,
+               decodeRelease);
+}
+
+} // namespace lockstep::interp

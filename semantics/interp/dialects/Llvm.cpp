@@ -1,0 +1,254 @@
+// The LLVM dialect's values, arithmetic and control.
+#include "semantics/interp/dialects/Vectors.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::LLVM;
+
+namespace lockstep::interp {
+
+using Synonym = std::pair<const char *, const char *>;
+
+/// LLVM's names, and those of `Arithmetic::find`.
+static constexpr Synonym operations[] = {
+    {"add", "addi"},      {"sub", "subi"},      {"mul", "muli"},       {"sdiv", "divsi"},
+    {"udiv", "divui"},    {"srem", "remsi"},    {"urem", "remui"},     {"and", "andi"},
+    {"or", "ori"},        {"xor", "xori"},      {"shl", "shli"},       {"lshr", "shrui"},
+    {"ashr", "shrsi"},    {"fadd", "addf"},     {"fsub", "subf"},      {"fmul", "mulf"},
+    {"fdiv", "divf"},     {"frem", "remf"},     {"fneg", "negf"},      {"icmp", "cmpi"},
+    {"fcmp", "cmpf"},     {"select", "select"}, {"sext", "extsi"},     {"zext", "extui"},
+    {"trunc", "trunci"},  {"fpext", "extf"},    {"fptrunc", "truncf"}, {"sitofp", "sitofp"},
+    {"uitofp", "uitofp"}, {"fptosi", "fptosi"}, {"fptoui", "fptoui"},  {"ptrtoint", "extui"},
+    {"inttoptr", "extui"}};
+
+/// The intrinsics and C functions that `Arithmetic::find` calls something else.
+static constexpr Synonym functions[] = {
+    {"fabs", "absf"},        {"abs", "absi"},           {"fmuladd", "fma"},    {"pow", "powf"},
+    {"powi", "fpowi"},       {"maximum", "maximumf"},   {"maxnum", "maxnumf"}, {"fmax", "maxnumf"},
+    {"minimum", "minimumf"}, {"minnum", "minnumf"},     {"fmin", "minnumf"},   {"smax", "maxsi"},
+    {"smin", "minsi"},       {"umax", "maxui"},         {"umin", "minui"},     {"fmod", "remf"},
+    {"rint", "roundeven"},   {"nearbyint", "roundeven"}};
+
+/// Those that it calls the same.
+static constexpr const char *namesakes[] = {
+    "exp",   "exp2",      "expm1", "log",  "log2",  "log10", "log1p",   "sin",   "cos",
+    "tan",   "asin",      "acos",  "atan", "atan2", "sinh",  "cosh",    "tanh",  "asinh",
+    "acosh", "atanh",     "erf",   "erfc", "cbrt",  "sqrt",  "fma",     "floor", "ceil",
+    "trunc", "roundeven", "round", "ctlz", "cttz",  "ctpop", "copysign"};
+
+bool decodeMathCall(Decoder &d, Operation *call, StringRef callee) {
+  if (call->getNumResults() != 1 || !isa<FloatType>(call->getResult(0).getType()))
+    return false;
+  Type type = call->getResult(0).getType();
+  if (!llvm::all_of(call->getOperandTypes(), [&](Type each) { return each == type; }) ||
+      !(type.isF32() ? callee.consume_back("f") : type.isF64()))
+    return false;
+  const auto *synonym = llvm::find_if(functions, [&](Synonym s) { return callee == s.first; });
+  if (synonym == std::end(functions) && !llvm::is_contained(namesakes, callee))
+    return false;
+  decodeArithmetic(d, call, synonym == std::end(functions) ? callee : synonym->second);
+  return true;
+}
+
+/// The type inside all of an array's dimensions.
+static Type leafOf(Type type) {
+  while (auto array = dyn_cast<LLVMArrayType>(type))
+    type = array.getElementType();
+  return type;
+}
+
+bool writeLlvmConstant(Attribute value, Type type, MutableArrayRef<uint8_t> bytes) {
+  // An integer attribute need not have its value's type.
+  if (auto integer = dyn_cast<IntegerAttr>(value); integer && isa<IntegerType>(type))
+    value = IntegerAttr::get(type, integer.getValue().sextOrTrunc(type.getIntOrFloatBitWidth()));
+  if (auto real = dyn_cast<FloatAttr>(value);
+      real && isa<FloatType>(type) && real.getType() != type)
+    value = FloatAttr::get(type, real.getValueAsDouble());
+  if (auto members = dyn_cast<ArrayAttr>(value)) {
+    for (auto [position, member] : llvm::enumerate(members)) {
+      auto [offset, memberType] = memberOf(type, int64_t(position));
+      if (offset + bytesOf(memberType) > int64_t(bytes.size()) ||
+          !writeLlvmConstant(member, memberType, bytes.slice(offset, bytesOf(memberType))))
+        return false;
+    }
+    return true;
+  }
+  Layout leaf = layoutOf(leafOf(type)).value_or(Layout{});
+  if (!isa<LLVMArrayType>(type) || leaf.bytes == leaf.stride())
+    return isa<ZeroAttr>(value) || writeConstant(value, bytes);
+  int64_t count = int64_t(bytes.size()) / leaf.stride();
+  std::vector<uint8_t> tight(count * leaf.bytes);
+  if (!writeConstant(value, tight))
+    return false;
+  for (int64_t i = 0; i < count; ++i)
+    std::memcpy(&bytes[i * leaf.stride()], &tight[i * leaf.bytes], leaf.bytes);
+  return true;
+}
+
+static void decodeConstant(Decoder &d, ConstantOp op) {
+  if (!writeLlvmConstant(op.getValue(), op.getType(), d.initialBytes(d.reg(op))))
+    d.unsupported("its value does not fit its type");
+}
+
+static void decodeUndefined(Decoder &d, Operation *op) {
+  d.bind(op->getResult(0), d.undefined(op->getResult(0).getType()));
+}
+
+static int64_t offsetOf(Type type, ArrayRef<int64_t> position) {
+  int64_t sum = 0;
+  for (int64_t index : position) {
+    auto [offset, member] = memberOf(type, index);
+    sum += offset;
+    type = member;
+  }
+  return sum;
+}
+
+static void decodeExtractValue(Decoder &d, ExtractValueOp op) {
+  d.emit([result = d.reg(op), from = d.reg(op.getContainer()),
+          at = offsetOf(op.getContainer().getType(), op.getPosition())](Frame &f) {
+    f.set(result, f.lanes(from) + at);
+  });
+}
+
+static void decodeInsertValue(Decoder &d, InsertValueOp op) {
+  emitOverlay(d, d.reg(op), d.reg(op.getContainer()), d.reg(op.getValue()),
+              offsetOf(op.getType(), op.getPosition()));
+}
+
+static void decodeExtractElement(Decoder &d, ExtractElementOp op) {
+  decodeExtract(d, op, op.getVector(), OpFoldResult(op.getPosition()));
+}
+
+static void decodeInsertElement(Decoder &d, InsertElementOp op) {
+  decodeInsert(d, op, op.getValue(), op.getVector(), OpFoldResult(op.getPosition()));
+}
+
+static void decodeShuffleVector(Decoder &d, ShuffleVectorOp op) {
+  decodeShuffle(d, op, llvm::to_vector_of<int64_t>(op.getMask()));
+}
+
+static void decodeSwitchOp(Decoder &d, SwitchOp op) { decodeSwitch(d, op, op.getCaseValuesAttr()); }
+
+static void decodeUnreachable(Decoder &d, UnreachableOp) {
+  d.emit([](Frame &f) { f.machine.fail(ProblemKind::Undefined, "unreachable code was reached"); });
+}
+
+// While a program is half lowered, casts join each builtin type to its LLVM form.
+
+static void emitDescriptor(Decoder &d, Reg result, Reg memref) {
+  d.emit([result, memref](Frame &f) {
+    const View &view = f.view(memref);
+    auto address = int64_t(f.machine.addressOf(view.buffer));
+    SmallVector<int64_t, 16> fields{address, address + view.base, view.offset};
+    llvm::append_range(fields, view.sizes);
+    llvm::append_range(fields, view.strides);
+    f.set(result, {reinterpret_cast<uint8_t *>(fields.data())});
+  });
+}
+
+static void emitMemRef(Decoder &d, Reg result, MemRefType type, Reg descriptor) {
+  d.emit([result, descriptor, rank = type.getRank(), bytes = elementBytesOf(type)](Frame &f) {
+    auto pointer = uint64_t(addressLane(f, descriptor, 1));
+    View &view = f.view(result) = {f.machine.bufferAt(pointer), bytes, Machine::offsetOf(pointer),
+                                   addressLane(f, descriptor, 2)};
+    for (int64_t i = 0; i < rank; ++i) {
+      view.sizes.push_back(addressLane(f, descriptor, 3 + i));
+      view.strides.push_back(addressLane(f, descriptor, 3 + rank + i));
+    }
+    if (!view.buffer) {
+      view.buffer = f.machine.allocate(0, 0);
+      view.buffer->release("has been freed");
+    }
+  });
+}
+
+/// Between a vector of several dimensions and arrays of its rows, which may have gaps.
+static bool emitRows(Decoder &d, Reg result, Reg source, Type array, bool toArray) {
+  Layout row = layoutOf(leafOf(array)).value_or(Layout{1});
+  int64_t count = bytesOf(array) / std::max<int64_t>(row.stride(), 1);
+  if (count * row.bytes != (toArray ? source : result).bytes)
+    return false;
+  std::vector<Decoder::Piece> pieces;
+  for (int64_t i = 0; i < count; ++i) {
+    pieces.push_back({source, i * (toArray ? row.bytes : row.stride()), row.bytes});
+    if (toArray)
+      pieces.push_back({source, 0, row.stride() - row.bytes});
+  }
+  d.emitPieces(result, pieces);
+  return true;
+}
+
+static void decodeConversionCast(Decoder &d, UnrealizedConversionCastOp op) {
+  if (op.getNumOperands() != 1 || op.getNumResults() != 1)
+    return d.unsupported("it must take one value and give one");
+  Type to = op.getType(0);
+  Type from = op.getOperand(0).getType();
+  Reg result = d.reg(op.getResult(0));
+  Reg source = d.reg(op.getOperand(0));
+  auto describes = [](Type descriptor, Type memref) {
+    return isa<LLVMStructType>(descriptor) && isa<MemRefType>(memref) &&
+           bytesOf(descriptor) == 8 * (3 + 2 * cast<MemRefType>(memref).getRank());
+  };
+  if (describes(to, from))
+    return emitDescriptor(d, result, source);
+  if (describes(from, to))
+    return emitMemRef(d, result, cast<MemRefType>(to), source);
+  if (to == from ||
+      (!result.isView && !source.isView && result.bytes == source.bytes &&
+       (result.bits == source.bits || isa<LLVMArrayType>(to) || isa<LLVMArrayType>(from))))
+    return d.emitMove(result, source);
+  if (isa<VectorType>(from) && isa<LLVMArrayType>(to) && emitRows(d, result, source, to, true))
+    return;
+  if (isa<LLVMArrayType>(from) && isa<VectorType>(to) && emitRows(d, result, source, from, false))
+    return;
+  if (to.isIntOrIndex() && from.isIntOrIndex() && (to.isIndex() || from.isIndex()))
+    return decodeArithmetic(d, op, "index_cast");
+  d.unsupported("its types are not two forms of one value");
+}
+
+static void addReductions(OpTable &table) {
+  using Kind = vector::CombiningKind;
+  static constexpr std::pair<const char *, Kind> reductions[] = {
+      {"add", Kind::ADD},      {"fadd", Kind::ADD},          {"mul", Kind::MUL},
+      {"fmul", Kind::MUL},     {"and", Kind::AND},           {"or", Kind::OR},
+      {"xor", Kind::XOR},      {"smax", Kind::MAXSI},        {"smin", Kind::MINSI},
+      {"umax", Kind::MAXUI},   {"umin", Kind::MINUI},        {"fmax", Kind::MAXNUMF},
+      {"fmin", Kind::MINNUMF}, {"fmaximum", Kind::MAXIMUMF}, {"fminimum", Kind::MINIMUMF}};
+  for (auto [name, kind] : reductions)
+    table.add(std::string("llvm.intr.vector.reduce.") + name, [kind](Decoder &d, Operation *op) {
+      decodeReduction(d, op->getResult(0), kind, op->getOperands().back(),
+                      op->getNumOperands() == 2 ? op->getOperand(0) : Value());
+    });
+}
+
+void addLlvmOps(OpTable &table) {
+  auto addAs = [&](const Twine &op, StringRef name) {
+    table.add(op.str(), [name](Decoder &d, Operation *op) { decodeArithmetic(d, op, name); });
+  };
+  for (auto [op, name] : operations)
+    addAs(Twine("llvm.") + op, name);
+  for (auto [op, name] : functions)
+    addAs(Twine("llvm.intr.") + op, name);
+  for (const char *name : namesakes)
+    addAs(Twine("llvm.intr.") + name, name);
+  for (StringRef name : {"llvm.bitcast", "llvm.addrspacecast", "llvm.freeze"})
+    table.add(name, decodeBitcast);
+  for (StringRef name : {"llvm.mlir.undef", "llvm.mlir.poison"})
+    table.add(name, decodeUndefined);
+  // A register starts as zeros, and the others are hints.
+  for (StringRef name : {"llvm.mlir.zero", "llvm.intr.assume", "llvm.intr.prefetch",
+                         "llvm.intr.lifetime.start", "llvm.intr.lifetime.end"})
+    table.add(name, [](Decoder &, Operation *) {});
+  table.add("llvm.intr.stepvector", decodeStep);
+  table.add("llvm.br", decodeBranch);
+  table.add("llvm.cond_br", decodeConditionalBranch);
+  table.addAll(decodeConstant, decodeExtractValue, decodeInsertValue, decodeExtractElement,
+               decodeInsertElement, decodeShuffleVector, decodeSwitchOp, decodeUnreachable,
+               decodeConversionCast);
+  addReductions(table);
+  addLlvmMemoryOps(table);
+}
+
+} // namespace lockstep::interp
