@@ -31,8 +31,8 @@ def IsolateEntry : CpuPass<"isolate-entry"> {
 def GeneralizeOps : CpuPass<"generalize-ops"> {
   let summary = "Write structured ops as linalg.generic";
   let description = [{
-    Covers named linalg ops, softmax, pack, unpack, concat and arithmetic on whole tensors. Pads,
-    slices and reshapes stay for bufferization. Exact.
+    Covers named linalg ops, softmax, pack, unpack, concat, arithmetic on whole tensors and the
+    splat constants that these read. Pads, slices and reshapes stay for bufferization. Exact.
   }];
 }
 
@@ -78,8 +78,9 @@ def Vectorize : CpuPass<"vectorize"> {
   let summary = "Turn linalg ops into loops over blocks of vector registers";
   let description = [{
     Expects buffers. Lanes run along the output's innermost dimension, and reductions run in their
-    own order on accumulators in registers. Remainders use narrower vectors, so no access is masked
-    or out of bounds. Ops whose iterations may depend on each other become scalar loops. Exact.
+    own order on accumulators in registers. Remainders use shorter loads and stores, so none is
+    masked or out of bounds. Ops whose iterations may depend on each other become scalar loops.
+    Exact.
   }];
   let options = vectorOptions;
 }

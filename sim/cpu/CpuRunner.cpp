@@ -16,11 +16,11 @@ namespace lockstep::cpu {
 
 using llvm::StringRef;
 
-static llvm::Error explainFailure(const CommandResult &result) {
+static llvm::Error explainFailure(const CommandResult &result, const Manifest &manifest) {
   StringRef output = StringRef(result.output).trim();
   // qemu adds a line of its own to the program's message.
   StringRef message = output.substr(0, output.find("qemu: uncaught")).trim();
-  if (result.exitCode == -SIGABRT && !message.empty())
+  if (result.exitCode == -SIGABRT && manifest.details.getBoolean("has_assertions") == true)
     return makeProblem(ProblemKind::Assertion, "assertion failed: " + message);
   if (result.exitCode > 0)
     return makeProblem(
@@ -68,7 +68,7 @@ public:
     if (!finished)
       return finished.takeError();
     if (finished->exitCode != 0)
-      return explainFailure(*finished);
+      return explainFailure(*finished, manifest);
 
     RunResult result{.mode = emulator.empty() ? RunMode::Native : RunMode::Emulated};
     StringRef printed = StringRef(finished->output).trim();

@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -24,6 +25,23 @@ static LogicalResult decompose(RewriterBase &rewriter, Operation *op) {
   return results;
 }
 
+/// A fill costs no room in the object, and fuses into an op that reads it.
+static void fillSplatOperands(RewriterBase &rewriter, linalg::LinalgOp op) {
+  rewriter.setInsertionPoint(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    SplatElementsAttr splat;
+    if (!isa<RankedTensorType>(operand.get().getType()) ||
+        !matchPattern(operand.get(), m_Constant(&splat)) ||
+        !splat.getElementType().isSignlessIntOrIndexOrFloat())
+      continue;
+    Value value = arith::ConstantOp::create(rewriter, op.getLoc(),
+                                            cast<TypedAttr>(splat.getSplatValue<Attribute>()));
+    Value empty =
+        tensor::EmptyOp::create(rewriter, op.getLoc(), operand.get().getType(), ValueRange{});
+    operand.set(linalg::FillOp::create(rewriter, op.getLoc(), value, empty).getResult(0));
+  }
+}
+
 namespace {
 
 struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
@@ -41,9 +59,14 @@ struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
 
     RewritePatternSet patterns(&getContext());
     linalg::populateElementwiseToLinalgConversionPatterns(patterns);
-    linalg::populateLinalgNamedOpsGeneralizationPatterns(patterns);
     tensor::populateDecomposeTensorConcatPatterns(patterns);
     applyWithoutFolding(getOperation(), std::move(patterns));
+
+    for (linalg::LinalgOp op : collect<linalg::LinalgOp>(getOperation()))
+      fillSplatOperands(rewriter, op);
+    RewritePatternSet named(&getContext());
+    linalg::populateLinalgNamedOpsGeneralizationPatterns(named);
+    applyWithoutFolding(getOperation(), std::move(named));
   }
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/Rewriting.h"
 #include "semantics/ir/Signature.h"
+#include "semantics/ir/Tensor.h"
 
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,6 +20,23 @@ static bool isSupportedElement(Type type) {
   return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
+static bool fitsAddressSpace(ShapedType type) {
+  auto bytes = static_cast<double>(elementBytes(type.getElementType()));
+  for (int64_t extent : type.getShape())
+    bytes *= static_cast<double>(std::max<int64_t>(extent, 1));
+  return bytes <= 0x1p47;
+}
+
+/// LLVM packs a vector's elements bit by bit, while a buffer gives each whole bytes.
+static bool movesPackedVector(Operation *op) {
+  return isa_and_nonnull<vector::VectorDialect>(op->getDialect()) &&
+         llvm::any_of(op->getOperandTypes(), [](Type type) {
+           Type element = getElementTypeOrSelf(type);
+           return isa<TensorType, MemRefType>(type) &&
+                  elementBits(element) != 8 * elementBytes(element);
+         });
+}
+
 static LogicalResult checkType(Operation *op, Type type) {
   if (LLVM::isCompatibleOuterType(type) && !isa<FloatType, VectorType, IntegerType>(type))
     return success();
@@ -32,6 +50,8 @@ static LogicalResult checkType(Operation *op, Type type) {
       (tensor && tensor.getEncoding()))
     return emitError(op->getLoc())
            << "a CPU cannot take " << type << "; use ranked, dense types and fixed-size vectors";
+  if (shaped && shaped.hasStaticShape() && !fitsAddressSpace(shaped))
+    return emitError(op->getLoc()) << type << " is larger than a process's memory can be";
   return success();
 }
 
@@ -55,6 +75,9 @@ static LogicalResult checkOp(Operation *op) {
                                       llvm::to_vector(op->getResultTypes())))
     if (failed(checkType(op, type)))
       return failure();
+  if (movesPackedVector(op))
+    return emitError(op->getLoc()) << "a CPU loads and stores vectors only of 8, 16, 32, 64 or "
+                                      "128-bit elements; extend them";
   return success();
 }
 

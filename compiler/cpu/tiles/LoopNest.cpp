@@ -53,7 +53,8 @@ static void chooseRegisterBlock(LoopNest &nest, linalg::LinalgOp op, VectorUnit 
   int64_t widest = 1;
   for (Type type : op->getOperandTypes())
     widest = std::max(widest, elementBytes(getElementTypeOrSelf(type)));
-  nest.lanes = std::max<int64_t>(1, registersPerRow * unit.bits / 8 / widest);
+  nest.registerLanes = std::max<int64_t>(1, unit.bits / 8 / widest);
+  nest.lanes = registersPerRow * nest.registerLanes;
   if (nest.reducedLoops.empty())
     return;
 

@@ -22,6 +22,7 @@ struct LoopNest {
   /// A register block is `rows` by `lanes` output elements. Its rows share their vector loads.
   std::optional<unsigned> laneLoop, rowLoop;
   int64_t lanes = 1, rows = 1;
+  int64_t registerLanes = 1; ///< The lanes that one register holds.
 
   /// Empty if shapes are dynamic, operands may overlap or the body does more than compute.
   static std::optional<LoopNest> of(mlir::linalg::LinalgOp op, VectorUnit unit);

@@ -19,6 +19,7 @@ struct LowerVectors : impl::LowerVectorsBase<LowerVectors> {
                                                    vector::VectorContractLowering::OuterProduct);
     vector::populateVectorMultiReductionLoweringPatterns(
         patterns, vector::VectorMultiReductionLowering::InnerParallel);
+    vector::populateVectorOuterProductLoweringPatterns(patterns);
     vector::populateVectorScanLoweringPatterns(patterns);
     applyWithoutFolding(getOperation(), std::move(patterns));
   }

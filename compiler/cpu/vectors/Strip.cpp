@@ -45,7 +45,7 @@ SmallVector<Value> Strip::elementIndices(AffineMap map, int64_t lane) {
 Value Strip::spread(Value value) {
   if (width == 1 || hasLanes(value))
     return value;
-  return vector::BroadcastOp::create(builder, loc, VectorType::get({width}, value.getType()),
+  return vector::BroadcastOp::create(builder, loc, VectorType::get({vectorWidth}, value.getType()),
                                      value);
 }
 
@@ -55,8 +55,14 @@ Value Strip::laneOf(Value value, int64_t lane) {
 
 Value Strip::fromLanes(function_ref<Value(int64_t)> lane) {
   SmallVector<Value> lanes = llvm::map_to_vector(llvm::seq(width), lane);
-  return vector::FromElementsOp::create(builder, loc, VectorType::get({width}, lanes[0].getType()),
-                                        lanes);
+  lanes.resize(vectorWidth, Value(lanes.back()));
+  return vector::FromElementsOp::create(builder, loc,
+                                        VectorType::get({vectorWidth}, lanes[0].getType()), lanes);
+}
+
+SmallVector<int64_t> Strip::laneOffsets(int64_t distance) const {
+  return llvm::map_to_vector(llvm::seq(vectorWidth),
+                             [&](int64_t lane) { return std::min(lane, width - 1) * distance; });
 }
 
 Value Strip::load(OpOperand &operand) {
@@ -78,17 +84,19 @@ Value Strip::load(OpOperand &operand) {
     return fromLanes(loadLane);
   auto spanType = VectorType::get({(width - 1) * distance + 1}, type.getElementType());
   Value span = vector::LoadOp::create(builder, loc, spanType, buffer, elementIndices(map, 0));
-  if (distance == 1)
+  if (distance == 1 && width == vectorWidth)
     return span;
-  auto kept = llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) { return lane * distance; });
-  return vector::ShuffleOp::create(builder, loc, span, span, kept);
+  return vector::ShuffleOp::create(builder, loc, span, span, laneOffsets(distance));
 }
 
 void Strip::store(Value value, OpOperand &output) {
   Value buffer = output.get();
   AffineMap map = op.getMatchingIndexingMap(&output);
   if (width > 1 && laneDistance(cast<MemRefType>(buffer.getType()), map, laneLoop) == 1) {
-    vector::StoreOp::create(builder, loc, spread(value), buffer, elementIndices(map, 0));
+    if (width != vectorWidth)
+      value =
+          vector::ShuffleOp::create(builder, loc, value, value, llvm::to_vector(llvm::seq(width)));
+    vector::StoreOp::create(builder, loc, value, buffer, elementIndices(map, 0));
     return;
   }
   for (int64_t lane = 0; lane < width; ++lane) {
@@ -102,8 +110,8 @@ Value Strip::loopIndex(unsigned loop) {
     return indices[loop];
   Value steps = arith::ConstantOp::create(
       builder, loc,
-      DenseIntElementsAttr::get(VectorType::get({width}, builder.getIndexType()),
-                                llvm::to_vector(llvm::seq(width))));
+      DenseIntElementsAttr::get(VectorType::get({vectorWidth}, builder.getIndexType()),
+                                laneOffsets(1)));
   return arith::AddIOp::create(builder, loc, spread(indices[loop]), steps);
 }
 
@@ -121,7 +129,7 @@ Value Strip::widen(Operation &scalarOp, ArrayRef<Value> operands) {
       return cloneOn([&](Value operand) { return laneOf(operand, lane); });
     });
   Value result = cloneOn([&](Value operand) { return spread(operand); });
-  result.setType(VectorType::get({width}, result.getType()));
+  result.setType(VectorType::get({vectorWidth}, result.getType()));
   return result;
 }
 

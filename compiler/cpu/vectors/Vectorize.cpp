@@ -15,8 +15,12 @@ namespace lockstep::cpu {
 #define GEN_PASS_DEF_VECTORIZE
 #include "compiler/cpu/Passes.h.inc"
 
-/// Cuts each row of a register block into strips whose widths are powers of two. LLVM would keep
-/// other widths in scalar registers.
+/// The first strip of `lanes`: all of them, unless a whole register would be spare.
+static int64_t stripWidth(int64_t lanes, const LoopNest &nest) {
+  auto padded = static_cast<int64_t>(llvm::bit_ceil<uint64_t>(lanes));
+  return padded - lanes < nest.registerLanes ? lanes : padded / 2;
+}
+
 static std::vector<Strip> stripsOf(OpBuilder &builder, linalg::LinalgOp op, const LoopNest &nest,
                                    ArrayRef<Span> spans) {
   SmallVector<Value> corner = llvm::map_to_vector(spans, [](Span span) { return span.start; });
@@ -25,7 +29,7 @@ static std::vector<Strip> stripsOf(OpBuilder &builder, linalg::LinalgOp op, cons
   std::vector<Strip> strips;
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t lane = 0, width = 0; lane < lanes; lane += width) {
-      width = static_cast<int64_t>(llvm::bit_floor<uint64_t>(lanes - lane));
+      width = stripWidth(lanes - lane, nest);
       Strip &strip = strips.emplace_back(builder, op, corner, nest.laneLoop.value_or(0), width);
       for (auto [loop, offset] : {std::pair(nest.rowLoop, row), std::pair(nest.laneLoop, lane)})
         if (loop)

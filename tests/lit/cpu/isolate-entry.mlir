@@ -64,3 +64,16 @@ func.func @main(%x: tensor<i64>) {
   ml_program.global_store @state = %x : tensor<i64>
   return
 }
+
+// -----
+// expected-error @below {{is larger than a process's memory can be}}
+func.func @main(%x: tensor<4000000000x4000000000xf32>) {
+  return
+}
+
+// -----
+func.func @main(%x: memref<8xi1>, %i: index) -> vector<8xi1> {
+  // expected-error @below {{loads and stores vectors only of 8, 16, 32, 64 or 128-bit elements}}
+  %bits = vector.load %x[%i] : memref<8xi1>, vector<8xi1>
+  return %bits : vector<8xi1>
+}

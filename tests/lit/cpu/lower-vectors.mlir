@@ -8,7 +8,7 @@ func.func @sums(%x: vector<2x4xf32>, %start: vector<4xf32>) -> vector<4xf32> {
 }
 
 // CHECK-LABEL: func.func @product
-// CHECK:       vector.{{outerproduct|fma}}
+// CHECK:       vector.fma
 func.func @product(%a: vector<2x2xf32>, %c: vector<2x2xf32>) -> vector<2x2xf32> {
   %d = vector.contract {indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>],
                         iterator_types = ["parallel", "parallel", "reduction"]}

@@ -18,8 +18,8 @@ func.func @register_block() {
 // CHECK-LABEL: func.func @remainder
 // CHECK:       scf.for
 // CHECK-NEXT:  vector.store {{.*}} vector<16xf32>
-// CHECK:       vector.store {{.*}} vector<4xf32>
-// CHECK-NEXT:  memref.store
+// CHECK:       vector.shuffle {{.*}} [0, 1, 2, 3, 4] : vector<8xf32>
+// CHECK-NEXT:  vector.store {{.*}} vector<5xf32>
 func.func @remainder(%value: f32, %x: memref<37xf32>) {
   linalg.fill ins(%value : f32) outs(%x : memref<37xf32>)
   return
