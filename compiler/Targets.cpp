@@ -1,11 +1,13 @@
 #include "compiler/Target.h"
 
 #include "compiler/cpu/CpuTarget.h"
+#include "compiler/hardware/RtlTarget.h"
 
 namespace lockstep {
 
 llvm::ArrayRef<const Target *> allTargets() {
-  static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target()};
+  static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target(),
+                                                      &hardware::rtlTarget()};
   return targets;
 }
 

@@ -1,11 +1,13 @@
 #include "sim/Runner.h"
 
 #include "sim/cpu/CpuRunner.h"
+#include "sim/rtl/VerilatorRunner.h"
 
 namespace lockstep {
 
 const Runner *findRunner(llvm::StringRef name) {
-  static const std::vector<const Runner *> runners = {&cpu::x86Runner(), &cpu::aarch64Runner()};
+  static const std::vector<const Runner *> runners = {&cpu::x86Runner(), &cpu::aarch64Runner(),
+                                                      &verilatorRunner()};
   for (const Runner *runner : runners)
     if (runner->name() == name)
       return runner;

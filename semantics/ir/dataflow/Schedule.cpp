@@ -35,6 +35,12 @@ int64_t lastCycle(PipelineOp pipeline) {
   return last;
 }
 
+int64_t chargedDsp(Operation *root) {
+  int64_t dsp = 0;
+  root->walk([&](Operation *op) { dsp += integerAttribute(op, dspAttribute, 0); });
+  return dsp;
+}
+
 PipelineOp pipelineOf(TaskOp task) {
   PipelineOp found;
   for (Operation &op : *task.getBody()) {

@@ -23,6 +23,9 @@ int64_t readyCycle(mlir::Value value);
 /// The largest cycle in the body.
 int64_t lastCycle(PipelineOp pipeline);
 
+/// The DSP blocks charged to all ops under `root`.
+int64_t chargedDsp(mlir::Operation *root);
+
 /// The task's pipeline, if that is all it does besides making constants.
 PipelineOp pipelineOf(TaskOp task);
 

@@ -31,16 +31,13 @@ llvm::Expected<Estimate> estimate(KernelOp kernel, const Deadline &deadline) {
     return makeProblem(ProblemKind::Deadlock, "'" + channelName(unread) + "' is left unread",
                        unread.getDefiningOp());
 
-  Estimate result{.cycles = clock.cycles(), .tasks = clock.taskTimings()};
+  Estimate result{
+      .cycles = clock.cycles(), .dsp = chargedDsp(kernel), .tasks = clock.taskTimings()};
   for (auto stream : kernel.getOps<StreamOp>())
     result.fifos.push_back({.name = stream.getName().str(),
                             .depth = stream.getType().getDepth(),
                             .bits = tokenBits(stream.getType().getTokenType()),
                             .highWater = clock.highWater(stream)});
-  kernel.walk([&](Operation *op) {
-    if (auto charged = op->getAttrOfType<IntegerAttr>(dspAttribute))
-      result.dsp += charged.getValue().getSExtValue();
-  });
   return result;
 }
 

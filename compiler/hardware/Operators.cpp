@@ -1,0 +1,195 @@
+#include "compiler/hardware/Operators.h"
+
+#include "compiler/hardware/PassSupport.h"
+#include "semantics/ir/Tensor.h"
+#include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/TileOrder.h"
+
+using namespace mlir;
+using llvm::ConstantRange;
+
+namespace lockstep::hardware {
+
+static ConstantRange between(int64_t least, int64_t most) {
+  return ConstantRange::getNonEmpty(APInt(64, least, true), APInt(64, most + 1, true));
+}
+
+static std::optional<int64_t> tripsOfCounter(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto pipeline =
+      argument ? dyn_cast<dataflow::PipelineOp>(argument.getOwner()->getParentOp()) : nullptr;
+  if (!pipeline || argument.getArgNumber() >= pipeline.getTrips().size())
+    return std::nullopt;
+  return pipeline.getTrips()[argument.getArgNumber()];
+}
+
+std::optional<SmallVector<int64_t>> counterTrips(ValueRange operands) {
+  SmallVector<int64_t> all;
+  for (Value operand : operands) {
+    std::optional<int64_t> trips = tripsOfCounter(operand);
+    if (!trips)
+      return std::nullopt;
+    all.push_back(*trips);
+  }
+  return all;
+}
+
+ConstantRange ValueRanges::of(Value value) {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  ConstantRange range = infer(value);
+  known.try_emplace(value, range);
+  return range;
+}
+
+ConstantRange ValueRanges::infer(Value value) {
+  unsigned width = elementBits(getElementTypeOrSelf(value));
+  ConstantRange any = ConstantRange::getFull(width);
+  if (std::optional<int64_t> trips = tripsOfCounter(value))
+    return between(0, *trips - 1);
+  if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+    return constant;
+  if (DenseElementsAttr elements = denseConstant(value)) {
+    ConstantRange all = ConstantRange::getEmpty(width);
+    for (const APInt &element : elements.getValues<APInt>())
+      all = all.unionWith(element, ConstantRange::Signed);
+    return all;
+  }
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return any;
+  auto in = [&](unsigned position) { return of(op->getOperand(position)); };
+  ConstantRange range =
+      TypeSwitch<Operation *, ConstantRange>(op)
+          .Case([&](arith::AddIOp) { return in(0).add(in(1)); })
+          .Case([&](arith::SubIOp) { return in(0).sub(in(1)); })
+          .Case([&](arith::MulIOp) { return in(0).multiply(in(1)); })
+          .Case([&](arith::AndIOp) { return in(0).binaryAnd(in(1)); })
+          .Case([&](arith::ShRSIOp) { return in(0).ashr(in(1)); })
+          .Case([&](arith::ShRUIOp) { return in(0).lshr(in(1)); })
+          .Case([&](arith::MaxSIOp) { return in(0).smax(in(1)); })
+          .Case([&](arith::MinSIOp) { return in(0).smin(in(1)); })
+          .Case([&](arith::SelectOp) { return in(1).unionWith(in(2), ConstantRange::Signed); })
+          .Case([&](vector::ShuffleOp) { return in(0).unionWith(in(1), ConstantRange::Signed); })
+          .Case<arith::ExtSIOp, arith::TruncIOp, arith::IndexCastOp>(
+              [&](auto) { return in(0).sextOrTrunc(width); })
+          .Case<arith::ExtUIOp, arith::IndexCastUIOp>(
+              [&](auto) { return in(0).zextOrTrunc(width); })
+          .Case<vector::BroadcastOp, vector::ShapeCastOp, vector::ExtractOp>(
+              [&](auto) { return in(0); })
+          .Case([&](linalg::IndexOp index) {
+            auto generic = index->getParentOfType<linalg::LinalgOp>();
+            return between(0, generic.getStaticLoopRanges()[index.getDim()] - 1);
+          })
+          .Case([&](affine::AffineApplyOp apply) {
+            auto trips = counterTrips(apply.getOperands());
+            if (!trips || apply.getMap().getNumSymbols() != 0)
+              return any;
+            auto [least, most] = dataflow::valueRange(apply.getMap().getResult(0), *trips);
+            return between(least, most);
+          })
+          .Default(any);
+  // An empty range means that the result is always undefined.
+  return range.isEmptySet() ? any : range;
+}
+
+static bool isDivision(Operation *op) {
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op);
+}
+
+static bool isCast(Operation *op) {
+  return isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::IndexCastOp,
+             arith::IndexCastUIOp>(op);
+}
+
+bool isLaneOperator(Operation *op) {
+  return isDivision(op) || isCast(op) ||
+         isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
+             arith::XOrIOp, arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp, arith::MaxSIOp,
+             arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp, arith::CmpIOp, arith::SelectOp>(op);
+}
+
+bool isWiring(Operation *op) {
+  if (auto extract = dyn_cast<vector::ExtractOp>(op))
+    return !extract.hasDynamicPosition() && !isa<VectorType>(extract.getType());
+  if (auto broadcast = dyn_cast<vector::BroadcastOp>(op))
+    return laneCount(broadcast.getSourceType()) == 1;
+  if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
+    return shuffle.getV1() == shuffle.getV2() && shuffle.getV1VectorType().getRank() == 1;
+  return isCast(op) || isa<vector::ShapeCastOp>(op);
+}
+
+unsigned dividerBits(Operation *op, ValueRanges &ranges) {
+  if (isa<arith::DivSIOp, arith::RemSIOp>(op))
+    return std::max({2U, ranges.bits(op->getOperand(0)), ranges.bits(op->getOperand(1))});
+  return std::max(
+      {2U, ranges.unsignedBits(op->getOperand(0)), ranges.unsignedBits(op->getOperand(1))});
+}
+
+std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueRanges &ranges) {
+  const Board::Latency &latency = board.latency;
+  if (llvm::any_of(op->getResultTypes(),
+                   [](Type type) { return !getElementTypeOrSelf(type).isIntOrIndex(); }))
+    return std::nullopt;
+  if (isWiring(op))
+    return 0;
+  if (isDivision(op))
+    return llvm::divideCeilSigned(latency.divide * dividerBits(op, ranges), 32);
+  using Result = std::optional<int64_t>;
+  return TypeSwitch<Operation *, Result>(op)
+      .Case<arith::AddIOp, arith::SubIOp>([&](auto) { return latency.add; })
+      .Case<arith::AndIOp, arith::OrIOp, arith::XOrIOp>([&](auto) { return latency.logic; })
+      .Case<arith::CmpIOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp,
+            dataflow::GuardOp>([&](auto) { return latency.compare; })
+      .Case<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(
+          [&](auto) { return matchPattern(op->getOperand(1), m_Constant()) ? 0 : latency.shift; })
+      .Case([&](arith::MulIOp) {
+        return latency.multiply + (dspPerLane(op, board, ranges) > 1 ? latency.add : 0);
+      })
+      .Case([&](arith::SelectOp select) {
+        // A choice by the loop counters is a multiplexer in front of the next operator.
+        return select.getCondition().getDefiningOp<dataflow::GuardOp>() ? 0 : latency.select;
+      })
+      .Case([&](affine::AffineApplyOp apply) {
+        bool onCounters = counterTrips(apply.getOperands()) && apply.getMap().getNumSymbols() == 0;
+        return onCounters ? Result(latency.add) : std::nullopt;
+      })
+      .Case<dataflow::StreamReadOp, dataflow::ReadResponseOp>(
+          [&](auto) { return latency.streamRead; })
+      .Case<vector::TransferReadOp, memref::LoadOp>([&](auto) { return latency.memoryRead; })
+      .Default([](Operation *other) {
+        return dataflow::ChannelAccess::of(other) ? Result(0) : std::nullopt;
+      });
+}
+
+int64_t dspPerLane(Operation *op, const Board &board, ValueRanges &ranges) {
+  if (!isa<arith::MulIOp>(op))
+    return 0;
+  for (Value factor : op->getOperands()) {
+    ConstantRange range = ranges.of(factor);
+    const APInt *constant = range.getSingleElement();
+    if (range.getActiveBits() <= 1 || (constant && constant->isPowerOf2()))
+      return 0;
+  }
+  // A wide product is a sum of partial ones. All parts of an operand but the top one are unsigned,
+  // so they are a bit narrower, and a partial product above the result's width is not built.
+  int64_t resultBits = ranges.bits(op->getResult(0));
+  auto [wide, narrow] = board.resources.dspInputBits;
+  auto count = [&](int64_t leftBits, int64_t rightBits) {
+    int64_t parts = 0;
+    for (int64_t left = 0; left == 0 || left < leftBits - 1; left += wide - 1)
+      for (int64_t right = 0; right == 0 || right < rightBits - 1; right += narrow - 1)
+        parts += left + right < resultBits ? 1 : 0;
+    return parts;
+  };
+  int64_t first = ranges.bits(op->getOperand(0));
+  int64_t second = ranges.bits(op->getOperand(1));
+  return std::min(count(first, second), count(second, first));
+}
+
+int64_t laneCount(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.getNumElements() : 1;
+}
+
+} // namespace lockstep::hardware

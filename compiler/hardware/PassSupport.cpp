@@ -1,0 +1,88 @@
+#include "compiler/hardware/PassSupport.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace lockstep::hardware {
+
+FailureOr<Board> loadBoard(StringRef nameOrPath, Operation *op) {
+  auto board = Board::load(nameOrPath);
+  if (!board)
+    return emitError(op->getLoc()) << llvm::toString(board.takeError());
+  return *board;
+}
+
+void eraseDeadOps(Operation *root) {
+  for (Region &region : root->getRegions())
+    for (Block &block : region)
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+        if (isOpTriviallyDead(&op))
+          op.erase();
+        else
+          eraseDeadOps(&op);
+      }
+}
+
+static void stopCarryingIn(Operation *op, function_ref<bool(Type)> chosen) {
+  Block &body = op->getRegion(0).front();
+  unsigned firstInit = op->getNumOperands() - op->getNumResults();
+  unsigned firstArgument = body.getNumArguments() - op->getNumResults();
+  SmallVector<Value> kept;
+  for (OpResult result : llvm::reverse(op->getResults())) {
+    if (!chosen(result.getType())) {
+      kept.insert(kept.begin(), result);
+      continue;
+    }
+    unsigned position = result.getResultNumber();
+    Value init = op->getOperand(firstInit + position);
+    result.replaceAllUsesWith(init);
+    body.getArgument(firstArgument + position).replaceAllUsesWith(init);
+    body.getTerminator()->eraseOperand(position);
+    body.eraseArgument(firstArgument + position);
+    op->eraseOperand(firstInit + position);
+  }
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(), ValueRange(kept).getTypes(),
+                       op->getAttrDictionary().getValue());
+  state.addRegion()->takeBody(op->getRegion(0));
+  Operation *replacement = OpBuilder(op).create(state);
+  for (auto [before, after] : llvm::zip(kept, replacement->getResults()))
+    before.replaceAllUsesWith(after);
+  op->erase();
+}
+
+void stopCarrying(Operation *root, function_ref<bool(Type)> chosen) {
+  for (Operation *op : collect<Operation *>(root))
+    if (isa<scf::ForOp, dataflow::TaskOp>(op) && llvm::any_of(op->getResultTypes(), chosen))
+      stopCarryingIn(op, chosen);
+}
+
+Value indexConstant(OpBuilder &builder, Location location, int64_t value) {
+  return arith::ConstantIndexOp::create(builder, location, value);
+}
+
+DenseElementsAttr denseConstant(Value value) {
+  DenseElementsAttr elements;
+  return matchPattern(value, m_Constant(&elements)) ? elements : nullptr;
+}
+
+std::string UniqueNames::take(const Twine &wanted) {
+  constexpr size_t longest = 64;
+  std::string stem;
+  for (char c : wanted.str()) {
+    // Verilator mangles two underscores in a row.
+    if (llvm::isAlnum(c))
+      stem += llvm::toLower(c);
+    else if (!stem.empty() && stem.back() != '_')
+      stem += '_';
+  }
+  stem = StringRef(stem).take_front(longest).rtrim('_').str();
+  if (stem.empty() || llvm::isDigit(stem.front()))
+    stem.insert(0, "n");
+  std::string name = stem;
+  for (int repeat = 2; !taken.insert(name).second; ++repeat)
+    name = stem + "_" + std::to_string(repeat);
+  return name;
+}
+
+} // namespace lockstep::hardware

@@ -1,0 +1,86 @@
+// What every hardware pass includes.
+#pragma once
+
+#include "compiler/hardware/Passes.h"
+#include "semantics/ir/Board.h"
+#include "semantics/ir/dataflow/Dataflow.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace lockstep::hardware {
+
+/// On a generic: a factor for each loop.
+inline constexpr llvm::StringLiteral unrollAttribute = "lockstep.unroll";
+/// On the `scf.execute_region` around a tiled nest: the name of the task that it becomes.
+inline constexpr llvm::StringLiteral nestAttribute = "lockstep.nest";
+
+/// Wider tokens are not planned.
+inline constexpr int64_t maxTokenBits = 4096;
+
+/// Reports a failure at `op`.
+mlir::FailureOr<Board> loadBoard(llvm::StringRef nameOrPath, mlir::Operation *op);
+
+/// All ops of a type under `root`, inner ones first, so that the IR can change as they are visited.
+template <typename Op>
+llvm::SmallVector<Op> collect(mlir::Operation *root) {
+  llvm::SmallVector<Op> found;
+  root->walk([&](Op op) { found.push_back(op); });
+  return found;
+}
+
+/// Applies `rewrite` to each of them, up to the first failure.
+template <typename Op, typename Rewrite>
+mlir::LogicalResult forEach(mlir::Operation *root, const Rewrite &rewrite) {
+  for (Op op : collect<Op>(root))
+    if (mlir::failed(rewrite(op)))
+      return mlir::failure();
+  return mlir::success();
+}
+
+/// Fails, naming the pass that must come first, if `root` holds one of these ops.
+template <typename... Ops>
+mlir::LogicalResult requireNone(mlir::Operation *root, llvm::StringRef pass) {
+  mlir::WalkResult walked = root->walk([&](mlir::Operation *op) -> mlir::WalkResult {
+    if (!mlir::isa<Ops...>(op))
+      return mlir::WalkResult::advance();
+    return op->emitOpError("is in the way; run '") << pass << "' first";
+  });
+  return mlir::failure(walked.wasInterrupted());
+}
+
+/// Erases the unused ops without effects under `root`. It folds nothing.
+void eraseDeadOps(mlir::Operation *root);
+
+/// Makes every loop and task under `root` stop carrying values of the chosen types. Whatever used
+/// such a value uses its initial one instead, so the ops on it must already work in place.
+void stopCarrying(mlir::Operation *root, llvm::function_ref<bool(mlir::Type)> chosen);
+
+mlir::Value indexConstant(mlir::OpBuilder &builder, mlir::Location location, int64_t value);
+
+/// The value of a constant tensor or vector, or null.
+mlir::DenseElementsAttr denseConstant(mlir::Value value);
+
+/// Hands out distinct lower-case identifiers, which are safe in any generated text.
+class UniqueNames {
+public:
+  std::string take(const llvm::Twine &wanted);
+
+private:
+  llvm::StringSet<> taken;
+};
+
+} // namespace lockstep::hardware

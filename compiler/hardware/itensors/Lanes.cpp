@@ -1,0 +1,200 @@
+#include "compiler/hardware/itensors/Lanes.h"
+
+#include "compiler/hardware/Operators.h"
+#include "semantics/ir/dataflow/TileOrder.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+
+namespace lockstep::hardware {
+
+Value reshapeVector(OpBuilder &builder, Value vector, VectorType type) {
+  if (auto earlier = vector.getDefiningOp<vector::ShapeCastOp>())
+    vector = earlier.getSource();
+  if (vector.getType() == type)
+    return vector;
+  return vector::ShapeCastOp::create(builder, vector.getLoc(), type, vector);
+}
+
+VectorType flatType(VectorType type) {
+  return VectorType::get({type.getNumElements()}, type.getElementType());
+}
+
+namespace {
+
+/// Reduction loops vary slowest over the lanes, so that a tree combines halves of a vector. A value
+/// that is the same in every lane stays a scalar.
+class LaneBuilder {
+public:
+  LaneBuilder(linalg::GenericOp generic, const Nest &nest)
+      : generic(generic), nest(nest), builder(generic.getLoc(), generic),
+        lanes(computeProduct(nest.extents())) {
+    llvm::append_range(laneLoops, nest.reductionLoops());
+    llvm::append_range(laneLoops, nest.outputLoops());
+    for (unsigned loop : nest.outputLoops())
+      outputLanes *= nest.extents()[loop];
+  }
+
+  LogicalResult replaceGeneric() {
+    SmallVector<Operation *> combiners;
+    for (unsigned output = 0; lanes > outputLanes && output < generic->getNumResults(); ++output)
+      combiners.push_back(commutativeCombiner(generic, output));
+    if (llvm::is_contained(combiners, nullptr))
+      return generic.emitOpError("reduces in a fixed order, so its tile cannot have several steps");
+
+    SmallVector<AffineMap> maps = generic.getIndexingMapsArray();
+    size_t inputs = generic.getInputs().size();
+    Block *body = generic.getBody();
+    for (auto [position, operand, map] : llvm::enumerate(generic->getOperands(), maps)) {
+      if (body->getArgument(position).use_empty())
+        continue;
+      Value value = spread(operand, map, position < inputs ? laneLoops : nest.outputLoops());
+      if (!value)
+        return generic.emitOpError("needs linear maps on a tile");
+      values.map(body->getArgument(position), value);
+    }
+    for (Operation &op : body->without_terminator()) {
+      builder.setLoc(op.getLoc());
+      if (llvm::is_contained(combiners, &op))
+        values.map(op.getResult(0), reduce(op));
+      else if (failed(translate(op)))
+        return failure();
+    }
+    for (auto [result, yielded, init, map] :
+         llvm::zip(generic->getResults(), body->getTerminator()->getOperands(),
+                   generic.getOutputs(), ArrayRef(maps).drop_front(inputs))) {
+      auto type = cast<VectorType>(init.getType());
+      SmallVector<int64_t> order = invertPermutationVector(
+          walkOf(map, type.getShape(), nest.outputLoops()).value_or(StridedWalk()).positions());
+      Value inOrder = pick(widen(values.lookupOrDefault(yielded), outputLanes), order);
+      result.replaceAllUsesWith(reshapeVector(builder, inOrder, type));
+    }
+    generic->erase();
+    return success();
+  }
+
+private:
+  /// The row-major position in a tile that each lane touches.
+  std::optional<StridedWalk> walkOf(AffineMap map, ArrayRef<int64_t> shape,
+                                    ArrayRef<unsigned> loops) {
+    AffineExpr position = builder.getAffineConstantExpr(0);
+    for (auto [index, stride] : llvm::zip(map.getResults(), computeStrides(shape)))
+      position = position + index * stride;
+    auto form = LinearForm::of(position, map.getNumDims());
+    if (!form)
+      return std::nullopt;
+    StridedWalk walk{.start = form->constant};
+    for (unsigned loop : loops)
+      walk.addInnerLoop(nest.extents()[loop], form->coefficients[loop]);
+    return walk;
+  }
+
+  Value pick(Value flat, ArrayRef<int64_t> positions) {
+    if (llvm::equal(positions, llvm::seq(laneCount(flat.getType()))))
+      return flat;
+    return vector::ShuffleOp::create(builder, flat, flat, positions);
+  }
+
+  Value spread(Value operand, AffineMap map, ArrayRef<unsigned> loops) {
+    auto type = dyn_cast<VectorType>(operand.getType());
+    if (!type)
+      return operand;
+    if (DenseElementsAttr constant = denseConstant(operand); constant && constant.isSplat())
+      return arith::ConstantOp::create(builder, constant.getSplatValue<TypedAttr>());
+    auto walk = walkOf(map, type.getShape(), loops);
+    return walk ? pick(reshapeVector(builder, operand, flatType(type)), walk->positions())
+                : Value();
+  }
+
+  Value widen(Value value, int64_t count) {
+    if (isa<VectorType>(value.getType()))
+      return value;
+    auto type = VectorType::get({count}, value.getType());
+    if (Attribute constant; matchPattern(value, m_Constant(&constant)))
+      return arith::ConstantOp::create(builder, DenseElementsAttr::get(type, constant));
+    return vector::BroadcastOp::create(builder, type, value);
+  }
+
+  /// `op` on operands of which at least one is a vector of `count` lanes.
+  Operation *applyToLanes(Operation &op, ValueRange operands, int64_t count) {
+    OperationState state(op.getLoc(), op.getName());
+    for (Value operand : operands)
+      state.addOperands(widen(operand, count));
+    for (Type type : op.getResultTypes())
+      state.addTypes(VectorType::get({count}, type));
+    state.addAttributes(op.getAttrDictionary().getValue());
+    return builder.create(state);
+  }
+
+  Value laneIndices(unsigned loop) {
+    if (nest.extents()[loop] == 1)
+      return indexConstant(builder, builder.getLoc(), 0);
+    StridedWalk walk;
+    for (unsigned other : laneLoops)
+      walk.addInnerLoop(nest.extents()[other], other == loop ? 1 : 0);
+    return arith::ConstantOp::create(builder, builder.getIndexVectorAttr(walk.positions()));
+  }
+
+  LogicalResult translate(Operation &op) {
+    SmallVector<Value> operands = llvm::map_to_vector(
+        op.getOperands(), [&](Value operand) { return values.lookupOrDefault(operand); });
+    if (auto index = dyn_cast<linalg::IndexOp>(op)) {
+      values.map(index.getResult(), laneIndices(index.getDim()));
+    } else if (llvm::none_of(ValueRange(operands).getTypes(), llvm::IsaPred<VectorType>)) {
+      builder.clone(op, values);
+    } else if (isa<tensor::ExtractOp>(op) && lanes == 1) {
+      for (Value &position : llvm::drop_begin(operands))
+        if (isa<VectorType>(position.getType()))
+          position = vector::ExtractOp::create(builder, position, int64_t{0});
+      builder.clone(op, values)->setOperands(operands);
+    } else if (OpTrait::hasElementwiseMappableTraits(&op)) {
+      values.map(op.getResults(), applyToLanes(op, operands, lanes)->getResults());
+    } else {
+      return op.emitOpError("cannot run on several lanes");
+    }
+    return success();
+  }
+
+  Value reduce(Operation &combiner) {
+    auto combine = [&](Value left, Value right, int64_t count) {
+      return applyToLanes(combiner, {left, right}, count)->getResult(0);
+    };
+    Value accumulator = combiner.getOperand(0);
+    Value term = combiner.getOperand(1);
+    if (llvm::is_contained(generic.getBody()->getArguments().drop_front(generic.getInputs().size()),
+                           term))
+      std::swap(accumulator, term);
+    Value terms = widen(values.lookupOrDefault(term), lanes);
+    auto rows = [&](int64_t first, int64_t count) {
+      return pick(terms,
+                  llvm::to_vector(llvm::seq(first * outputLanes, (first + count) * outputLanes)));
+    };
+    // An odd row waits, and all that wait are ready before the tree is.
+    Value odd;
+    for (int64_t count = lanes / outputLanes; count > 1; count /= 2) {
+      if (count % 2 != 0)
+        odd = odd ? combine(odd, rows(count - 1, 1), outputLanes) : rows(count - 1, 1);
+      Value low = rows(0, count / 2);
+      terms = combine(low, rows(count / 2, count / 2), count / 2 * outputLanes);
+    }
+    if (odd)
+      terms = combine(terms, odd, outputLanes);
+    return combine(values.lookup(accumulator), terms, outputLanes);
+  }
+
+  linalg::GenericOp generic;
+  const Nest &nest;
+  ImplicitLocOpBuilder builder;
+  SmallVector<unsigned> laneLoops;
+  int64_t lanes;
+  int64_t outputLanes = 1;
+  IRMapping values;
+};
+
+} // namespace
+
+LogicalResult spreadOverLanes(linalg::GenericOp generic, const Nest &nest) {
+  return LaneBuilder(generic, nest).replaceGeneric();
+}
+
+} // namespace lockstep::hardware

@@ -1,0 +1,17 @@
+// A generic on one tile as operations on flat vectors, with a lane for each of its iterations.
+#pragma once
+
+#include "compiler/hardware/tiles/Nest.h"
+
+namespace lockstep::hardware {
+
+/// `vector` itself if it has that type already.
+mlir::Value reshapeVector(mlir::OpBuilder &builder, mlir::Value vector, mlir::VectorType type);
+
+/// The one-dimensional type with the same elements.
+mlir::VectorType flatType(mlir::VectorType type);
+
+/// Replaces a generic whose tensor operands have become vectors. `nest` is from before they did.
+mlir::LogicalResult spreadOverLanes(mlir::linalg::GenericOp generic, const Nest &nest);
+
+} // namespace lockstep::hardware

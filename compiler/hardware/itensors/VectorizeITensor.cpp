@@ -1,0 +1,173 @@
+#include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/itensors/Lanes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+
+namespace lockstep::hardware {
+
+#define GEN_PASS_DEF_VECTORIZEITENSOR
+#include "compiler/hardware/Passes.h.inc"
+
+/// The values that hold the same tensor as `value`, or tokens of it, one step away.
+static SmallVector<Value> linkedValues(Value value) {
+  SmallVector<Value> linked;
+  auto linkCarried = [&](Operation *op, unsigned fromEnd) {
+    Block &body = op->getRegion(0).front();
+    for (ValueRange values :
+         {ValueRange(op->getOperands()), ValueRange(op->getResults()),
+          ValueRange(body.getArguments()), ValueRange(body.getTerminator()->getOperands())})
+      linked.push_back(values[values.size() - fromEnd]);
+  };
+  auto link = [&](Operation *op, unsigned fromEnd) {
+    if (isa<scf::ForOp, TaskOp>(op))
+      linkCarried(op, fromEnd);
+    if (isa<ITensorReadOp, ITensorWriteOp, ITensorCastOp, ITensorReassociateOp>(op)) {
+      llvm::append_range(linked, op->getOperands());
+      llvm::append_range(linked, op->getResults());
+    }
+  };
+  if (auto result = dyn_cast<OpResult>(value))
+    link(result.getOwner(), result.getOwner()->getNumResults() - result.getResultNumber());
+  else
+    link(value.getParentBlock()->getParentOp(),
+         value.getParentBlock()->getNumArguments() - cast<BlockArgument>(value).getArgNumber());
+  for (OpOperand &use : value.getUses()) {
+    Operation *user = use.getOwner();
+    link(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user,
+         user->getNumOperands() - use.getOperandNumber());
+  }
+  return linked;
+}
+
+/// The tensors that live in a memory, with the itensors that carry them.
+static SetVector<Value> findStorage(KernelOp kernel) {
+  SetVector<Value> storage;
+  storage.insert_range(kernel.getBody()->getArguments());
+  kernel.walk([&](Operation *op) {
+    if (isa<tensor::ExtractSliceOp, tensor::ExtractOp>(op))
+      storage.insert(op->getOperand(0));
+    if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
+      storage.insert_range(ValueRange{insert.getDest(), insert.getResult()});
+    if (isa<vector::TransferReadOp, vector::TransferWriteOp>(op)) {
+      storage.insert_range(op->getOperands());
+      storage.insert_range(op->getResults());
+    }
+  });
+  for (size_t next = 0; next < storage.size(); ++next)
+    if (isa<RankedTensorType, ITensorType>(storage[next].getType()))
+      storage.insert_range(linkedValues(storage[next]));
+  return storage;
+}
+
+static Type vectorized(Type type) {
+  if (auto itensor = dyn_cast<ITensorType>(type))
+    return ITensorType::get(type.getContext(), vectorized(itensor.getTokenType()),
+                            itensor.getTrips(), itensor.getSteps(), itensor.getMap(),
+                            itensor.getDepth());
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor ? VectorType::get(tensor.getShape(), tensor.getElementType()) : type;
+}
+
+static void replaceSlice(OffsetSizeAndStrideOpInterface slice) {
+  ImplicitLocOpBuilder builder(slice->getLoc(), slice);
+  SmallVector<Value> offsets =
+      getValueOrCreateConstantIndexOp(builder, slice->getLoc(), slice.getMixedOffsets());
+  bool reads = isa<tensor::ExtractSliceOp>(*slice);
+  auto type = cast<VectorType>(reads ? vectorized(slice->getResult(0).getType())
+                                     : slice->getOperand(0).getType());
+  SmallVector<bool> inBounds(type.getRank(), true);
+  if (reads)
+    slice->replaceAllUsesWith(vector::TransferReadOp::create(builder, type, slice->getOperand(0),
+                                                             offsets, std::nullopt, inBounds));
+  else
+    slice->replaceAllUsesWith(vector::TransferWriteOp::create(
+        builder, slice->getOperand(0), slice->getOperand(1), offsets, inBounds));
+  slice->erase();
+}
+
+/// Whether a slice is a box in the innermost dimensions, as a vector transfer is.
+static bool isTransferable(OffsetSizeAndStrideOpInterface slice, const SetVector<Value> &storage) {
+  Value tile = isa<tensor::ExtractSliceOp>(*slice) ? slice->getResult(0) : slice->getOperand(0);
+  ArrayRef<int64_t> shape = cast<ShapedType>(tile.getType()).getShape();
+  return !storage.contains(tile) && slice.hasUnitStride() && !ShapedType::isDynamicShape(shape) &&
+         slice.getStaticSizes().take_back(shape.size()) == shape;
+}
+
+static LogicalResult vectorizeOp(Operation *op, const SetVector<Value> &storage) {
+  if (isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(op)) {
+    auto slice = cast<OffsetSizeAndStrideOpInterface>(op);
+    if (!isTransferable(slice, storage))
+      return op->emitOpError("needs to move a static tile with unit strides");
+    replaceSlice(slice);
+    return success();
+  }
+  for (Value result : op->getResults()) {
+    Type type = vectorized(result.getType());
+    if (type == result.getType() || storage.contains(result))
+      continue;
+    OpBuilder builder(op);
+    if (isa<tensor::EmptyOp>(op))
+      result.replaceAllUsesWith(ub::PoisonOp::create(builder, op->getLoc(), type));
+    else if (DenseElementsAttr constant = denseConstant(result))
+      result.replaceAllUsesWith(arith::ConstantOp::create(
+          builder, op->getLoc(), constant.reshape(cast<ShapedType>(type))));
+    else if (isa<scf::ForOp>(op) || isa<DataflowDialect>(op->getDialect()))
+      result.setType(type);
+    else
+      return op->emitOpError("cannot be done on the tiles of a task");
+  }
+  for (Region &region : op->getRegions())
+    for (Value argument : region.getArguments())
+      if (!storage.contains(argument))
+        argument.setType(vectorized(argument.getType()));
+  return success();
+}
+
+static LogicalResult vectorize(KernelOp kernel) {
+  constexpr StringLiteral materialize = "streamtensor-materialize-kernel";
+  if (failed(requireNone<ITensorConverterOp, ITensorForkOp>(kernel, materialize)) ||
+      failed(requireNone<ITensorEmptyOp>(kernel, "streamtensor-convert-itensor-empty-to-instance")))
+    return failure();
+  if (llvm::any_of(kernel.getBody()->getArgumentTypes(), llvm::IsaPred<ITensorType>))
+    return kernel.emitOpError("has DMAs at its edge; run '") << materialize << "' first";
+
+  SetVector<Value> storage = findStorage(kernel);
+  SmallVector<Operation *> ops;
+  DenseMap<Operation *, Nest> nests;
+  WalkResult walked = kernel.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    auto generic = dyn_cast<linalg::GenericOp>(op);
+    if (!generic)
+      return WalkResult::advance();
+    if (failed(requireLegalized(generic)))
+      return WalkResult::interrupt();
+    nests.try_emplace(op, generic);
+    return WalkResult::skip();
+  });
+  if (walked.wasInterrupted())
+    return failure();
+  for (Operation *op : ops) {
+    auto nest = nests.find(op);
+    if (failed(nest == nests.end() ? vectorizeOp(op, storage)
+                                   : spreadOverLanes(cast<linalg::GenericOp>(op), nest->second)))
+      return failure();
+  }
+  eraseDeadOps(kernel);
+  return success();
+}
+
+namespace {
+
+struct VectorizeITensor : impl::VectorizeITensorBase<VectorizeITensor> {
+  using VectorizeITensorBase::VectorizeITensorBase;
+
+  void runOnOperation() override {
+    if (failed(forEach<KernelOp>(getOperation(), vectorize)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace lockstep::hardware

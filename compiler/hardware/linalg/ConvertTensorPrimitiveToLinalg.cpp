@@ -1,0 +1,150 @@
+#include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/linalg/Generics.h"
+
+using namespace mlir;
+
+namespace lockstep::hardware {
+
+#define GEN_PASS_DEF_CONVERTTENSORPRIMITIVETOLINALG
+#include "compiler/hardware/Passes.h.inc"
+
+static bool isStatic(ArrayRef<int64_t> values) { return !ShapedType::isDynamicShape(values); }
+
+/// `part` at `offsets` in a tensor whose other elements are those of `around`.
+static Value overlay(OpBuilder &builder, Location location, Value part, ArrayRef<int64_t> offsets,
+                     Value around) {
+  auto type = cast<RankedTensorType>(around.getType());
+  ArrayRef<int64_t> sizes = cast<RankedTensorType>(part.getType()).getShape();
+  if (llvm::is_contained(sizes, 0))
+    return around;
+  SmallVector<int64_t> high;
+  for (auto [extent, offset, size] : llvm::zip(type.getShape(), offsets, sizes))
+    high.push_back(extent - offset - size);
+  Value zero =
+      arith::ConstantOp::create(builder, location, builder.getZeroAttr(type.getElementType()));
+  Value padded = tensor::PadOp::create(builder, location, type, part,
+                                       getAsIndexOpFoldResult(builder.getContext(), offsets),
+                                       getAsIndexOpFoldResult(builder.getContext(), high), zero);
+  return buildElementwise(
+      builder, location, type, {padded, around}, [&](OpBuilder &inner, ValueRange elements) {
+        SmallVector<Value> inside = buildIndices(inner, location, type.getRank());
+        for (auto [index, offset, size, extent] :
+             llvm::zip(inside, offsets, sizes, type.getShape()))
+          index = buildInRange(inner, location, index, offset, offset + size, extent);
+        return buildChoice(inner, location, inside, elements[0], elements[1]);
+      });
+}
+
+/// A generic that computes each element from its indices, as a pad's or a generator's body does.
+static Value generate(OpBuilder &builder, Location location, RankedTensorType type, Block &body) {
+  return buildElementwise(builder, location, type, {}, [&](OpBuilder &inner, ValueRange) {
+    IRMapping copies;
+    copies.map(body.getArguments(), buildIndices(inner, location, type.getRank()));
+    for (Operation &op : body.without_terminator())
+      inner.clone(op, copies);
+    return copies.lookupOrDefault(body.getTerminator()->getOperand(0));
+  });
+}
+
+static Value convert(OpBuilder &builder, Location location, tensor::ExtractSliceOp slice) {
+  if (!isStatic(slice.getStaticOffsets()) || !isStatic(slice.getStaticStrides()))
+    return {};
+  llvm::SmallBitVector dropped = slice.getDroppedDims();
+  SmallVector<AffineExpr> position;
+  unsigned loops = 0;
+  for (auto [dimension, offset, stride] :
+       llvm::enumerate(slice.getStaticOffsets(), slice.getStaticStrides()))
+    position.push_back(dropped[dimension] ? builder.getAffineConstantExpr(offset)
+                                          : builder.getAffineDimExpr(loops++) * stride + offset);
+  // A bare loop would have to span its whole dimension; going through a remainder lifts that.
+  for (auto [expression, size, extent] :
+       llvm::zip(position, slice.getStaticSizes(), slice.getSourceType().getShape()))
+    if (isa<AffineDimExpr>(expression) && size != extent)
+      expression = size == 1 ? builder.getAffineConstantExpr(0) : expression % size;
+  AffineMap map = AffineMap::get(loops, 0, position, builder.getContext());
+  return buildElementwise(
+      builder, location, slice.getType(), slice.getSource(),
+      [](OpBuilder &, ValueRange elements) { return elements[0]; }, map);
+}
+
+static Value convert(OpBuilder &builder, Location location, tensor::InsertSliceOp insert) {
+  if (!isStatic(insert.getStaticOffsets()) || !insert.hasUnitStride())
+    return {};
+  auto type = RankedTensorType::get(insert.getStaticSizes(), insert.getType().getElementType());
+  Value part = insert.getSource();
+  if (type != part.getType()) {
+    AffineMap kept =
+        builder.getMultiDimIdentityMap(type.getRank()).dropResults(insert.getDroppedDims());
+    part = buildElementwise(
+        builder, location, type, part, [](OpBuilder &, ValueRange elements) { return elements[0]; },
+        kept);
+  }
+  return overlay(builder, location, part, insert.getStaticOffsets(), insert.getDest());
+}
+
+static Value convert(OpBuilder &builder, Location location, tensor::ConcatOp concat) {
+  RankedTensorType type = concat.getResultType();
+  Value whole = arith::ConstantOp::create(builder, location, builder.getZeroAttr(type));
+  SmallVector<int64_t> offsets(type.getRank(), 0);
+  for (Value part : concat.getInputs()) {
+    whole = overlay(builder, location, part, offsets, whole);
+    offsets[concat.getDim()] += cast<ShapedType>(part.getType()).getShape()[concat.getDim()];
+  }
+  return whole;
+}
+
+static Value convert(OpBuilder &builder, Location location, tensor::PadOp pad) {
+  auto isNegative = [](int64_t amount) { return amount < 0; };
+  if (constantPadding(pad) || llvm::any_of(pad.getStaticLow(), isNegative) ||
+      llvm::any_of(pad.getStaticHigh(), isNegative))
+    return {};
+  return overlay(builder, location, pad.getSource(), pad.getStaticLow(),
+                 generate(builder, location, pad.getResultType(), pad.getRegion().front()));
+}
+
+static Value convert(OpBuilder &builder, Location location, tensor::GenerateOp op) {
+  return generate(builder, location, op.getType(), op.getBody().front());
+}
+
+static Value convert(OpBuilder &builder, Location location, tensor::SplatOp splat) {
+  return buildElementwise(builder, location, splat.getType(), {},
+                          [&](OpBuilder &, ValueRange) { return splat.getInput(); });
+}
+
+static bool hasStaticShapes(Operation *op) {
+  auto isDynamic = [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return shaped && !shaped.hasStaticShape();
+  };
+  return llvm::none_of(op->getOperandTypes(), isDynamic) &&
+         llvm::none_of(op->getResultTypes(), isDynamic);
+}
+
+namespace {
+
+struct ConvertTensorPrimitiveToLinalg
+    : impl::ConvertTensorPrimitiveToLinalgBase<ConvertTensorPrimitiveToLinalg> {
+  using ConvertTensorPrimitiveToLinalgBase::ConvertTensorPrimitiveToLinalgBase;
+
+  void runOnOperation() override {
+    for (Operation *op : collect<Operation *>(getOperation())) {
+      if (!isa_and_present<func::FuncOp>(op->getParentOp()) || !hasStaticShapes(op))
+        continue;
+      OpBuilder builder(op);
+      Location location =
+          NameLoc::get(builder.getStringAttr(op->getName().stripDialect()), op->getLoc());
+      Value result = TypeSwitch<Operation *, Value>(op)
+                         .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ConcatOp,
+                               tensor::PadOp, tensor::GenerateOp, tensor::SplatOp>(
+                             [&](auto primitive) { return convert(builder, location, primitive); })
+                         .Default(Value());
+      if (result) {
+        op->getResult(0).replaceAllUsesWith(result);
+        op->erase();
+      }
+    }
+  }
+};
+
+} // namespace
+} // namespace lockstep::hardware

@@ -1,0 +1,152 @@
+#include "compiler/hardware/Operators.h"
+#include "compiler/hardware/PassSupport.h"
+#include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Schedule.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+
+namespace lockstep::hardware {
+
+#define GEN_PASS_DEF_SCHEDULETASKS
+#include "compiler/hardware/Passes.h.inc"
+
+namespace {
+
+/// `cycle[to] + iterations * interval >= cycle[from] + delay`.
+struct Dependence {
+  size_t from = 0;
+  size_t to = 0;
+  int64_t delay = 0;
+  int64_t iterations = 0;
+};
+
+struct Body {
+  SmallVector<Operation *> ops;
+  SmallVector<int64_t> latencies;
+  SmallVector<Dependence> dependences; ///< Ordered by the later of their two ops.
+};
+
+} // namespace
+
+static LogicalResult findDependences(PipelineOp pipeline, Body &body) {
+  DenseMap<Operation *, size_t> numbers;
+  for (auto [number, op] : llvm::enumerate(body.ops))
+    numbers[op] = number;
+  DenseMap<Value, size_t> firstAccess;
+  for (auto [number, op] : llvm::enumerate(body.ops)) {
+    for (Value operand : op->getOperands()) {
+      auto carried = pipeline.getCarried();
+      const auto *slot = llvm::find(carried, operand);
+      bool isCarried = slot != carried.end();
+      if (isCarried)
+        operand = pipeline.getBody()->getTerminator()->getOperand(slot - carried.begin());
+      if (isCarried && llvm::is_contained(carried, operand))
+        return op->emitOpError("uses a carried value that no op computes");
+      if (auto source = numbers.find(operand.getDefiningOp()); source != numbers.end())
+        body.dependences.push_back(
+            {source->second, number, body.latencies[source->second], isCarried ? 1 : 0});
+    }
+    auto access = ChannelAccess::of(op);
+    if (!access)
+      continue;
+    auto [first, isFirst] = firstAccess.try_emplace(access->channel, number);
+    if (!isFirst && !isa<MemRefType>(access->channel.getType()))
+      return op->emitOpError("is a second op on its channel, which a pipeline cannot have");
+    if (!isFirst)
+      body.dependences.append({{first->second, number}, {number, first->second}});
+  }
+  return success();
+}
+
+/// The earliest cycles, or nothing if a recurrence is longer than the interval. Each op has an
+/// operator of its own, so modulo scheduling is a longest-path problem.
+static std::optional<SmallVector<int64_t>> earliestCycles(const Body &body, int64_t interval) {
+  SmallVector<int64_t> cycles(body.ops.size(), 0);
+  int64_t rounds = 2 + 2 * llvm::count_if(body.dependences, [](const Dependence &dependence) {
+                         return dependence.from >= dependence.to;
+                       });
+  while (rounds-- > 0) {
+    bool moved = false;
+    for (const Dependence &dependence : body.dependences) {
+      int64_t least = cycles[dependence.from] + dependence.delay - dependence.iterations * interval;
+      moved = moved || least > cycles[dependence.to];
+      cycles[dependence.to] = std::max(cycles[dependence.to], least);
+    }
+    if (!moved)
+      return cycles;
+  }
+  return std::nullopt;
+}
+
+/// Wiring that fans a value out to lanes waits for its users, so that the narrow value is delayed.
+static void delayWiring(const Body &body, int64_t interval, MutableArrayRef<int64_t> cycles) {
+  SmallVector<SmallVector<const Dependence *, 2>> users(body.ops.size());
+  for (const Dependence &dependence : body.dependences)
+    users[dependence.from].push_back(&dependence);
+  for (size_t number = body.ops.size(); number-- > 0;) {
+    Operation *op = body.ops[number];
+    if (!isWiring(op) || users[number].empty() ||
+        laneCount(op->getResult(0).getType()) < laneCount(op->getOperand(0).getType()))
+      continue;
+    cycles[number] = INT64_MAX;
+    for (const Dependence *use : users[number])
+      cycles[number] = std::min(cycles[number], cycles[use->to] + use->iterations * interval);
+  }
+}
+
+static LogicalResult schedule(TaskOp task, const Board &board) {
+  PipelineOp pipeline = pipelineOf(task);
+  if (!pipeline)
+    return task.emitOpError("is not one pipeline; run 'lockstep-pipeline-loops' first");
+  if (pipeline.getInterval())
+    return success();
+  ValueRanges ranges;
+  Body body;
+  for (Operation &op : *pipeline.getBody()) {
+    if (!needsCycle(&op))
+      continue;
+    std::optional<int64_t> latency = operatorLatency(&op, board, ranges);
+    if (!latency)
+      return op.emitError() << "hardware has no '" << op.getName() << "' of this form";
+    body.ops.push_back(&op);
+    body.latencies.push_back(*latency);
+  }
+  if (failed(findDependences(pipeline, body)))
+    return failure();
+
+  Builder builder(task.getContext());
+  for (int64_t interval = 1; interval <= 1 + llvm::sum_of(body.latencies); ++interval) {
+    auto cycles = earliestCycles(body, interval);
+    if (!cycles)
+      continue;
+    delayWiring(body, interval, *cycles);
+    pipeline.setInterval(interval);
+    for (auto [op, cycle, latency] : llvm::zip(body.ops, *cycles, body.latencies)) {
+      op->setAttr(cycleAttribute, builder.getI64IntegerAttr(cycle));
+      op->setAttr(latencyAttribute, builder.getI64IntegerAttr(latency));
+      if (int64_t dsp = dspPerLane(op, board, ranges))
+        op->setAttr(dspAttribute,
+                    builder.getI64IntegerAttr(dsp * laneCount(op->getResult(0).getType())));
+    }
+    return success();
+  }
+  return task.emitOpError("has ops on one buffer that depend on each other");
+}
+
+namespace {
+
+struct ScheduleTasks : impl::ScheduleTasksBase<ScheduleTasks> {
+  using ScheduleTasksBase::ScheduleTasksBase;
+
+  void runOnOperation() override {
+    FailureOr<Board> chosen = loadBoard(board, getOperation());
+    if (failed(chosen) || failed(forEach<TaskOp>(getOperation(), [&](TaskOp task) {
+          return schedule(task, *chosen);
+        })))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace lockstep::hardware

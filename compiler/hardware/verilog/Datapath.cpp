@@ -1,0 +1,168 @@
+#include "compiler/hardware/verilog/Datapath.h"
+
+#include "compiler/hardware/PassSupport.h"
+#include "semantics/ir/dataflow/Schedule.h"
+#include "semantics/ir/dataflow/TileOrder.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+
+namespace lockstep::hardware {
+
+std::string logicType(int64_t bits) { return text("logic [{0}:0]", bits - 1); }
+
+std::string packedList(ArrayRef<int64_t> numbers) {
+  return "{" +
+         llvm::join(llvm::map_range(numbers, [](int64_t n) { return text("32'd{0}", n); }), ", ") +
+         "}";
+}
+
+std::string hexOf(ArrayRef<APInt> lanes, unsigned bits) {
+  APInt all(lanes.size() * bits, 0);
+  for (auto [lane, value] : llvm::enumerate(lanes))
+    all.insertBits(value.sextOrTrunc(bits), lane * bits);
+  return llvm::toString(all, 16, /*Signed=*/false, /*formatAsCLiteral=*/false, /*UpperCase=*/false);
+}
+
+/// `count` bits of a lane, from `first` up.
+static std::string slice(const Signal &signal, StringRef index, unsigned first, unsigned count) {
+  if (signal.lanes == 1)
+    return count == signal.bits ? signal.name
+                                : text("{0}[{1}:{2}]", signal.name, first + count - 1, first);
+  return text("{0}[{1}*{2}{3}+:{4}]", signal.name,
+              index.contains(' ') ? text("({0})", index) : index.str(), signal.bits,
+              first == 0 ? "" : text("+{0}", first), count);
+}
+
+std::string Signal::lane(StringRef index, unsigned width) const {
+  if (constant)
+    return text("{0}'h{1}", width, hexOf(*constant, width));
+  if (width <= bits)
+    return slice(*this, index, 0, width);
+  return "{{" + std::to_string(width - bits) + "{" + slice(*this, index, bits - 1, 1) + "}}, " +
+         slice(*this, index, 0, bits) + "}";
+}
+
+std::string Signal::unsignedLane(StringRef index, unsigned typeBits, unsigned width) const {
+  if (width <= typeBits)
+    return lane(index, width);
+  return "{" + text("{0}'d0, {1}", width - typeBits, lane(index, typeBits)) + "}";
+}
+
+Signal Datapath::declare(std::string name, int64_t lanes, unsigned bits) {
+  declarations += text("  {0} {1};\n", logicType(lanes * bits), name);
+  return {std::move(name), lanes, bits};
+}
+
+Signal Datapath::temporary(int64_t lanes, unsigned bits) {
+  return declare(text("t{0}", temporaries++), lanes, bits);
+}
+
+Datapath::Chain &Datapath::chainOf(Value value) {
+  size_t number = chains.size();
+  Chain &chain = chains[value];
+  if (chain.first.name.empty())
+    chain.first = {text("v{0}", number), laneCount(value.getType()), ranges.bits(value)};
+  return chain;
+}
+
+static Signal inCycle(Signal signal, int64_t cycle) {
+  signal.name += text("_c{0}", cycle);
+  return signal;
+}
+
+Signal Datapath::define(Value value, int64_t cycle) {
+  Chain &chain = chainOf(value);
+  chain.firstCycle = cycle;
+  chain.lastCycle = std::max(chain.lastCycle, cycle);
+  return inCycle(chain.first, cycle);
+}
+
+Signal Datapath::constantSignal(Value value) {
+  Signal &signal = constants[value];
+  if (signal.constant || !signal.name.empty())
+    return signal;
+  signal = {.lanes = laneCount(value.getType()), .bits = ranges.bits(value)};
+  DenseElementsAttr elements = denseConstant(value);
+  if (elements && !elements.isSplat()) {
+    signal = temporary(signal.lanes, signal.bits);
+    addLine(text("assign {0} = {1}'h{2};", signal.name, signal.lanes * signal.bits,
+                 hexOf(llvm::to_vector(elements.getValues<APInt>()), signal.bits)));
+    return signal;
+  }
+  // What is no integer constant is undefined, and zero will do for that.
+  APInt splat(1, 0);
+  matchPattern(value, m_ConstantInt(&splat));
+  signal.constant = splat;
+  return signal;
+}
+
+Signal Datapath::at(Value value, int64_t cycle) {
+  // The pipeline has no gaps, so the previous iteration is always one interval further down.
+  auto carried = pipeline.getCarried();
+  if (const auto *slot = llvm::find(carried, value); slot != carried.end())
+    return at(pipeline.getBody()->getTerminator()->getOperand(slot - carried.begin()),
+              cycle + static_cast<int64_t>(pipeline.getInterval().value_or(1)));
+  if (Operation *source = value.getDefiningOp(); source && !needsCycle(source))
+    return constantSignal(value);
+  Chain &chain = chainOf(value);
+  chain.lastCycle = std::max(chain.lastCycle, cycle);
+  return inCycle(chain.first, cycle);
+}
+
+void Datapath::driveLanes(const Signal &target, const std::string &expression) {
+  if (target.lanes == 1) {
+    addLine(text("assign {0} = {1};", target.name, expression));
+    return;
+  }
+  addLine(text("always_comb for (int i = 0; i < {0}; i++)", target.lanes));
+  addLine(text("  {0} = {1};", target.lane("i", target.bits), expression));
+}
+
+void Datapath::driveFrom(const Signal &target, const Signal &source, ArrayRef<int64_t> positions) {
+  auto walk = llvm::min_element(positions)[0] < 0 ? std::nullopt : StridedWalk::through(positions);
+  if (!walk) {
+    for (auto [lane, position] : llvm::enumerate(positions))
+      addLine(text("assign {0} = {1};", target.lane(std::to_string(lane), target.bits),
+                   position < 0 ? "'0" : source.lane(std::to_string(position), target.bits)));
+    return;
+  }
+  bool isSlice = walk->loops.empty() || (walk->loops.size() == 1 && walk->loops[0].stride == 1);
+  if (isSlice && !source.constant && source.bits == target.bits) {
+    addLine(text("assign {0} = {1}[{2}+:{3}];", target.name, source.name, walk->start * source.bits,
+                 target.lanes * target.bits));
+    return;
+  }
+  std::string loops;
+  SmallVector<std::string> to;
+  SmallVector<std::string> from{std::to_string(walk->start)};
+  int64_t stride = target.lanes;
+  for (auto [number, loop] : llvm::enumerate(walk->loops)) {
+    stride /= loop.trips;
+    loops += text(" for (int i{0} = 0; i{0} < {1}; i{0}++)", number, loop.trips);
+    to.push_back(text("i{0}*{1}", number, stride));
+    from.push_back(text("i{0}*{1}", number, loop.stride));
+  }
+  addLine("always_comb" + loops);
+  addLine(text("  {0} = {1};", target.lane(llvm::join(to, " + "), target.bits),
+               source.lane(llvm::join(from, " + "), target.bits)));
+}
+
+std::string Datapath::finish() {
+  std::string registers;
+  for (auto &[value, chain] : chains)
+    for (int64_t cycle = chain.firstCycle; cycle <= chain.lastCycle; ++cycle) {
+      Signal signal = inCycle(chain.first, cycle);
+      declare(signal.name, signal.lanes, signal.bits);
+      if (cycle > chain.firstCycle)
+        registers += text("      {0} <= {1};\n", signal.name, inCycle(chain.first, cycle - 1).name);
+    }
+  if (!registers.empty())
+    registers = "\n  always_ff @(posedge clk_i) begin\n    if (advance_o) begin\n" + registers +
+                "    end\n  end\n";
+  return declarations + "\n" + body + registers;
+}
+
+} // namespace lockstep::hardware

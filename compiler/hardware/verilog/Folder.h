@@ -1,0 +1,14 @@
+// The folder that `compile --target rtl` writes.
+#pragma once
+
+#include "semantics/ir/Board.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace lockstep::hardware {
+
+/// Writes the design, its cells, a test bench and the manifest, from a scheduled entry.
+llvm::Error writeVerilogFolder(mlir::FunctionOpInterface entry, const Board &board,
+                               llvm::StringRef folder);
+
+} // namespace lockstep::hardware

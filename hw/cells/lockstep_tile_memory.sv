@@ -1,0 +1,99 @@
+// An array of words that takes one box of words and gives another in every cycle, at any offsets.
+// Along each dimension, word n lies in bank n % Banks and row n / Banks, so a box that is no larger
+// than Banks touches each bank at most once. Lists have a number per dimension, the outermost in the
+// top bits. A box's words are in row-major order, the first in the lowest bits. A read appears in the
+// cycle after read_i and stays until the next read.
+module lockstep_tile_memory #(
+  parameter int unsigned        Rank       = 1,
+  parameter int unsigned        WordBits   = 8,
+  parameter int unsigned        WriteWords = 1,  // the product of WriteTile
+  parameter int unsigned        ReadWords  = 2,  // the product of ReadTile
+  parameter logic [32*Rank-1:0] Banks      = 32'd2,
+  parameter logic [32*Rank-1:0] Rows       = 32'd4,
+  parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
+  parameter logic [32*Rank-1:0] ReadTile   = 32'd2
+) (
+  input  logic                           clk_i,
+  input  logic                           write_i,
+  input  logic [32*Rank-1:0]             write_at_i,
+  input  logic [WriteWords*WordBits-1:0] in_i,
+  input  logic                           read_i,
+  input  logic [32*Rank-1:0]             read_at_i,
+  output logic [ReadWords*WordBits-1:0]  out_o
+);
+  // The product of a list's innermost `count` numbers.
+  function automatic logic [31:0] product(input logic [32*Rank-1:0] list, input logic [31:0] count);
+    product = 32'd1;
+    for (int d = 0; d < Rank; d++) if (d < count) product = product * list[32*d+:32];
+  endfunction
+
+  localparam int unsigned BankCount = product(Banks, Rank);
+  localparam int unsigned RowCount = product(Rows, Rank);
+  localparam int unsigned RowBits = RowCount > 1 ? $clog2(RowCount) : 1;
+  localparam int unsigned BankBits = BankCount > 1 ? $clog2(BankCount) : 1;
+
+  logic [WordBits-1:0] fetched[BankCount];
+
+  // Each sum below grows by one dimension per step of a generate loop.
+  for (genvar bank = 0; bank < BankCount; bank++) begin : g_bank
+    for (genvar d = 0; d < Rank; d++) begin : g_dim
+      localparam int unsigned Count = Banks[32*d+:32];
+      localparam int unsigned Place = bank / product(Banks, d) % Count;
+      localparam int unsigned RowStride = product(Rows, d);
+      localparam int unsigned WordStride = product(WriteTile, d);
+
+      logic [31:0] write_at, read_at, step;
+      logic hit;
+      logic [31:0] word;
+      logic [RowBits-1:0] write_row, read_row, own_write_row, own_read_row;
+      assign write_at = write_at_i[32*d+:32];
+      assign read_at = read_at_i[32*d+:32];
+      // A box wraps into the next row in the banks before the one that it starts in.
+      assign own_write_row = RowBits'(RowStride * ((write_at + Count - 1 - Place) / Count));
+      assign own_read_row = RowBits'(RowStride * ((read_at + Count - 1 - Place) / Count));
+      assign step = (Place + Count - write_at % Count) % Count;
+
+      if (d == 0) begin : g_first
+        assign hit = step < WriteTile[32*d+:32];
+        assign word = step * WordStride;
+        assign write_row = own_write_row;
+        assign read_row = own_read_row;
+      end else begin : g_next
+        assign hit = g_dim[d-1].hit && step < WriteTile[32*d+:32];
+        assign word = g_dim[d-1].word + step * WordStride;
+        assign write_row = g_dim[d-1].write_row + own_write_row;
+        assign read_row = g_dim[d-1].read_row + own_read_row;
+      end
+    end
+
+    logic [WordBits-1:0] words_q[RowCount];
+    logic [WordBits-1:0] fetched_q;
+    always_ff @(posedge clk_i) begin
+      if (write_i && g_dim[Rank-1].hit)
+        words_q[g_dim[Rank-1].write_row] <= in_i[g_dim[Rank-1].word*WordBits+:WordBits];
+      if (read_i) fetched_q <= words_q[g_dim[Rank-1].read_row];
+    end
+    assign fetched[bank] = fetched_q;
+  end
+
+  for (genvar word = 0; word < ReadWords; word++) begin : g_word
+    for (genvar d = 0; d < Rank; d++) begin : g_dim
+      localparam int unsigned Step = word / product(ReadTile, d) % ReadTile[32*d+:32];
+      localparam int unsigned BankStride = product(Banks, d);
+
+      logic [BankBits-1:0] bank, own_bank;
+      assign own_bank = BankBits'(BankStride * ((read_at_i[32*d+:32] + Step) % Banks[32*d+:32]));
+      if (d == 0) begin : g_first
+        assign bank = own_bank;
+      end else begin : g_next
+        assign bank = g_dim[d-1].bank + own_bank;
+      end
+    end
+
+    logic [BankBits-1:0] bank_q;
+    always_ff @(posedge clk_i) begin
+      if (read_i) bank_q <= g_dim[Rank-1].bank;
+    end
+    assign out_o[word*WordBits+:WordBits] = fetched[bank_q];
+  end
+endmodule

@@ -1,0 +1,224 @@
+#include "sim/rtl/VerilatorRunner.h"
+
+#include "semantics/ir/Files.h"
+#include "semantics/ir/Manifest.h"
+#include "semantics/ir/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+
+#include <thread>
+
+namespace lockstep {
+
+namespace json = llvm::json;
+using llvm::StringRef;
+
+static llvm::SmallVector<StringRef> linesAfter(StringRef output, StringRef prefix) {
+  llvm::SmallVector<StringRef> found;
+  for (StringRef line : llvm::split(output, '\n'))
+    if (line.consume_front(prefix))
+      found.push_back(line);
+  return found;
+}
+
+/// The line of a tool's output that most likely says what went wrong.
+static std::string firstComplaint(StringRef output) {
+  for (StringRef line : llvm::split(output, '\n'))
+    if (line.contains_insensitive("error") || line.contains("***"))
+      return line.str();
+  return output.trim().take_back(400).str();
+}
+
+static std::string asHexLines(llvm::ArrayRef<uint8_t> bytes) {
+  std::string lines;
+  lines.reserve(3 * bytes.size());
+  for (uint8_t byte : bytes)
+    lines += {llvm::hexdigit(byte >> 4), llvm::hexdigit(byte & 15), '\n'};
+  return lines;
+}
+
+static llvm::Expected<Tensor> readHexLines(StringRef path, mlir::RankedTensorType type) {
+  auto file = readFile(path);
+  if (!file)
+    return makeProblem(ProblemKind::Crash, llvm::toString(file.takeError()));
+  StringRef lines = (*file)->getBuffer();
+  Tensor tensor(type);
+  bool isWhole = lines.size() == 3 * tensor.bytes().size();
+  for (auto [position, byte] : llvm::enumerate(tensor.mutableBytes()))
+    isWhole =
+        isWhole && llvm::tryGetHexFromNibbles(lines[3 * position], lines[3 * position + 1], byte);
+  if (!isWhole)
+    return makeProblem(ProblemKind::Crash, "the test bench did not write a whole output");
+  tensor.clearUnusedBits();
+  return tensor;
+}
+
+/// The cycle count that the bench printed, or why there is none.
+static llvm::Expected<int64_t> readOutcome(const CommandResult &result) {
+  if (auto faults = linesAfter(result.output, "fault: "); !faults.empty())
+    return makeProblem(ProblemKind::Crash, "in the simulation, " + faults.front());
+  if (auto stuck = linesAfter(result.output, "deadlock: "); !stuck.empty())
+    return makeProblem(ProblemKind::Deadlock,
+                       "deadlock after " + stuck.front() +
+                           " cycles: " + llvm::join(linesAfter(result.output, "wait: "), "; "));
+  if (auto limit = linesAfter(result.output, "limit: "); !limit.empty())
+    return makeProblem(ProblemKind::Crash, "the design was still running after " + limit.front() +
+                                               " cycles, which its schedule cannot take");
+  auto done = linesAfter(result.output, "done: ");
+  int64_t cycles = 0;
+  if (result.exitCode != 0 || done.empty() || done.front().getAsInteger(10, cycles))
+    return makeProblem(ProblemKind::Crash,
+                       "the simulation failed: " + firstComplaint(result.output));
+  return cycles;
+}
+
+namespace {
+
+class Simulation : public Executable {
+public:
+  Simulation(ScratchFolder scratch, Manifest manifest, int64_t cycleLimit,
+             mlir::MLIRContext *context)
+      : scratch(std::move(scratch)), manifest(std::move(manifest)), cycleLimit(cycleLimit),
+        context(context) {}
+
+  llvm::Expected<RunResult> run(llvm::ArrayRef<Tensor> inputs, int repeat,
+                                const Deadline &deadline) override {
+    for (auto [position, input] : llvm::enumerate(inputs))
+      if (llvm::Error error = writeFile(hexFile("input_", position), asHexLines(input.bytes())))
+        return error;
+
+    RunResult result{.mode = RunMode::Simulated, .seconds = HUGE_VAL};
+    for (int round = 0; round < std::max(1, repeat); ++round) {
+      auto start = std::chrono::steady_clock::now();
+      // Registers start at random, so a design that leans on their first values shows it.
+      auto finished = runCommand(
+          {{joinPath(scratch.path(), "objects/simulate"), "+limit=" + std::to_string(cycleLimit),
+            "+verilator+rand+reset+2", "+verilator+seed+" + std::to_string(++runs)},
+           scratch.path().str(),
+           deadline});
+      if (!finished)
+        return finished.takeError();
+      std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      result.seconds = std::min(result.seconds, taken.count());
+      auto cycles = readOutcome(*finished);
+      if (!cycles)
+        return cycles.takeError();
+      result.cycles = *cycles;
+    }
+
+    for (auto [position, buffer] : llvm::enumerate(manifest.outputs)) {
+      auto type = buffer.type(context);
+      if (!type)
+        return type.takeError();
+      auto output = readHexLines(hexFile("output_", position), *type);
+      if (!output)
+        return output.takeError();
+      result.outputs.push_back(std::move(*output));
+    }
+    return result;
+  }
+
+private:
+  std::string hexFile(StringRef prefix, size_t position) const {
+    return joinPath(scratch.path(), prefix + llvm::Twine(position) + ".hex");
+  }
+
+  ScratchFolder scratch;
+  Manifest manifest;
+  int64_t cycleLimit;
+  mlir::MLIRContext *context;
+  int runs = 0;
+};
+
+/// Adds the manifest's sources. They end up in a Makefile, so only plain names are taken.
+bool addSources(const json::Array *sources, std::vector<std::string> &arguments) {
+  auto isPlain = [](char c) { return llvm::isAlnum(c) || StringRef("_./").contains(c); };
+  return sources && llvm::all_of(*sources, [&](const json::Value &source) {
+           StringRef path = source.getAsString().value_or("");
+           // Verilator's make runs one folder further down.
+           arguments.push_back((path.ends_with(".sv") ? "" : "../") + path.str());
+           return (path.starts_with("rtl/") || path.starts_with("bench/")) &&
+                  llvm::all_of(path, isPlain);
+         });
+}
+
+class VerilatorRunner : public Runner {
+public:
+  StringRef name() const override { return "rtl"; }
+
+  llvm::Error checkAvailable() const override {
+    for (StringRef tool : {"verilator", "make", "g++"})
+      if (auto path = findProgram(tool, tool); !path)
+        return path.takeError();
+    return llvm::Error::success();
+  }
+
+  llvm::Expected<std::unique_ptr<Executable>> load(StringRef folder, mlir::MLIRContext *context,
+                                                   const Deadline &deadline) const override {
+    auto verilator = findProgram({"verilator"}, "verilator");
+    if (!verilator)
+      return verilator.takeError();
+    auto manifest = Manifest::read(folder);
+    if (!manifest)
+      return manifest.takeError();
+    auto scratch = ScratchFolder::create();
+    if (!scratch)
+      return scratch.takeError();
+    // Links keep the user's path, whatever it holds, out of Verilator's Makefile.
+    for (StringRef part : {"rtl", "bench"}) {
+      llvm::SmallString<128> target(joinPath(folder, part));
+      std::error_code code = llvm::sys::fs::make_absolute(target);
+      code = code ? code : llvm::sys::fs::create_link(target, joinPath(scratch->path(), part));
+      if (code)
+        return makeProblem(ProblemKind::BadInput, "cannot link to this folder: " + code.message(),
+                           target);
+    }
+
+    // With ccache, Verilator's own library is compiled once for all designs.
+    std::string cache = llvm::sys::findProgramByName("ccache") ? "ccache" : "";
+    std::vector<std::string> arguments{*verilator,
+                                       "--cc",
+                                       "--exe",
+                                       "--build",
+                                       "-j",
+                                       std::to_string(std::thread::hardware_concurrency()),
+                                       "--top-module",
+                                       "lockstep_bench",
+                                       "--Mdir",
+                                       "objects",
+                                       "-o",
+                                       "simulate",
+                                       "-Wno-fatal",
+                                       "-Wno-lint",
+                                       "-Wno-style",
+                                       "--x-initial",
+                                       "unique",
+                                       "-MAKEFLAGS",
+                                       "OBJCACHE=" + cache + " OPT_FAST=-O1 OPT_GLOBAL=-O1"};
+    const json::Object *bench = manifest->details.getObject("bench");
+    std::optional<int64_t> limit = bench ? bench->getInteger("cycle_limit") : std::nullopt;
+    if (!limit || !addSources(manifest->details.getArray("sources"), arguments) ||
+        !addSources(bench->getArray("sources"), arguments))
+      return makeProblem(ProblemKind::BadInput,
+                         "needs 'sources' and a 'bench', as 'compile --target rtl' writes them",
+                         joinPath(folder, "manifest.json"));
+    auto built = runCommand({arguments, scratch->path().str(), deadline});
+    if (!built)
+      return built.takeError();
+    if (built->exitCode != 0)
+      return makeProblem(ProblemKind::Crash,
+                         "Verilator could not build the design: " + firstComplaint(built->output));
+    return std::make_unique<Simulation>(std::move(*scratch), std::move(*manifest), *limit, context);
+  }
+};
+
+} // namespace
+
+const Runner &verilatorRunner() {
+  static const VerilatorRunner runner;
+  return runner;
+}
+
+} // namespace lockstep
