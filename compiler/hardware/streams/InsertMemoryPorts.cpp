@@ -12,17 +12,21 @@ namespace lockstep::hardware {
 
 /// Leaves a task nothing but its loops and what `kept` needs.
 static void keepOnly(TaskOp task, Operation *kept) {
-  for (Operation *op : llvm::reverse(collect<Operation *>(task)))
+  SmallVector<Operation *> ops = collect<Operation *>(task);
+  for (Operation *op : llvm::reverse(ops))
     if (op != kept && op->use_empty() && op->getNumRegions() == 0 &&
         !op->hasTrait<OpTrait::IsTerminator>())
       op->erase();
 }
 
 static Value elementOffset(ImplicitLocOpBuilder &builder, VectorTransferOpInterface transfer) {
-  auto [offset, indices] = computeLinearIndex(builder.getIndexAttr(0),
-                                              computeStrides(transfer.getShapedType().getShape()),
-                                              llvm::to_vector(transfer.getIndices()));
-  return affine::makeComposedAffineApply(builder, builder.getLoc(), offset, indices);
+  AffineExpr offset = builder.getAffineConstantExpr(0);
+  for (auto [dimension, stride] :
+       llvm::enumerate(computeStrides(transfer.getShapedType().getShape())))
+    offset = offset + builder.getAffineDimExpr(dimension) * stride;
+  SmallVector<OpFoldResult> indices = getAsOpFoldResult(transfer.getIndices());
+  return affine::makeComposedAffineApply(builder, builder.getLoc(),
+                                         AffineMap::get(indices.size(), 0, offset), indices);
 }
 
 static LogicalResult checkAccess(VectorTransferOpInterface transfer, const Board &board) {
