@@ -10,7 +10,7 @@ namespace lockstep {
 Report runProgram(llvm::StringRef program, const Options &options);
 
 /// Compares the source with its expected outputs, with each path's IR on the way down, and with
-/// each path's result. A finding's reproducer goes to the output folder.
+/// each path's result. A finding is saved in the reproducer folder, if there is one.
 Report checkProgram(llvm::StringRef program, const Options &options);
 
 /// Writes a self-contained folder for `target` to the output folder.

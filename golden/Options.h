@@ -60,9 +60,12 @@ struct Activity {
 struct Options : CaseOptions {
   std::vector<std::string> inputFiles, expectedFiles;
   std::string outputFolder;
+  std::string reproducerFolder;
   std::string compiledFolder; ///< Used in place of a freshly compiled folder.
   int repeat = 1;
   bool keep = false;
+  /// While a comparison takes no longer than this, one is made after every pass.
+  double cheapSeconds = 1;
 
   std::function<void(const Activity &)> onActivity = [](const Activity &) {};
   /// Lets a host program bring its own targets.

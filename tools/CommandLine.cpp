@@ -11,13 +11,18 @@
 
 namespace lockstep {
 
+static Options optionsFor(const Invocation &invocation, size_t position) {
+  Options options = invocation.options;
+  if (invocation.programs.size() > 1 && !options.reproducerFolder.empty())
+    options.reproducerFolder = joinPath(options.reproducerFolder, llvm::Twine(position));
+  return options;
+}
+
 static Report execute(const Invocation &invocation, size_t position, const Announce &announce) {
   const std::string &program = invocation.programs[position];
-  Options options = invocation.options;
+  Options options = optionsFor(invocation, position);
   options.onActivity = announce;
   announce({.program = program, .doing = "starting"});
-  if (invocation.programs.size() > 1 && !options.outputFolder.empty())
-    options.outputFolder = joinPath(options.outputFolder, llvm::Twine(position));
   switch (invocation.command) {
   case Invocation::Command::Run:
     return runProgram(program, options);
@@ -31,46 +36,54 @@ static Report execute(const Invocation &invocation, size_t position, const Annou
   return estimateProgram(program, options);
 }
 
-static void print(const Invocation &invocation, const Report &report) {
+/// Shows the report, and gives its JSON form.
+static Finish present(const Invocation &invocation, const Report &report) {
   llvm::raw_ostream &os = invocation.json == "-" ? llvm::errs() : llvm::outs();
   printReport(report, os);
   os.flush();
   for (const std::string &error : report.errors)
     llvm::errs() << "lockstep: error: " << error << '\n';
+  return {static_cast<int>(report.exitCode), llvm::formatv("{0}", toJson(report))};
 }
 
-/// Writes the JSON, and gives the gravest exit code.
-static int finish(const Invocation &invocation, llvm::ArrayRef<Report> reports) {
-  ExitCode code = ExitCode::Done;
-  llvm::json::Array list;
-  for (const Report &report : reports) {
-    code = std::max(code, report.exitCode);
-    list.push_back(toJson(report));
-  }
-  llvm::json::Value value = invocation.programs.size() == 1 ? list.front() : std::move(list);
-  std::string text = llvm::formatv("{0:2}\n", value);
-  if (invocation.json == "-") {
-    llvm::outs() << text;
-  } else if (llvm::Error error = invocation.json.empty() ? llvm::Error::success()
-                                                         : writeFile(invocation.json, text)) {
-    llvm::errs() << "lockstep: error: " << llvm::toString(std::move(error)) << '\n';
-    code = std::max(code, ExitCode::BadInput);
-  }
-  return static_cast<int>(code);
-}
-
-static Report describeCrash(const Invocation &invocation, const Crash &crash) {
+static Report describeCrash(Options options, const Crash &crash) {
   const Activity &last = crash.activity;
   Report report{.program = last.program};
   report.fail(takeProblem(makeProblem(
       ProblemKind::Internal,
       llvm::formatv("Lockstep crashed ({0}) while {1}", strsignal(crash.signal), last.doing),
       last.program)));
-  Options options = invocation.options;
   if (!last.path.empty() && last.path != pipelinePath)
     options.paths = {last.path};
   reportFault(last.program, options, last.pass, report);
   return report;
+}
+
+/// Each program has a process to itself, so that one crash costs one report.
+static Finish superviseProgram(const Invocation &invocation, size_t position) {
+  auto ending = supervise([&](const Announce &announce) {
+    // LLVM would otherwise exit with 1, which means a finding.
+    llvm::ScopedFatalErrorHandler handler([](void *, const char *reason, bool) {
+      llvm::errs() << "lockstep: error: " << reason << '\n';
+      std::abort();
+    });
+    return present(invocation, execute(invocation, position, announce));
+  });
+  if (const auto *crash = std::get_if<Crash>(&ending))
+    return present(invocation, describeCrash(optionsFor(invocation, position), *crash));
+  return std::get<Finish>(ending);
+}
+
+static llvm::Error writeJson(llvm::StringRef file, llvm::ArrayRef<std::string> reports) {
+  std::string all = llvm::join(reports, ",");
+  auto value = llvm::json::parse(reports.size() == 1 ? all : "[" + all + "]");
+  if (!value)
+    return value.takeError();
+  std::string text = llvm::formatv("{0:2}\n", *value);
+  if (file != "-")
+    return writeFile(file, text);
+  llvm::outs() << text;
+  return llvm::Error::success();
 }
 
 int runCommandLine(int argc, char **argv, Options options) {
@@ -78,25 +91,21 @@ int runCommandLine(int argc, char **argv, Options options) {
   if (std::optional<int> code = parseFlags(argc, argv, invocation))
     return *code;
 
-  auto ending = supervise([&](const Announce &announce) {
-    // LLVM would otherwise exit with 1, which means a finding.
-    llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-      llvm::errs() << "lockstep: error: " << reason << '\n';
-      std::abort();
-    });
-    std::vector<Report> reports;
-    for (size_t position = 0; position < invocation.programs.size(); ++position) {
-      if (position > 0 && invocation.json != "-")
-        llvm::outs() << '\n';
-      print(invocation, reports.emplace_back(execute(invocation, position, announce)));
-    }
-    return finish(invocation, reports);
-  });
-  if (const int *code = std::get_if<int>(&ending))
-    return *code;
-  Report report = describeCrash(invocation, std::get<Crash>(ending));
-  print(invocation, report);
-  return finish(invocation, report);
+  int code = 0;
+  std::vector<std::string> reports;
+  for (size_t position = 0; position < invocation.programs.size(); ++position) {
+    if (position > 0 && invocation.json != "-")
+      llvm::outs() << '\n';
+    Finish finish = superviseProgram(invocation, position);
+    code = std::max(code, finish.exitCode);
+    reports.push_back(std::move(finish.text));
+  }
+  if (llvm::Error error =
+          invocation.json.empty() ? llvm::Error::success() : writeJson(invocation.json, reports)) {
+    llvm::errs() << "lockstep: error: " << llvm::toString(std::move(error)) << '\n';
+    code = std::max(code, static_cast<int>(ExitCode::BadInput));
+  }
+  return code;
 }
 
 } // namespace lockstep

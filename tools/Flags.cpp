@@ -88,7 +88,7 @@ static void addCheck(CLI::App &app, Invocation &invocation) {
               "Checks these passes, in mlir-opt syntax, and no path unless one is named");
   sub.add_flag_callback(
       "--every-pass", [&] { options.everyPass = true; }, "Compares after every pass, however slow");
-  sub.add_option("-o,--output", options.outputFolder, "Saves a finding's reproducer here")
+  sub.add_option("-o,--output", options.reproducerFolder, "Saves a finding's reproducer here")
       ->type_name("DIR");
 }
 

@@ -17,7 +17,8 @@ static constexpr std::chrono::seconds progressInterval(3);
 /// For an activity that has been shown already.
 static constexpr std::chrono::seconds reminderInterval(30);
 
-/// An activity crosses the pipe as its fields, each ended by a zero byte.
+/// An activity crosses the pipe as its fields, each ended by a zero byte. What follows the last
+/// one is the text of the `Finish`.
 static constexpr std::array fields = {&Activity::program, &Activity::path, &Activity::doing,
                                       &Activity::pass};
 
@@ -42,9 +43,8 @@ static bool receive(std::string &pending, Activity &latest) {
 }
 
 /// Shows progress until the pipe closes, and gives the last activity.
-static Activity watch(int pipe) {
+static Activity watch(int pipe, std::string &pending) {
   Activity latest;
-  std::string pending;
   std::array<char, 4096> chunk{};
   bool isNew = false;
   const Clock::time_point start = Clock::now();
@@ -67,7 +67,8 @@ static Activity watch(int pipe) {
   }
 }
 
-std::variant<int, Crash> supervise(llvm::function_ref<int(const Announce &)> work) {
+std::variant<Finish, Crash> supervise(llvm::function_ref<Finish(const Announce &)> work) {
+  llvm::outs().flush();
   std::array<int, 2> ends{};
   pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0)
@@ -75,23 +76,25 @@ std::variant<int, Crash> supervise(llvm::function_ref<int(const Announce &)> wor
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close(ends[0]);
-    int code = work([&](const Activity &activity) { send(ends[1], activity); });
+    Finish finish = work([&](const Activity &activity) { send(ends[1], activity); });
     llvm::outs().flush();
-    _exit(code);
+    llvm::raw_fd_ostream(ends[1], /*shouldClose=*/true) << finish.text;
+    _exit(finish.exitCode);
   }
 
   close(ends[1]);
-  Activity last = watch(ends[0]);
+  std::string text;
+  Activity last = watch(ends[0], text);
   close(ends[0]);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   if (!WIFSIGNALED(status))
-    return WEXITSTATUS(status);
+    return Finish{WEXITSTATUS(status), std::move(text)};
   // These come from outside, and are nobody's fault.
   int signal = WTERMSIG(status);
   if (signal == SIGINT || signal == SIGTERM || signal == SIGPIPE || signal == SIGHUP)
-    return 128 + signal;
+    std::raise(signal);
   return Crash{signal, std::move(last)};
 }
 

@@ -7,6 +7,11 @@
 
 namespace lockstep {
 
+struct Finish {
+  int exitCode = 0;
+  std::string text; ///< Holds no zero byte.
+};
+
 struct Crash {
   int signal = 0;
   Activity activity; ///< The last that the work announced.
@@ -14,8 +19,8 @@ struct Crash {
 
 using Announce = std::function<void(const Activity &)>;
 
-/// Gives the exit code that `work` returns, or how it died. What `work` announces is shown on
+/// Gives what `work` returns, or how it died. What `work` announces is shown on
 /// standard error once it has taken a while.
-std::variant<int, Crash> supervise(llvm::function_ref<int(const Announce &)> work);
+std::variant<Finish, Crash> supervise(llvm::function_ref<Finish(const Announce &)> work);
 
 } // namespace lockstep

@@ -53,6 +53,10 @@ static llvm::Error readOption(llvm::StringRef key, const toml::node &node, llvm:
                        place);
   if (!needed->empty())
     return makeProblem(ProblemKind::BadInput, "'" + key + "' must be " + *needed, place);
+  // A stranger's case must not reach files outside its folder.
+  if (options.board && options.board->find('/') != std::string::npos)
+    return makeProblem(ProblemKind::BadInput,
+                       "'board' must be a board's name, or a file beside this one", place);
   return options.validate(place);
 }
 
@@ -97,12 +101,13 @@ static void writeValue(toml::table &table, std::string_view key,
     table.insert(key, std::move(list));
 }
 
-llvm::Error writeCaseToml(llvm::StringRef path, const CaseOptions &options) {
+llvm::Error writeCaseToml(llvm::StringRef path, llvm::StringRef heading,
+                          const CaseOptions &options) {
   toml::table table{{"format", caseFormat}};
   CaseOptions::forEach(
       [&](std::string_view key, auto member) { writeValue(table, key, options.*member); });
   std::ostringstream text;
-  text << table << '\n';
+  text << heading.str() << table << '\n';
   return writeFile(path, text.str());
 }
 

@@ -6,6 +6,8 @@
 namespace lockstep {
 
 llvm::Expected<CaseOptions> readCaseToml(llvm::StringRef path);
-llvm::Error writeCaseToml(llvm::StringRef path, const CaseOptions &options);
+/// `heading` is a comment, with its newline.
+llvm::Error writeCaseToml(llvm::StringRef path, llvm::StringRef heading,
+                          const CaseOptions &options);
 
 } // namespace lockstep

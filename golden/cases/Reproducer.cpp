@@ -8,6 +8,8 @@ namespace lockstep {
 
 namespace fs = llvm::sys::fs;
 
+static constexpr llvm::StringLiteral heading = "# A reproducer that Lockstep saved.\n";
+
 static llvm::Error copyFile(llvm::StringRef from, llvm::StringRef to) {
   auto contents = readFile(from);
   return contents ? writeFile(to, (*contents)->getBuffer()) : contents.takeError();
@@ -33,12 +35,23 @@ static llvm::Error replaceTensors(const NumberedFiles &files, llvm::StringRef fo
   return llvm::Error::success();
 }
 
+/// Whether the folder holds a program or tensors that are not an earlier reproducer's.
+static bool holdsOtherCase(llvm::StringRef folder) {
+  auto settings = llvm::expectedToOptional(readFile(joinPath(folder, "case.toml")));
+  if (settings)
+    return !(*settings)->getBuffer().starts_with(heading);
+  return fs::exists(joinPath(folder, "program.mlir")) ||
+         llvm::any_of(std::array{"input", "output"}, [&](llvm::StringRef prefix) {
+           auto tensors = llvm::expectedToOptional(findNumberedFiles(folder, prefix));
+           return tensors && !tensors->empty();
+         });
+}
+
 llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
   std::string program = joinPath(folder, "program.mlir");
-  if (fs::equivalent(files.program, program))
+  if (holdsOtherCase(folder))
     return makeProblem(ProblemKind::BadInput,
-                       "a reproducer here would overwrite the case itself; name another folder",
-                       folder);
+                       "this would overwrite a case's files; name another folder", folder);
   if (llvm::Error error = copyFile(files.program, program))
     return error;
   for (const char *stale : {"before.mlir", "after.mlir"})
@@ -54,7 +67,7 @@ llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
       return error;
     options.board = "board.toml";
   }
-  return writeCaseToml(joinPath(folder, "case.toml"), options);
+  return writeCaseToml(joinPath(folder, "case.toml"), heading, options);
 }
 
 llvm::Error writeTensors(llvm::StringRef folder, llvm::StringRef prefix,

@@ -5,7 +5,8 @@
 
 namespace lockstep {
 
-/// Copies the case into `folder` with its options, replacing any case that is there.
+/// Copies the case into `folder` with its options, replacing an earlier reproducer and nothing
+/// else.
 llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder);
 
 /// Writes `PREFIX_N.npy` for each tensor.

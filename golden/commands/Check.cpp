@@ -76,7 +76,7 @@ void Check::blame(BlameKind kind, const PathReport &path, const Lowering *loweri
               .path = path.name,
               .pass = step ? lowering->steps[*step].pass : "",
               .step = step,
-              .reproducer = source.options.outputFolder};
+              .reproducer = source.options.reproducerFolder};
   if (path.outcome.inputSet)
     found.inputs = reference.sets()[*path.outcome.inputSet].name;
   if (llvm::Error error =
@@ -223,7 +223,7 @@ llvm::Error Check::checkTarget(PathReport &path) {
       return llvm::make_error<Problem>(problem);
   }
   path.outcome.merge(*outcome);
-  if (!findings->unchecked.empty())
+  if (!llvm::StringRef(path.outcome.reason).contains(findings->unchecked))
     path.outcome.reason += (path.outcome.reason.empty() ? "" : "; ") + findings->unchecked;
   if (isFinding(path.outcome.status))
     blame(BlameKind::Backend, path);
@@ -241,6 +241,8 @@ void Check::addPath(llvm::StringRef name, bool named,
     if (named && problem.kind == ProblemKind::Limit) {
       status = Status::Inconclusive;
     } else if (status == Status::Error || (named && !isFinding(status))) {
+      if (status == Status::Unavailable)
+        problem.location = name;
       report.fail(problem);
       status = status == Status::Unavailable ? status : Status::Error;
     }

@@ -5,11 +5,20 @@
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
 
+#include "llvm/Support/Regex.h"
+
 namespace lockstep {
 
 /// Writes `steps/NN-PASS.mlir` for each step that changed the IR. Step 00 is the source.
+/// The forms of an earlier compilation go.
 static llvm::Error keepForms(const Case &source, const Lowering &lowering) {
   std::string folder = joinPath(source.options.outputFolder, "steps");
+  std::error_code code;
+  for (llvm::sys::fs::directory_iterator file(folder, code), end; !code && file != end;
+       file.increment(code))
+    if (llvm::Regex("^[0-9]{2,}-.*[.]mlir$").match(llvm::sys::path::filename(file->path())))
+      std::ignore = llvm::sys::fs::remove(file->path());
+
   auto keep = [&](size_t number, llvm::StringRef name, mlir::ModuleOp form) {
     return writeProgram(joinPath(folder, llvm::formatv("{0,0+2}-{1}.mlir", number, name)), form);
   };

@@ -20,7 +20,10 @@ Report withCase(llvm::StringRef program, const Options &options,
 
 static llvm::Expected<std::string> saveCase(llvm::StringRef program, const Options &options) {
   auto files = findCaseFiles(program, options);
-  auto folder = files ? createReproducerFolder() : files.takeError();
+  if (!files)
+    return files.takeError();
+  llvm::Expected<std::string> folder =
+      options.reproducerFolder.empty() ? createReproducerFolder() : options.reproducerFolder;
   if (llvm::Error error = folder ? copyCase(*files, *folder) : folder.takeError())
     return error;
   return folder;

@@ -5,9 +5,6 @@ using Clock = std::chrono::steady_clock;
 
 namespace lockstep {
 
-/// A comparison that takes longer than this is not cheap.
-static constexpr std::chrono::seconds cheapComparison(1);
-
 /// The ops whose result MLIR leaves open: math functions, and whatever has fast-math flags.
 static int64_t countLooseOps(ModuleOp module) {
   int64_t count = 0;
@@ -65,6 +62,8 @@ private:
   llvm::Expected<Results> interpretAfter(size_t step, size_t &set) const;
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
+  std::string describeSkipped(size_t step) const;
+  void chargeTo(size_t guilty);
 
   const Case &source;
   Reference &reference;
@@ -149,6 +148,24 @@ size_t StepChecker::bisect(ArrayRef<size_t> suspects) {
   return open.front();
 }
 
+std::string StepChecker::describeSkipped(size_t step) const {
+  return "the IR after '" + lowering.steps[step].pass +
+         "' was not interpreted: " + findings.steps[step].outcome.reason;
+}
+
+void StepChecker::chargeTo(size_t guilty) {
+  Outcome &outcome = findings.steps[guilty].outcome;
+  // Earlier steps that could not be interpreted are not cleared.
+  for (size_t step = acceptedSteps; step < guilty; ++step)
+    if (lowering.forms[step])
+      outcome.reason += "; '" + lowering.steps[step].pass + "' before it could not be checked";
+  findings.outcome = outcome;
+  for (size_t step = guilty + 1; step < lowering.forms.size(); ++step)
+    if (lowering.forms[step])
+      findings.steps[step].outcome = {.status = Status::Skipped,
+                                      .reason = "an earlier pass went wrong"};
+}
+
 llvm::Expected<StepFindings> StepChecker::run() {
   findings.accepted = reference.results();
   std::vector<size_t> changed;
@@ -164,12 +181,13 @@ llvm::Expected<StepFindings> StepChecker::run() {
   std::chrono::duration<double> cost(0);
   for (const InputSet &set : reference.sets())
     cost += std::chrono::duration<double>(set.seconds);
+  bool everyPass = source.options.everyPass.value_or(false);
   std::vector<size_t> suspects;
   for (auto [position, step] : llvm::enumerate(changed)) {
     suspects.push_back(step);
     bool endsPhase = step == changed.back() ||
                      lowering.steps[changed[position + 1]].phase != lowering.steps[step].phase;
-    if (!endsPhase && cost > cheapComparison && !source.options.everyPass.value_or(false))
+    if (!endsPhase && cost.count() > source.options.cheapSeconds && !everyPass)
       continue;
     Clock::time_point start = Clock::now();
     Status status = compareAfter(step);
@@ -182,20 +200,14 @@ llvm::Expected<StepFindings> StepChecker::run() {
       break;
     if (acceptedSteps > step)
       suspects.clear();
+    else if (everyPass)
+      findings.outcome.merge({.status = Status::Inconclusive, .reason = describeSkipped(step)});
   }
 
-  if (std::optional<size_t> guilty = findings.guilty) {
-    Outcome &outcome = findings.steps[*guilty].outcome;
-    // Earlier steps that could not be interpreted are not cleared.
-    for (size_t step : changed)
-      if (step >= acceptedSteps && step < *guilty)
-        outcome.reason += "; '" + lowering.steps[step].pass + "' before it could not be checked";
-    findings.outcome = outcome;
-    for (StepReport &later : llvm::drop_begin(findings.steps, *guilty + 1))
-      later.outcome = {.status = Status::Skipped, .reason = "an earlier pass went wrong"};
+  if (findings.guilty) {
+    chargeTo(*findings.guilty);
   } else if (!suspects.empty()) {
-    findings.unchecked = "the IR after '" + lowering.steps[suspects.back()].pass +
-                         "' was not interpreted: " + findings.steps[suspects.back()].outcome.reason;
+    findings.unchecked = describeSkipped(suspects.back());
     findings.leeway = leewayUpTo(lowering.forms.size());
   }
   return std::move(findings);

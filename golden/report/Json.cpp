@@ -94,10 +94,11 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
 
 json::Value toJson(const Report &report) {
   json::Object fields{{"format", reportFormat}};
-  setText(fields, "program", report.program);
-  setText(fields, "reason", report.reason);
-  if (report.verdict)
+  if (report.verdict) {
     fields["verdict"] = nameOf(*report.verdict);
+    setText(fields, "program", report.program);
+    setText(fields, "reason", report.reason);
+  }
   if (report.verdict == Status::Agree)
     fields["exact"] = report.isExact();
 
@@ -120,7 +121,7 @@ json::Value toJson(const Report &report) {
     fields["steps"] = std::move(steps);
   if (!report.inputSets.empty())
     fields["inputs"] = report.inputSets;
-  if (!report.notes.empty())
+  if (report.verdict && !report.notes.empty())
     fields["notes"] = json::Array(llvm::map_range(report.notes, text));
   if (report.blame)
     fields["blame"] = blameFields(*report.blame);

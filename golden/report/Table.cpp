@@ -42,8 +42,8 @@ static void printChecks(const Report &report, llvm::raw_ostream &os) {
   llvm::MapVector<llvm::StringRef, llvm::SmallVector<llvm::StringRef>> remarks;
   for (const PathReport &path : report.paths) {
     const Outcome &outcome = path.outcome;
-    bool toldElsewhere = llvm::is_contained(report.errors, outcome.reason) ||
-                         (report.blame && report.blame->path == path.name);
+    bool toldElsewhere =
+        outcome.status == Status::Error || (report.blame && report.blame->path == path.name);
     if (!outcome.reason.empty() && !toldElsewhere)
       remarks[outcome.reason].push_back(path.name);
     rows.push_back({path.name, path.ran ? nameOf(*path.ran).str() : "-", passesText(path.steps),
