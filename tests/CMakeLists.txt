@@ -5,5 +5,50 @@ lockstep_configure(lockstep-unit)
 target_link_libraries(lockstep-unit PRIVATE lockstep_golden Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND lockstep-unit)
 
+# The command again, with passes that are wrong on purpose.
+add_executable(lockstep-faulty faulty/Main.cpp faulty/WrongPasses.cpp)
+lockstep_configure(lockstep-faulty)
+target_link_libraries(lockstep-faulty PRIVATE lockstep_command)
+
 add_test(NAME lit COMMAND ${LLVM_BIN_DIR}/lit -sv -Dbuild=${PROJECT_BINARY_DIR}
                           -Dllvm=${LLVM_BIN_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+# lit uses every core itself.
+set_tests_properties(lit PROPERTIES RUN_SERIAL ON)
+
+# A path that is named has to run, so a missing tool or a refusal fails the test.
+set(float_paths interp,aarch64)
+if(CMAKE_HOST_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  string(APPEND float_paths ,x86)
+endif()
+set(integer_paths ${float_paths},rtl)
+
+function(lockstep_case_test name folder paths)
+  add_test(NAME ${name} COMMAND lockstep check ${folder} --path ${paths} --every-pass ${ARGN})
+endfunction()
+
+foreach(kind integer float)
+  file(GLOB programs CONFIGURE_DEPENDS cases/${kind}/*/program.mlir)
+  foreach(program ${programs})
+    cmake_path(GET program PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    lockstep_case_test(cases/${kind}/${name} ${folder} ${${kind}_paths})
+  endforeach()
+endforeach()
+
+lockstep_case_test(examples/digits ${PROJECT_SOURCE_DIR}/examples/digits ${integer_paths})
+
+# The same network with other weights and sizes, under a DSP budget.
+function(lockstep_digits_variant seed batch channels filters classes dsp)
+  set(name variants/digits-${seed})
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_test(NAME ${name}-write
+           COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/cases/digits_variant.py ${folder}
+                   ${seed} ${batch} ${channels} ${filters} ${classes})
+  lockstep_case_test(${name} ${folder} ${integer_paths} --dsp ${dsp})
+  set_tests_properties(${name}-write PROPERTIES FIXTURES_SETUP ${name})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${name})
+endfunction()
+
+lockstep_digits_variant(1 1 1 4 10 16)
+lockstep_digits_variant(2 5 3 7 3 64)
+lockstep_digits_variant(3 12 2 16 12 128)

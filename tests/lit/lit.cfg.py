@@ -1,6 +1,7 @@
 """Runs every .mlir and .test file below this folder. CTest passes `build` and `llvm`."""
 
 import os
+import platform
 
 import lit.formats
 
@@ -14,6 +15,12 @@ config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(root, "tests", "lit")
 config.test_exec_root = os.path.join(build, "tests", "lit")
 config.substitutions.append(("%root", root))
+config.substitutions.append(("%cases", os.path.join(root, "tests", "cases")))
+# Debian's own, which has NumPy.
+config.substitutions.append(("%python", "/usr/bin/python3"))
+# `%exits 2 COMMAND...` passes only on that exit code, and sends standard error to standard output.
+config.substitutions.append(("%exits", "sh " + os.path.join(root, "tests", "lit", "exits.sh")))
+config.substitutions.append(("%native", "aarch64" if platform.machine() == "aarch64" else "x86"))
 config.environment["HOME"] = os.path.expanduser("~")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
