@@ -1,0 +1,270 @@
+// RUN: lockstep-opt %s --split-input-file --verify-diagnostics
+
+func.func @itensor_c1() {
+  // expected-error @below {{[itensor_c1]}}
+  %0 = dataflow.itensor_empty : !dataflow.itensor<i8, trips [2, 2], steps [1], (d0) -> (d0)>
+  return
+}
+
+// -----
+
+func.func @itensor_c2() {
+  // expected-error @below {{[itensor_c2]}}
+  %0 = dataflow.itensor_empty : !dataflow.itensor<i8, trips [4], steps [1], (d0) -> (2 - d0)>
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @kernel_c1(%x: tensor<3xi8>) {
+  // expected-error @below {{[kernel_c1]}}
+  dataflow.kernel(%x) : (tensor<3xi8>) -> () {
+  ^bb0(%in: !pairs):
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @kernel_c2() {
+  // expected-error @below {{[kernel_c2]}}
+  %0 = dataflow.kernel() : () -> tensor<4xi8> {
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @task_c1(%x: i8) {
+  // expected-error @below {{[task_c1]}}
+  %0 = dataflow.task "t" inits(%x : i8) -> i8 {
+    dataflow.yield %x : i8
+  }
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @instance_c1() {
+  // expected-error @below {{[instance_c1]}}
+  %0 = dataflow.itensor_instance : !pairs
+  %1 = dataflow.itensor_cast %0 : !pairs to !pairs
+  %2 = dataflow.itensor_cast %0 : !pairs to !pairs
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @access_c1(%x: !pairs) {
+  dataflow.task "t" {
+    // expected-error @below {{[access_c1]}}
+    %0 = dataflow.itensor_read %x : !pairs
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @cast_c1(%x: !pairs) {
+  // expected-error @below {{[cast_c1]}}
+  %0 = dataflow.itensor_cast %x : !pairs to !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (2 - d0)>
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @reassociate_c1(%x: !pairs) {
+  // expected-error @below {{[reassociate_c1]}}
+  %0 = dataflow.itensor_reassociate %x : !pairs to !dataflow.itensor<tensor<2x1xi8>, trips [2], steps [1], (d0) -> (0, d0)>
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @converter_c1(%x: !pairs) {
+  // expected-error @below {{[converter_c1]}}
+  %0 = dataflow.itensor_converter %x : !pairs to !dataflow.itensor<tensor<1xi8>, trips [5], steps [1], (d0) -> (d0)>
+  return
+}
+
+// -----
+
+!pairs = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @fork_c1(%x: !pairs) {
+  // expected-error @below {{[fork_c1]}}
+  %0:2 = dataflow.itensor_fork %x : !pairs to !pairs, !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (2 - d0)>
+  return
+}
+
+// -----
+
+!bytes = !dataflow.stream<i8>
+func.func @channel_c1() {
+  dataflow.kernel() : () -> () {
+    // expected-error @below {{[channel_c1]}}
+    %s = dataflow.stream "s" : !bytes
+    dataflow.task "a" {
+      %0 = dataflow.stream_read %s : !bytes
+      dataflow.yield
+    }
+    dataflow.task "b" {
+      %0 = dataflow.stream_read %s : !bytes
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @port_c1(%m: memref<4xi8>) {
+  dataflow.kernel(%m) : (memref<4xi8>) -> () {
+  ^bb0(%memory: memref<4xi8>):
+    // expected-error @below {{[port_c1]}}
+    %p = dataflow.port "p" %memory latency 1 interval 1 outstanding 1 : memref<4xi8> to !dataflow.port<vector<2xi32>>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @pipeline_c1() {
+  dataflow.task "t" {
+    // expected-error @below {{[pipeline_c1]}}
+    dataflow.pipeline trips [4, 4] {
+    ^bb0(%i: index):
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @guard_c1() {
+  dataflow.task "t" {
+    dataflow.pipeline trips [4, 4] {
+    ^bb0(%i: index, %j: index):
+      // expected-error @below {{[guard_c1]}}
+      %0 = dataflow.guard affine_set<(i, j) : (i == 0)> (%j, %i)
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!bytes = !dataflow.stream<i8>
+func.func @schedule_c1() {
+  dataflow.kernel() : () -> () {
+    %s = dataflow.stream "s" : !bytes
+    dataflow.task "t" {
+      dataflow.pipeline trips [4] interval 1 {
+      ^bb0(%i: index):
+        // expected-error @below {{[schedule_c1]}}
+        %0 = dataflow.stream_read %s : !bytes
+        dataflow.yield
+      }
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!bytes = !dataflow.stream<i8>
+func.func @schedule_c2() {
+  dataflow.kernel() : () -> () {
+    %s = dataflow.stream "s" : !bytes
+    dataflow.task "t" {
+      dataflow.pipeline trips [4] interval 1 {
+      ^bb0(%i: index):
+        %0 = dataflow.stream_read %s {dataflow.cycle = 0, dataflow.latency = 2} : !bytes
+        // expected-error @below {{[schedule_c2]}}
+        %1 = arith.addi %0, %0 {dataflow.cycle = 1, dataflow.latency = 1} : i8
+        dataflow.yield
+      }
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!bytes = !dataflow.stream<i8>
+func.func @schedule_c3() {
+  dataflow.kernel() : () -> () {
+    %s = dataflow.stream "s" : !bytes
+    dataflow.task "t" {
+      dataflow.pipeline trips [4] interval 1 {
+      ^bb0(%i: index, %sum: i8):
+        // expected-error @below {{[schedule_c3]}}
+        %0 = arith.addi %sum, %sum {dataflow.cycle = 0, dataflow.latency = 2} : i8
+        dataflow.yield %0 : i8
+      }
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!bytes = !dataflow.stream<i8>
+func.func @schedule_c4() {
+  dataflow.kernel() : () -> () {
+    %s = dataflow.stream "s" : !bytes
+    dataflow.task "t" {
+      dataflow.pipeline trips [4] interval 1 {
+      ^bb0(%i: index):
+        %0 = dataflow.stream_read %s {dataflow.cycle = 0, dataflow.latency = 2} : !bytes
+        // expected-error @below {{[schedule_c4]}}
+        %1 = dataflow.stream_read %s {dataflow.cycle = 1, dataflow.latency = 1} : !bytes
+        dataflow.yield
+      }
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!bytes = !dataflow.stream<i8>
+func.func @schedule_c5() {
+  dataflow.kernel() : () -> () {
+    %s = dataflow.stream "s" : !bytes
+    dataflow.task "t" {
+      dataflow.pipeline trips [4] interval 1 {
+      ^bb0(%i: index):
+        %0 = arith.index_cast %i {dataflow.cycle = 0, dataflow.latency = 0} : index to i1
+        // expected-error @below {{[schedule_c5]}}
+        %1 = dataflow.stream_read %s if %0 {dataflow.cycle = 0, dataflow.latency = 1} : !bytes
+        dataflow.yield
+      }
+      dataflow.yield
+    }
+    dataflow.yield
+  }
+  return
+}
