@@ -1,4 +1,4 @@
-// What float ops compute in one lane, in f32 and f64.
+// What float ops compute in one lane.
 #include "semantics/interp/arithmetic/Loops.h"
 
 #include <cmath>
@@ -19,6 +19,17 @@ static Rule uniform(F) {
       else if (op.arity == 3)
         op.loops = loopsOf<How, F, T, T, T, T>();
     });
+  };
+}
+
+/// A binary op that is exact or correctly rounded in f32, and so also serves f16 and bf16.
+template <typename F>
+static Rule basic(F function) {
+  return [wide = uniform(function)](Arithmetic &op) {
+    wide(op);
+    if (op.arity == 2)
+      withHalfFloat(op.result,
+                    [&]<typename T>(T) { op.loops = loopsOf<Speed::Vectors, F, T, T, T>(); });
   };
 }
 
@@ -126,6 +137,14 @@ static void addConversions(ArithmeticRules &rules) {
   rules["isfinite"] = toInteger([](Lane &, double a) { return std::isfinite(a); });
   rules["extf"] = rules["truncf"] = [](Arithmetic &op) {
     auto same = [](Lane &, auto a) { return a; };
+    if (op.operands[0].bits == 32)
+      withHalfFloat(op.result, [&]<typename R>(R) {
+        op.loops = loopsOf<Speed::Vectors, decltype(same), R, float>();
+      });
+    if (op.result.bits == 32)
+      withHalfFloat(op.operands[0], [&]<typename T>(T) {
+        op.loops = loopsOf<Speed::Vectors, decltype(same), float, T>();
+      });
     withFloat(op.result, [&]<typename R>(R) {
       withFloat(op.operands[0],
                 [&]<typename T>(T) { op.loops = loopsOf<Speed::Vectors, decltype(same), R, T>(); });
@@ -155,15 +174,15 @@ static void raiseToInteger(Arithmetic &op) {
 }
 
 void addFloatRules(ArithmeticRules &rules) {
-  rules["addf"] = uniform([](Lane &, auto a, auto b) { return a + b; });
-  rules["subf"] = uniform([](Lane &, auto a, auto b) { return a - b; });
-  rules["mulf"] = uniform([](Lane &, auto a, auto b) { return a * b; });
-  rules["divf"] = uniform([](Lane &, auto a, auto b) { return a / b; });
+  rules["addf"] = basic([](Lane &, auto a, auto b) { return a + b; });
+  rules["subf"] = basic([](Lane &, auto a, auto b) { return a - b; });
+  rules["mulf"] = basic([](Lane &, auto a, auto b) { return a * b; });
+  rules["divf"] = basic([](Lane &, auto a, auto b) { return a / b; });
   rules["negf"] = uniform([](Lane &, auto a) { return -a; });
   rules["absf"] = uniform([](Lane &, auto a) { return std::abs(a); });
   rules["fma"] = uniform([](Lane &, auto a, auto b, auto c) { return std::fma(a, b, c); });
-  rules["maximumf"] = uniform([](Lane &, auto a, auto b) { return a != a ? a : greater(a, b); });
-  rules["minimumf"] = uniform([](Lane &, auto a, auto b) { return a != a ? a : lesser(a, b); });
+  rules["maximumf"] = basic([](Lane &, auto a, auto b) { return a != a ? a : greater(a, b); });
+  rules["minimumf"] = basic([](Lane &, auto a, auto b) { return a != a ? a : lesser(a, b); });
   rules["maxnumf"] = uniform([](Lane &, auto a, auto b) { return b != b ? a : greater(a, b); });
   rules["minnumf"] = uniform([](Lane &, auto a, auto b) { return b != b ? a : lesser(a, b); });
   rules["clampf"] = uniform<Speed::Plain>([](Lane &, auto a, auto low, auto high) {

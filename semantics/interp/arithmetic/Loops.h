@@ -3,6 +3,7 @@
 
 #include "semantics/interp/arithmetic/Arithmetic.h"
 
+#include <bit>
 #include <type_traits>
 
 #pragma clang diagnostic ignored "-Wpass-failed"
@@ -13,7 +14,7 @@ namespace lockstep::interp {
 using ArithmeticRules = llvm::StringMap<std::function<void(Arithmetic &)>>;
 void addIntegerRules(ArithmeticRules &rules);
 void addFloatRules(ArithmeticRules &rules);
-/// Sets the loops of an op on floats other than f32 and f64.
+/// Sets the loops of an op on small floats that has none of its own.
 void adaptToSmallFloats(llvm::StringRef name, Arithmetic &op);
 
 /// What a lane's function may consult. Integers arrive with zeros above their width, and whatever
@@ -37,43 +38,86 @@ struct Lane {
   }
 };
 
+/// f16 and bf16 in a row. A lane's function sees them as f32, and its result is rounded again.
+struct Half {
+  Half() = default;
+  explicit Half(float from) : value(_Float16(from)) {}
+  _Float16 value;
+};
+struct BFloat {
+  BFloat() = default;
+  explicit BFloat(float from) {
+    auto all = std::bit_cast<uint32_t>(from);
+    bits = (from != from ? all | 0x400000 : all + 0x7FFF + (all >> 16 & 1)) >> 16;
+  }
+  uint16_t bits;
+};
+
+template <typename T>
+T operandValue(const T &lane) {
+  return lane;
+}
+inline float operandValue(const Half &lane) { return lane.value; }
+inline float operandValue(const BFloat &lane) {
+  return std::bit_cast<float>(uint32_t(lane.bits) << 16);
+}
+
 template <typename Function, typename R, typename... Operands>
 struct RowLoops {
-  [[gnu::always_inline]] static R compute(Lane &lane, R mask, const void *a, const void *b,
+  [[gnu::always_inline]] static R compute(Lane &lane, uint64_t mask, const void *a, const void *b,
                                           const void *c, size_t i) {
     std::array<const void *, 3> rows{a, b, c};
     R value = [&]<size_t... N>(std::index_sequence<N...>) {
-      return R(Function()(lane, static_cast<const Operands *>(rows[N])[i]...));
+      return R(Function()(lane, operandValue(static_cast<const Operands *>(rows[N])[i])...));
     }(std::index_sequence_for<Operands...>());
     if constexpr (std::is_integral_v<R>)
-      value &= mask;
+      value &= R(mask);
     return value;
   }
   static Lane laneOf(const Arithmetic &op) {
     return {op.operands[0].bits, op.result.bits, op.outcomes, op.function};
   }
-  static R maskOf(const Arithmetic &op) { return R(~uint64_t(0) >> (64 - op.result.bits)); }
+  static uint64_t maskOf(const Arithmetic &op) { return ~uint64_t(0) >> (64 - op.result.bits); }
 
   static bool narrow(const Arithmetic &op, void *result, const void *a, const void *b,
                      const void *c, size_t count) {
     Lane lane = laneOf(op);
-    R mask = maskOf(op);
+    uint64_t mask = maskOf(op);
 #pragma clang loop vectorize(disable) unroll(disable)
     for (size_t i = 0; i < count; ++i)
       static_cast<R *>(result)[i] = compute(lane, mask, a, b, c, i);
     return lane.defined;
   }
 
+  /// Computes whole blocks of `Count` lanes from `done` on. Reading a block before writing it lets
+  /// the result be an operand.
+  template <size_t Count>
+  [[gnu::always_inline]] static size_t blocks(Lane &lane, uint64_t mask, void *result,
+                                              const void *a, const void *b, const void *c,
+                                              size_t done, size_t count) {
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (; done + Count <= count; done += Count) {
+      std::array<R, Count> block;
+#pragma clang loop vectorize_width(Count) interleave(disable) unroll(disable)
+      for (size_t i = 0; i < Count; ++i)
+        block[i] = compute(lane, mask, a, b, c, done + i);
+      std::memcpy(static_cast<R *>(result) + done, block.data(), sizeof(block));
+    }
+    return done;
+  }
+
 #ifdef __x86_64__
-  [[gnu::target("avx2,fma")]]
+  [[gnu::target("avx2,fma,f16c")]]
 #endif
   static bool wide(const Arithmetic &op, void *result, const void *a, const void *b, const void *c,
                    size_t count) {
     Lane lane = laneOf(op);
-    R mask = maskOf(op);
-#pragma clang loop vectorize(assume_safety) interleave_count(1)
-    for (size_t i = 0; i < count; ++i)
-      static_cast<R *>(result)[i] = compute(lane, mask, a, b, c, i);
+    uint64_t mask = maskOf(op);
+    size_t done = blocks<32>(lane, mask, result, a, b, c, 0, count);
+    done = blocks<8>(lane, mask, result, a, b, c, done, count);
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (; done < count; ++done)
+      static_cast<R *>(result)[done] = compute(lane, mask, a, b, c, done);
     return lane.defined;
   }
 };
@@ -86,7 +130,8 @@ Arithmetic::Loops loopsOf() {
   using Loops = RowLoops<Function, R, Operands...>;
   if constexpr (How == Speed::Vectors) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("f16c"))
 #endif
       return {Loops::narrow, Loops::wide};
   }
@@ -118,6 +163,15 @@ void withFloat(Format format, Use use) {
     use(float());
   else if (format.semantics == &llvm::APFloat::IEEEdouble())
     use(double());
+}
+
+/// For one basic operation, f32 has enough precision that rounding twice does no harm.
+template <typename Use>
+void withHalfFloat(Format format, Use use) {
+  if (format.semantics == &llvm::APFloat::IEEEhalf())
+    use(Half());
+  else if (format.semantics == &llvm::APFloat::BFloat())
+    use(BFloat());
 }
 
 } // namespace lockstep::interp

@@ -11,13 +11,14 @@ namespace lockstep::interp {
 
 /// Sets `result` to the least or the greatest of the map's results.
 static Reg emitExtreme(Decoder &d, Reg result, AffineMap map, ValueRange operands, bool least) {
-  d.emit([result, formulas = Formula::of(map), from = d.regs(operands), least](Frame &f) {
+  d.emit([result, formulas = Formula::of(map, d.regs(operands)), from = d.regs(operands),
+          least](Frame &f) {
     for (Reg operand : from)
       if (Mark mark = f.isMarked(operand))
         return f.setUndefined(result, mark);
     int64_t best = least ? INT64_MAX : INT64_MIN;
     for (const Formula &formula : formulas) {
-      int64_t value = formula.evaluate(f.machine, [&](unsigned n) { return f.peek(from[n]); });
+      int64_t value = formula.evaluate(f.machine, [&f](unsigned at) { return f.peek(Reg{at}); });
       best = least ? std::min(best, value) : std::max(best, value);
     }
     f.setInteger(result, best);
@@ -63,11 +64,8 @@ static void decodeIf(Decoder &d, AffineIfOp op) {
 template <typename Op>
 static void decodeAccess(Decoder &d, Op op) {
   d.emit([value = d.reg(op.getValue()), memref = d.reg(op.getMemRef()),
-          formulas = Formula::of(op.getMap()), from = d.regs(op.getMapOperands())](Frame &f) {
-    auto index = [&](size_t dimension) {
-      return formulas[dimension].evaluate(f.machine,
-                                          [&](unsigned n) { return f.integer(from[n]); });
-    };
+          formulas = Formula::of(op.getMap(), d.regs(op.getMapOperands()))](Frame &f) {
+    auto index = [&f, each = formulas.data()](size_t i) { return each[i].evaluateIn(f); };
     if constexpr (std::is_same_v<Op, AffineLoadOp>)
       f.load(value, f.view(memref), index);
     else

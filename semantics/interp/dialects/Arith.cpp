@@ -100,9 +100,10 @@ void emitArithmetic(Decoder &d, const std::optional<Arithmetic> &operation, Reg 
   int64_t count = result.bytes / operation->result.bytes;
   Arithmetic::Loop loop = count < 4 ? operation->loops.narrow : operation->loops.wide;
   d.emit([result, a, b, c, count, loop, op = *operation](Frame &f) {
+    std::array<uint8_t *, 4> at{f.data(result), f.data(a), f.data(b), f.data(c)};
     Mark marked = f.isMarked(a) | f.isMarked(b) | f.isMarked(c);
     f.isMarked(result) = 0;
-    if (!marked && loop(op, f.data(result), f.data(a), f.data(b), f.data(c), count)) [[likely]]
+    if (!marked && loop(op, at[0], at[1], at[2], at[3], count)) [[likely]]
       return;
     if (op.apply(f.machine, {f.data(result), f.marks(result)}, {f.lanes(a), f.lanes(b), f.lanes(c)},
                  count))

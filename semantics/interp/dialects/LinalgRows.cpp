@@ -14,12 +14,10 @@ static constexpr int64_t longRow = 1024;
 static constexpr int64_t decentRow = 96;
 
 void RowNest::Row::reserve(int64_t count) {
-  storage.resize(std::max<size_t>(storage.size(), 2 * llvm::divideCeil(count * elementBytes, 8)));
-}
-
-Lanes RowNest::Row::own() {
-  auto *data = reinterpret_cast<uint8_t *>(storage.data());
-  return {data, data + 4 * storage.size()};
+  size_t bytes = count * elementBytes;
+  storage.resize(std::max(storage.size(), 2 * bytes + cacheLine));
+  own.data = alignToCacheLine(storage.data());
+  own.marks = own.data + bytes;
 }
 
 // Decoding.
@@ -244,7 +242,7 @@ bool RowNest::run(Frame &f, ArrayRef<const View *> views, ArrayRef<int64_t> trip
     row.reserve(laneCount);
   for (auto [number, reg] : uniforms) {
     Row &row = rows[number];
-    row.lanes = {row.own().data, f.isMarked(reg) ? row.own().marks : nullptr};
+    row.lanes = {row.own.data, f.isMarked(reg) ? row.own.marks : nullptr};
     copyWindow({row.lanes, 1}, {f.lanes(reg), int64_t(0)}, laneCount, row.elementBytes);
   }
 
@@ -275,7 +273,7 @@ void RowNest::load(Access &access, Row &row, int64_t at) {
   if (access.isContiguous) {
     row.lanes = first;
   } else if (at != access.loadedAt || laneCount > access.loadedLanes || access.yielded) {
-    row.lanes = {row.own().data, first.marks ? row.own().marks : nullptr};
+    row.lanes = {row.own.data, first.marks ? row.own.marks : nullptr};
     copyWindow({row.lanes, rowStrides}, {first, access.laneStrides}, laneTrips, row.elementBytes);
     access.loadedAt = at;
     access.loadedLanes = laneCount;
@@ -326,7 +324,7 @@ void RowNest::runStep(Frame &f, const Step &step, uint8_t *destination) {
   std::array<Lanes, 3> from;
   for (size_t n = 0; n < step.operands.size(); ++n)
     from[n] = rows[step.operands[n]].lanes;
-  result.lanes = result.own();
+  result.lanes = result.own;
   if (destination)
     result.lanes.data = destination;
   if (!step.arithmetic.apply(f.machine, result.lanes, from, laneCount))
@@ -334,7 +332,7 @@ void RowNest::runStep(Frame &f, const Step &step, uint8_t *destination) {
 }
 
 void RowNest::runByLane(Frame &f, const Step &step, Row &result) {
-  result.lanes = {result.own().data};
+  result.lanes = {result.own.data};
   auto *integers = reinterpret_cast<int64_t *>(result.lanes.data);
   if (step.kind == Step::Kind::Index) {
     size_t level = llvm::find(laneLoops, step.loop) - laneLoops.begin();
@@ -366,7 +364,7 @@ void RowNest::runByLane(Frame &f, const Step &step, Row &result) {
       mark = element.marks ? firstMark(element.marks, bytes) : 0;
     }
     if (mark && !result.lanes.marks)
-      std::memset(result.lanes.marks = result.own().marks, 0, laneCount * bytes);
+      std::memset(result.lanes.marks = result.own.marks, 0, laneCount * bytes);
     if (mark)
       std::memset(result.lanes.marks + lane * bytes, mark, bytes);
   }

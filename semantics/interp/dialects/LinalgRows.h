@@ -23,13 +23,12 @@ public:
 private:
   /// One value of the body, in every lane.
   struct Row {
-    Lanes lanes; ///< In `storage`, or directly in an operand.
+    Lanes lanes; ///< Its own, or directly those of an operand.
     int64_t elementBytes = 0;
-    std::vector<uint64_t> storage;
+    Lanes own;
+    std::vector<uint8_t> storage;
 
-    /// Makes room in `storage` for `count` lanes and their marks.
     void reserve(int64_t count);
-    Lanes own();
   };
   struct Step {
     enum class Kind : uint8_t { Arithmetic, Index, Apply, Extract };

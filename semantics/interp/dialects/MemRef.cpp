@@ -71,7 +71,7 @@ static void decodeGetGlobal(Decoder &d, GetGlobalOp op) {
 static void decodeStore(Decoder &d, StoreOp op) {
   d.emit([value = d.reg(op.getValue()), to = d.reg(op.getMemref()),
           indices = d.regs(op.getIndices())](Frame &f) {
-    f.store(value, f.view(to), [&](size_t i) { return f.integer(indices[i]); });
+    f.store(value, f.view(to), [&](size_t i) { return f.index(indices[i].at); });
   });
 }
 

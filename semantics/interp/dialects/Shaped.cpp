@@ -92,7 +92,7 @@ void decodeRank(Decoder &d, Operation *op) {
 void decodeLoad(Decoder &d, Operation *op) {
   d.emit([result = d.reg(op->getResult(0)), from = d.reg(op->getOperand(0)),
           indices = d.regs(op->getOperands().drop_front())](Frame &f) {
-    f.load(result, f.view(from), [&](size_t i) { return f.integer(indices[i]); });
+    f.load(result, f.view(from), [&](size_t i) { return f.index(indices[i].at); });
   });
 }
 

@@ -43,6 +43,21 @@ std::vector<Formula> Formula::of(AffineMap map) {
   return formulas;
 }
 
+static void rename(Formula &formula, ArrayRef<Reg> inputs) {
+  for (Formula::Term &term : formula.terms)
+    term.input = inputs[term.input].at;
+  for (Formula::Nonlinear &term : formula.nonlinear)
+    for (Formula &side : term.sides)
+      rename(side, inputs);
+}
+
+std::vector<Formula> Formula::of(AffineMap map, ArrayRef<Reg> inputs) {
+  std::vector<Formula> formulas = of(map);
+  for (Formula &formula : formulas)
+    rename(formula, inputs);
+  return formulas;
+}
+
 uint64_t Formula::combine(Machine &machine, AffineExprKind kind, int64_t left, int64_t right) {
   if (kind == AffineExprKind::Mul)
     return uint64_t(left) * right;
@@ -56,16 +71,14 @@ uint64_t Formula::combine(Machine &machine, AffineExprKind kind, int64_t left, i
                                           : llvm::divideCeilSigned(left, right);
 }
 
-Membership::Membership(IntegerSet set, Regs operands)
-    : isEquality(set.getEqFlags()), operands(std::move(operands)) {
+Membership::Membership(IntegerSet set, ArrayRef<Reg> operands) : isEquality(set.getEqFlags()) {
   for (AffineExpr constraint : set.getConstraints())
-    constraints.push_back(Formula::of(constraint, set.getNumDims()));
+    rename(constraints.emplace_back(Formula::of(constraint, set.getNumDims())), operands);
 }
 
 bool Membership::holds(Frame &frame) const {
   for (auto [constraint, mustBeZero] : llvm::zip(constraints, isEquality)) {
-    int64_t value = constraint.evaluate(
-        frame.machine, [&](unsigned input) { return frame.integer(operands[input], "a branch"); });
+    int64_t value = constraint.evaluateIn(frame, "a branch");
     if (mustBeZero ? value != 0 : value < 0)
       return false;
   }

@@ -168,6 +168,11 @@ Lanes Frame::markedLanes(Reg reg) {
   return {data(reg), marks(reg)};
 }
 
+void Frame::setMarks(Reg reg, const Mark *from) {
+  if ((isMarked(reg) = firstMark(from, reg.bytes)))
+    std::memmove(marks(reg), from, reg.bytes);
+}
+
 void Frame::setUndefined(Reg reg, Mark mark) {
   std::memset(marks(reg), mark, reg.bytes);
   isMarked(reg) = mark;

@@ -146,9 +146,11 @@ public:
   void settle(Reg reg) { isMarked(reg) = firstMark(marks(reg), reg.bytes); }
   void setUndefined(Reg reg, Mark mark);
   void set(Reg reg, Lanes from) {
-    copyBytes(data(reg), from.data, reg.bytes);
-    if ((isMarked(reg) = from.marks ? firstMark(from.marks, reg.bytes) : 0))
-      std::memmove(marks(reg), from.marks, reg.bytes);
+    uint8_t *to = data(reg);
+    to[-1] = 0;
+    copyBytes(to, from.data, reg.bytes);
+    if (from.marks) [[unlikely]]
+      setMarks(reg, from.marks);
   }
   /// Fills a vector's register, of the shape `sizes`.
   void set(Reg reg, Window from, llvm::ArrayRef<int64_t> sizes, int64_t elementBytes);
@@ -165,6 +167,10 @@ public:
       machine.failUndefined(isMarked(reg), what);
     return peek(reg);
   }
+  /// The same for an `index` whose data is at byte `at`.
+  int64_t index(uint32_t at, const char *what = "an address") {
+    return integer(Reg{at, 8, 64}, what);
+  }
   Extents integers(llvm::ArrayRef<Reg> regs, const char *what = "an address");
   bool condition(Reg reg) {
     if (isMarked(reg)) [[unlikely]]
@@ -173,8 +179,9 @@ public:
   }
   void setInteger(Reg reg, int64_t value) {
     uint64_t low = uint64_t(value) << (64 - reg.bits) >> (64 - reg.bits);
-    copyBytes(data(reg), &low, reg.bytes);
-    isMarked(reg) = 0;
+    uint8_t *to = data(reg);
+    to[-1] = 0;
+    std::memcpy(to, &low, 8); // What passes a narrow integer's end lands on stale marks.
   }
 
   View &view(Reg reg) { return views[reg.at]; }
@@ -188,7 +195,7 @@ public:
 
   /// The byte of the element at `index(0)`, `index(1)`, ..., or -1 if the run has failed.
   template <typename Index>
-  int64_t locate(const View &view, bool writes, Index index) {
+  [[gnu::always_inline]] int64_t locate(const View &view, bool writes, Index index) {
     int64_t position = view.offset;
     for (size_t i = 0; i < view.sizes.size(); ++i) {
       int64_t at = index(i);
@@ -202,12 +209,12 @@ public:
     return machine.checkAccess(view.buffer.get(), byte, view.elementBytes, writes) ? byte : -1;
   }
   template <typename Index>
-  void load(Reg result, const View &view, Index index) {
+  [[gnu::always_inline]] void load(Reg result, const View &view, Index index) {
     if (int64_t at = locate(view, false, index); at >= 0)
       set(result, view.buffer->lanes() + at);
   }
   template <typename Index>
-  void store(Reg value, const View &view, Index index) {
+  [[gnu::always_inline]] void store(Reg value, const View &view, Index index) {
     if (int64_t at = locate(view, true, index); at >= 0)
       view.buffer->write(at, lanes(value), value.bytes);
   }
@@ -217,6 +224,8 @@ public:
   std::vector<BufferRef> stack; ///< Released on return.
 
 private:
+  void setMarks(Reg reg, const Mark *from);
+
   std::vector<uint8_t> bytes;
   std::vector<View> views;
 };

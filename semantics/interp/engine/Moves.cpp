@@ -109,22 +109,25 @@ void Decoder::emitPieces(Reg result, ArrayRef<Piece> pieces) {
     if (seen.insert(piece.from.at).second)
       sources.push_back(piece.from);
   }
-  auto finish = [result, sources, joined](Frame &f) {
+  auto moveMarks = [result, sources, joined](Frame &f) {
     Mark any = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
     for (Reg source : sources)
       any |= f.isMarked(source);
-    f.isMarked(result) = 0;
     if (any)
       copyMarks(f, result, joined);
+    else
+      f.isMarked(result) = 0;
   };
   if (!grain || result.bytes / grain > 4 * int64_t(joined.size()))
-    return emit([result, joined, finish](Frame &f) {
+    return emit([result, joined, moveMarks](Frame &f) {
       uint8_t *to = f.data(result);
+      const uint8_t *frame = f.data(Reg{0});
       for (const Piece &piece : joined) {
-        copyBytes(to, f.data(piece.from) + piece.offset, piece.bytes);
+        copyBytes(to, frame + piece.from.at + piece.offset, piece.bytes);
         to += piece.bytes;
       }
-      finish(f);
+      moveMarks(f);
     });
 
   // Many short pieces are quicker as a table of equal grains.
@@ -132,9 +135,9 @@ void Decoder::emitPieces(Reg result, ArrayRef<Piece> pieces) {
   for (const Piece &piece : joined)
     for (int64_t done = 0; done < piece.bytes; done += grain)
       offsets.push_back(piece.from.at + piece.offset + done);
-  emit([result, offsets, grain, copy = chooseGather(grain), finish](Frame &f) {
+  emit([result, offsets, grain, copy = chooseGather(grain), moveMarks](Frame &f) {
     copy(f.data(result), f.data(Reg{0}), offsets, grain);
-    finish(f);
+    moveMarks(f);
   });
 }
 

@@ -160,7 +160,8 @@ bool advance(llvm::MutableArrayRef<int64_t> point, ArrayRef<int64_t> sizes) {
 
 Buffer::Buffer(int64_t bytes, Mark mark, int64_t &account) : byteCount(bytes), account(account) {
   account += bytes;
-  storage.data = static_cast<uint8_t *>(llvm::safe_calloc(bytes + 1, 1));
+  allocation = llvm::safe_calloc(bytes + cacheLine, 1);
+  storage.data = alignToCacheLine(allocation);
   if (mark && bytes) {
     storage.marks = static_cast<Mark *>(llvm::safe_malloc(bytes));
     std::memset(storage.marks, mark, bytes);
@@ -168,7 +169,7 @@ Buffer::Buffer(int64_t bytes, Mark mark, int64_t &account) : byteCount(bytes), a
 }
 
 void Buffer::release(const char *why) {
-  std::free(storage.data);
+  std::free(std::exchange(allocation, nullptr));
   std::free(storage.marks);
   account -= byteCount;
   storage = {};
@@ -177,6 +178,7 @@ void Buffer::release(const char *why) {
 }
 
 void Buffer::swapContents(Buffer &other) {
+  std::swap(allocation, other.allocation);
   std::swap(storage, other.storage);
   std::swap(byteCount, other.byteCount);
   std::swap(witness, other.witness);

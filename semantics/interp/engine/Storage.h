@@ -39,6 +39,11 @@ inline void copyBytes(void *to, const void *from, size_t bytes) {
     std::memmove(to, from, bytes);
 }
 
+inline constexpr size_t cacheLine = 64;
+inline uint8_t *alignToCacheLine(void *memory) {
+  return static_cast<uint8_t *>(memory) + -reinterpret_cast<uintptr_t>(memory) % cacheLine;
+}
+
 /// Elements laid out with strides, which count elements.
 struct Window {
   Lanes first;
@@ -91,6 +96,7 @@ private:
   /// Drops the marks once all are zero, so that finished buffers cost nothing to track.
   void settle();
 
+  void *allocation = nullptr;
   Lanes storage;
   int64_t byteCount = 0;
   int64_t witness = 0; ///< A byte that was undefined when last looked at.
