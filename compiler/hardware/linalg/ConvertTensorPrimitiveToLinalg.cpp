@@ -111,6 +111,42 @@ static Value convert(OpBuilder &builder, Location location, tensor::SplatOp spla
                           [&](OpBuilder &, ValueRange) { return splat.getInput(); });
 }
 
+static Value convert(OpBuilder &builder, Location location, tensor::FromElementsOp op) {
+  RankedTensorType type = op.getType();
+  if (op.getElements().empty())
+    return {};
+  return buildElementwise(builder, location, type, {}, [&](OpBuilder &inner, ValueRange) {
+    SmallVector<Value> indices = buildIndices(inner, location, type.getRank());
+    SmallVector<int64_t> strides = computeStrides(type.getShape());
+    Value chosen = op.getElements().front();
+    for (auto [position, element] : llvm::drop_begin(llvm::enumerate(op.getElements()))) {
+      SmallVector<Value> here;
+      for (auto [index, at, extent] : llvm::zip(
+               indices, delinearize(static_cast<int64_t>(position), strides), type.getShape()))
+        here.push_back(buildInRange(inner, location, index, at, at + 1, extent));
+      chosen = buildChoice(inner, location, here, element, chosen);
+    }
+    return chosen;
+  });
+}
+
+/// Any reshape is a collapse to one dimension and an expansion from it.
+static Value convert(OpBuilder &builder, Location location, tensor::ReshapeOp reshape) {
+  Value tensor = reshape.getSource();
+  auto from = cast<RankedTensorType>(tensor.getType());
+  auto to = cast<RankedTensorType>(reshape.getType());
+  if (from.getRank() == 0 || to.getRank() == 0)
+    return {};
+  auto oneGroup = [](RankedTensorType type) {
+    return SmallVector<ReassociationIndices>{llvm::to_vector<2>(llvm::seq(type.getRank()))};
+  };
+  if (from.getRank() > 1)
+    tensor = tensor::CollapseShapeOp::create(builder, location, tensor, oneGroup(from));
+  if (to.getRank() > 1)
+    tensor = tensor::ExpandShapeOp::create(builder, location, to, tensor, oneGroup(to));
+  return tensor;
+}
+
 static bool hasStaticShapes(Operation *op) {
   auto isDynamic = [](Type type) {
     auto shaped = dyn_cast<ShapedType>(type);
@@ -133,11 +169,12 @@ struct ConvertTensorPrimitiveToLinalg
       OpBuilder builder(op);
       Location location =
           NameLoc::get(builder.getStringAttr(op->getName().stripDialect()), op->getLoc());
-      Value result = TypeSwitch<Operation *, Value>(op)
-                         .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ConcatOp,
-                               tensor::PadOp, tensor::GenerateOp, tensor::SplatOp>(
-                             [&](auto primitive) { return convert(builder, location, primitive); })
-                         .Default(Value());
+      Value result =
+          TypeSwitch<Operation *, Value>(op)
+              .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ConcatOp, tensor::PadOp,
+                    tensor::GenerateOp, tensor::SplatOp, tensor::FromElementsOp, tensor::ReshapeOp>(
+                  [&](auto primitive) { return convert(builder, location, primitive); })
+              .Default(Value());
       if (result) {
         op->getResult(0).replaceAllUsesWith(result);
         op->erase();
