@@ -96,8 +96,9 @@ def CallLibm : CpuPass<"call-libm"> {
   let summary = "Compute math functions with the C library, in f64";
   let description = [{
     Expects scalars and vectors. Each lane is widened, passed to the library and rounded once, so
-    an f32 or narrower result is within one ulp, and an f64 result has the library's error. Functions
-    that IEEE 754 defines exactly, such as `sqrt`, stay. Approximates.
+    an f32 or narrower result is within one ulp, and an f64 result has the library's error. `rsqrt`
+    becomes one over `sqrt`, within two ulps. Functions that IEEE 754 defines exactly, such as
+    `sqrt`, stay. Approximates.
   }];
 }
 

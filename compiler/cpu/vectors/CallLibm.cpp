@@ -74,8 +74,11 @@ static Value callPerLane(OpBuilder &builder, Location loc, func::FuncOp callee,
 static LogicalResult replaceWithCalls(ModuleOp module, Operation *op) {
   OpBuilder builder(op);
   Location loc = op->getLoc();
-  auto operands = llvm::map_to_vector(op->getOperands(),
-                                      [&](Value operand) { return toF64(builder, loc, operand); });
+  // In f32, `rsqrt` needs only instructions that every processor has.
+  bool staysNarrow = isa<math::RsqrtOp>(op) && getElementTypeOrSelf(op->getResult(0)).isF32();
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return staysNarrow ? operand : toF64(builder, loc, operand);
+  });
   for (OpResult result : op->getResults()) {
     StringRef name = libmName(op);
     if (isa<math::SincosOp>(op))

@@ -26,3 +26,12 @@ func.func @packed(%x: tensor<4x6xf32>, %to: tensor<2x2x2x3xf32>) -> tensor<2x2x2
   %y = linalg.pack %x inner_dims_pos = [0, 1] inner_tiles = [2, 3] into %to : tensor<4x6xf32> -> tensor<2x2x2x3xf32>
   return %y : tensor<2x2x2x3xf32>
 }
+
+// CHECK-LABEL: func.func @softmax
+// CHECK-NOT:   linalg.softmax
+// CHECK:       math.exp
+// CHECK:       arith.divf
+func.func @softmax(%x: tensor<3x7xf32>) -> tensor<3x7xf32> {
+  %y = linalg.softmax dimension(1) ins(%x : tensor<3x7xf32>) outs(%x : tensor<3x7xf32>) -> tensor<3x7xf32>
+  return %y : tensor<3x7xf32>
+}
