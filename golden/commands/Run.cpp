@@ -88,14 +88,15 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     auto result = *target ? runTarget(source, **target, *inputs) : runInterpreter(source, *inputs);
     if (!result)
       return result.takeError();
+    if (!options.outputFolder.empty())
+      if (llvm::Error error = writeTensors(options.outputFolder, "output", result->outputs))
+        return error;
 
     report.paths.push_back(
         {.name = path, .ran = result->mode, .seconds = result->seconds, .cycles = result->cycles});
     for (auto [position, output] : llvm::enumerate(result->outputs))
       report.outputs.push_back(describeOutput(position, output));
-    if (options.outputFolder.empty())
-      return llvm::Error::success();
-    return writeTensors(options.outputFolder, "output", result->outputs);
+    return llvm::Error::success();
   });
 }
 
