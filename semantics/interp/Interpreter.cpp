@@ -59,7 +59,9 @@ private:
                    llvm::formatv("the interpreter cannot pass a buffer for '{0}'", type));
     Type parameter = entry.getArgumentTypes()[position];
     auto memref = dyn_cast<MemRefType>(parameter);
-    if (memref && failed(verifyCompatibleShape(memref.getShape(), type.getShape())))
+    auto shaped = dyn_cast<ShapedType>(parameter);
+    if (shaped && (failed(verifyCompatibleShape(shaped, type)) ||
+                   elementBytesOf(shaped) != elementBytesOf(type)))
       machine.fail(ProblemKind::BadInput, llvm::formatv("argument {0} is '{1}', which cannot hold "
                                                         "'{2}'",
                                                         position, parameter, type));

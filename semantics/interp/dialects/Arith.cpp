@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -143,6 +144,37 @@ static void decodeAddWithCarry(Decoder &d, arith::AddUIExtendedOp op) {
                  d.reg(op.getOverflow()), {d.reg(op.getSum()), d.reg(op.getLhs())});
 }
 
+/// Tests each lane against `classes`, a set of `llvm::FPClassTest`.
+static void decodeClassTest(Decoder &d, Operation *op, unsigned classes) {
+  std::optional<Arithmetic> test = arithmeticOf(d, op, "isnan");
+  if (!test)
+    return;
+  test->outcomes = classes;
+  test->loops.narrow = test->loops.wide = [](const Arithmetic &self, void *result, const void *a,
+                                             const void *, const void *, size_t count) {
+    Format format = self.operands[0];
+    for (size_t i = 0; i < count; ++i) {
+      uint64_t bits = 0;
+      copyBytes(&bits, static_cast<const uint8_t *>(a) + i * format.bytes, format.bytes);
+      APFloat value(*format.semantics, APInt(format.bits, bits));
+      static_cast<bool *>(result)[i] = value.classify() & self.outcomes;
+    }
+    return true;
+  };
+  emitArithmetic(d, test, d.reg(op->getResult(0)), d.reg(op->getOperand(0)));
+}
+
+static void decodeIsNormal(Decoder &d, math::IsNormalOp op) {
+  decodeClassTest(d, op, llvm::fcNormal);
+}
+
+static void decodeIsInClass(Decoder &d, LLVM::IsFPClass op) { decodeClassTest(d, op, op.getBit()); }
+
+static void decodeSineAndCosine(Decoder &d, math::SincosOp op) {
+  decodeArithmetic(d, op, "sin");
+  emitArithmetic(d, arithmeticOf(d, op, "cos"), d.reg(op.getCos()), d.reg(op.getOperand()));
+}
+
 static void decodeConstant(Decoder &d, Operation *op) {
   Value result = op->getResult(0);
   Attribute value = op->getAttr("value");
@@ -175,7 +207,8 @@ void addArithOps(OpTable &table) {
   for (StringRef name : {"arith.constant", "index.constant", "index.bool.constant"})
     table.add(name, decodeConstant);
   table.addAll(decodeWideMultiply<arith::MulSIExtendedOp>,
-               decodeWideMultiply<arith::MulUIExtendedOp>, decodeAddWithCarry, decodePoison);
+               decodeWideMultiply<arith::MulUIExtendedOp>, decodeAddWithCarry, decodeIsNormal,
+               decodeIsInClass, decodeSineAndCosine, decodePoison);
 }
 
 } // namespace lockstep::interp

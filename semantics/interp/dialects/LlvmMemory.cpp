@@ -190,6 +190,46 @@ static void decodeFree(Decoder &d, Operation *call) {
   });
 }
 
+/// Field `number` of a struct of pointers and 64-bit integers. Zero if the run has failed.
+static int64_t fieldAt(Frame &f, int64_t pointer, int64_t number) {
+  auto [buffer, at] = follow(f, pointer + 8 * number);
+  int64_t value = 0;
+  if (f.machine.failed() || !f.machine.checkAccess(buffer, at, 8, false))
+    return 0;
+  Lanes field = buffer->lanes() + at;
+  if (Mark mark = firstMark(field.marks, 8))
+    f.machine.failUndefined(mark, "an address");
+  std::memcpy(&value, field.data, 8);
+  return value;
+}
+
+/// `pointer` leads to a rank, and a pointer to a memref's descriptor.
+static View unrankedMemRefAt(Frame &f, int64_t pointer, int64_t elementBytes) {
+  int64_t rank = fieldAt(f, pointer, 0);
+  int64_t descriptor = fieldAt(f, pointer, 1);
+  auto [buffer, base] = follow(f, fieldAt(f, descriptor, 1));
+  View view{buffer, elementBytes, base, fieldAt(f, descriptor, 2)};
+  for (int64_t i = 0; i < rank && !f.machine.failed(); ++i) {
+    view.sizes.push_back(fieldAt(f, descriptor, 3 + i));
+    view.strides.push_back(fieldAt(f, descriptor, 3 + rank + i));
+  }
+  f.machine.checkAccess(buffer, 0, 0, false);
+  return view;
+}
+
+/// The function of MLIR's runtime that a `memref.copy` with strides becomes.
+static void decodeStridedCopy(Decoder &d, Operation *call) {
+  d.emit([from = d.regs(call->getOperands())](Frame &f) {
+    int64_t bytes = f.integer(from[0], "a size");
+    if (bytes <= 0 || bytes > INT32_MAX)
+      return f.machine.fail(ProblemKind::Undefined, "no element has " + Twine(bytes) + " bytes");
+    View source = unrankedMemRefAt(f, f.integer(from[1]), bytes);
+    View target = unrankedMemRefAt(f, f.integer(from[2]), bytes);
+    if (!f.machine.failed())
+      copyView(f, target, source);
+  });
+}
+
 static void decodeCallOp(Decoder &d, CallOp op) {
   if (!op.getCallee())
     return d.unsupported("it is indirect");
@@ -205,6 +245,8 @@ static void decodeCallOp(Decoder &d, CallOp op) {
     decodeFree(d, op);
   else if (is("memcpy", 3, 1) || is("memmove", 3, 1) || is("memset", 3, 1))
     decodeBlockWrite(d, op);
+  else if (is("memrefCopy", 3, 0))
+    decodeStridedCopy(d, op);
   else if (is("abort", 0, 0)) // What `cf.assert` becomes, after a `puts`.
     d.emit([](Frame &f) { f.machine.fail(ProblemKind::Assertion, "assertion failed"); });
   else if (!is("puts", 1, 0))

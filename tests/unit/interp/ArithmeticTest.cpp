@@ -129,3 +129,26 @@ TEST_CASE("arithmetic without a result is reported at its op") {
   CHECK(problem.location == "p:2:6");
   CHECK_THAT(problem.message, Catch::Contains(message));
 }
+
+TEST_CASE("a float is normal or not by its own format") {
+  CHECK(compute("math.isnormal", "f16", {{0x1p-14, 0x1p-15, 0, HUGE_VAL}}, "i1") ==
+        Row{1, 0, 0, 0});
+}
+
+TEST_CASE("rows of 16-bit floats agree with APFloat") {
+  using llvm::APFloat;
+  std::string type = GENERATE("f16", "bf16");
+  const llvm::fltSemantics &format = type == "f16" ? APFloat::IEEEhalf() : APFloat::BFloat();
+  Values operands(2);
+  Values expected(4);
+  for (unsigned bits = 1; bits < 0x7C00; bits += 7) {
+    APFloat a(format, llvm::APInt(16, bits));
+    APFloat b(format, llvm::APInt(16, (bits * 40503 % 0x7BFF + 1) | (bits & 8) << 12));
+    operands[0].push_back(a.convertToDouble());
+    operands[1].push_back(b.convertToDouble());
+    for (auto [row, value] : llvm::zip(expected, std::array{a + b, a - b, a * b, a / b}))
+      row.push_back(value.convertToDouble());
+  }
+  for (auto [name, row] : llvm::zip(std::array{"addf", "subf", "mulf", "divf"}, expected))
+    CHECK(compute(std::string("arith.") + name, type, operands) == row);
+}

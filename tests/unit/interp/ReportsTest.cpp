@@ -105,3 +105,12 @@ TEST_CASE("a missing input is the caller's mistake") {
   CHECK(problem.kind == ProblemKind::BadInput);
   CHECK(problem.message == "the entry takes 1 inputs, and 0 were given");
 }
+
+TEST_CASE("a buffer must fit the recorded signature") {
+  Problem problem = Program{
+      R"(func.func @main(%x: memref<2xi64>)
+      attributes {lockstep.signature = (tensor<2xi8>) -> ()} { return })",
+      {{1, 2}}}.problem();
+  CHECK(problem.kind == ProblemKind::BadInput);
+  CHECK_THAT(problem.message, Contains("cannot hold 'tensor<2xi8>'"));
+}

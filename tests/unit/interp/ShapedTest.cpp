@@ -134,3 +134,16 @@ TEST_CASE("a resource constant is read from its blob") {
     {-# dialect_resources: {builtin: {pair: "0x020000000500FFFF"}} #-})"}
             .outputs() == Values{{5, -1}});
 }
+
+TEST_CASE("a copy with strides also runs in LLVM") {
+  CHECK(Program{R"(!odd = memref<2xi16, strided<[2], offset: 1>>
+    func.func @main(%m: memref<4xi16>, %out: memref<2xi16>)
+        attributes {lockstep.signature = (tensor<4xi16>) -> tensor<2xi16>} {
+      %odd = memref.subview %m[1] [2] [2] : memref<4xi16> to !odd
+      memref.copy %odd, %out : !odd to memref<2xi16>
+      return
+    })",
+                {{1, 2, 3, 4}},
+                toLlvm}
+            .outputs() == Values{{2, 4}});
+}
