@@ -1,10 +1,9 @@
 // Hands a program its inputs, runs it and collects its outputs.
 #include "semantics/interp/Interpreter.h"
 
-#include "semantics/interp/dialects/Dialects.h"
+#include "semantics/interp/Boundary.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -19,45 +18,42 @@ namespace {
 /// One call of the entry.
 class EntryCall {
 public:
-  EntryCall(Machine &machine, FunctionOpInterface entry, const Function &function)
-      : machine(machine), entry(entry), function(function), frame(machine, function) {}
+  /// `declared` is the entry's type before it was lowered, or null.
+  EntryCall(Machine &machine, FunctionOpInterface entry, FunctionType declared,
+            const Function &function)
+      : machine(machine), entry(entry), declared(declared), function(function),
+        frame(machine, function) {}
 
   std::vector<Tensor> run(const Signature &signature, ArrayRef<Tensor> inputs) {
     SmallVector<View> arguments;
     for (const Tensor &input : inputs)
-      arguments.push_back(pass(arguments.size(), input.type(), &input));
-    size_t resultCount = signature.outputs.size() - signature.updatedInputs.size();
-    bool resultsAreArguments = entry->hasAttr(signatureAttribute);
-    SmallVector<View> results;
-    for (size_t i = 0; resultsAreArguments && i < resultCount; ++i)
-      results.push_back(pass(inputs.size() + i, signature.outputs[i], nullptr));
-    if (machine.failed() || !frame.runToEnd(function.start.target))
+      arguments.push_back(makeArgument(arguments.size(), input.type(), &input));
+    // Any further parameter is a buffer for a result.
+    for (size_t i = inputs.size(); i < parameters().size(); ++i)
+      arguments.push_back(makeArgument(i, signature.outputs[i - inputs.size()], nullptr));
+    if (machine.failed())
       return {};
-
-    for (auto [reg, type] : llvm::zip(function.results, signature.outputs)) {
-      results.push_back(reg.isView ? frame.view(reg) : allocate(type, 0));
-      if (!reg.isView && !machine.failed())
-        results.back().buffer->write(0, frame.lanes(reg), reg.bytes);
-    }
+    SmallVector<View> results =
+        declared ? callLowered(frame, entry, declared, arguments) : call(arguments);
+    llvm::append_range(results, ArrayRef(arguments).drop_front(inputs.size()));
     for (unsigned position : signature.updatedInputs)
       results.push_back(arguments[position]);
     std::vector<Tensor> outputs;
     for (auto [view, type] : llvm::zip(results, signature.outputs))
-      outputs.push_back(collect(view, type.getElementType(), outputs.size()));
+      outputs.push_back(
+          tensorOf(frame, view, type.getElementType(), "output " + std::to_string(outputs.size())));
     return outputs;
   }
 
 private:
-  View allocate(RankedTensorType type, Mark mark) {
-    return machine.allocate(type.getShape(), elementBytesOf(type), mark);
-  }
+  ArrayRef<Type> parameters() { return declared ? declared.getInputs() : entry.getArgumentTypes(); }
 
-  /// Sets an argument, to `input` or else to a buffer for a result.
-  View pass(size_t position, RankedTensorType type, const Tensor *input) {
+  /// A copy of `input`, or else a buffer for a result.
+  View makeArgument(size_t position, RankedTensorType type, const Tensor *input) {
     if (!type.hasStaticShape() || !layoutOf(type.getElementType()))
       machine.fail(ProblemKind::Unsupported,
                    llvm::formatv("the interpreter cannot pass a buffer for '{0}'", type));
-    Type parameter = entry.getArgumentTypes()[position];
+    Type parameter = parameters()[position];
     auto memref = dyn_cast<MemRefType>(parameter);
     auto shaped = dyn_cast<ShapedType>(parameter);
     if (shaped && (failed(verifyCompatibleShape(shaped, type)) ||
@@ -67,47 +63,34 @@ private:
                                                         position, parameter, type));
     if (machine.failed())
       return View();
-    Mark mark = input ? 0 : machine.markFor(entry);
-    View view =
-        memref ? allocateMemRef(machine, memref, type.getShape(), mark) : allocate(type, mark);
-    if (machine.failed())
-      return View();
     if (input)
-      view.write({{const_cast<uint8_t *>(input->bytes().data())}, rowMajorStrides(view.sizes)});
-    Reg reg = function.arguments[position];
-    if (reg.isView)
-      frame.view(reg) = view;
-    else if (isa<LLVM::LLVMPointerType>(parameter))
-      frame.setInteger(reg, int64_t(machine.addressOf(view.buffer)));
-    else if (reg.bytes == view.buffer->size())
-      frame.set(reg, view.buffer->lanes());
-    else
-      machine.fail(ProblemKind::BadInput, "argument " + Twine(position) + " is not a buffer");
-    return view;
+      return viewOf(machine, *input, parameter);
+    Mark mark = machine.markFor(entry);
+    return memref ? allocateMemRef(machine, memref, type.getShape(), mark)
+                  : machine.allocate(type.getShape(), elementBytesOf(type), mark);
   }
 
-  Tensor collect(const View &view, Type elementType, size_t number) {
-    View dense = frame.copyOf(view);
-    if (machine.failed())
-      return {};
-    Lanes lanes = dense.buffer->lanes();
-    for (int64_t at = 0; lanes.marks && at < dense.buffer->size(); ++at) {
-      if (!lanes.marks[at])
-        continue;
-      SmallVector<int64_t> element = delinearize(at / dense.elementBytes, dense.strides);
-      machine.failUndefined(lanes.marks[at], llvm::formatv("element [{0}] of output {1}",
-                                                           llvm::iterator_range(element), number)
-                                                 .str());
-      return {};
+  SmallVector<View> call(ArrayRef<View> arguments) {
+    for (auto [position, reg, view] : llvm::enumerate(function.arguments, arguments)) {
+      if (reg.isView)
+        frame.view(reg) = view;
+      else if (isa<LLVM::LLVMPointerType>(parameters()[position]))
+        frame.setInteger(reg, int64_t(machine.addressOf(view.buffer)));
+      else if (reg.bytes == view.buffer->size())
+        frame.set(reg, view.buffer->lanes());
+      else
+        machine.fail(ProblemKind::BadInput, "argument " + Twine(position) + " is not a buffer");
     }
-    Tensor tensor(RankedTensorType::get(dense.sizes, elementType));
-    std::copy_n(lanes.data, tensor.bytes().size(), tensor.mutableBytes().begin());
-    tensor.clearUnusedBits();
-    return tensor;
+    SmallVector<View> results;
+    if (!machine.failed() && frame.runToEnd(function.start.target))
+      for (auto [reg, type] : llvm::zip(function.results, entry.getResultTypes()))
+        results.push_back(viewOf(frame, reg, type));
+    return results;
   }
 
   Machine &machine;
   FunctionOpInterface entry;
+  FunctionType declared;
   const Function &function;
   Frame frame;
 };
@@ -150,18 +133,24 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
   llvm::Expected<FunctionOpInterface> entry = findEntry(module, options.entry);
   if (!entry)
     return entry.takeError();
-  llvm::Expected<Signature> signature = signatureOf(*entry);
+  llvm::Expected<Signature> signature = signatureOf(*entry, options.signature);
   if (!signature)
     return signature.takeError();
   if (llvm::Error error = checkInputs(*signature, inputs, *entry))
     return error;
+  FunctionType declared = typeBeforeLowering(*entry, options.signature);
+  // A C caller would go through the wrapper, so that is checked too.
+  if (auto wrapper =
+          module.lookupSymbol<FunctionOpInterface>((wrapperPrefix + entry->getName()).str());
+      declared && wrapper && !wrapper.isExternal())
+    *entry = wrapper;
 
   // Only a failure among very many origins takes more than one run; see `Machine`.
   for (uint64_t markWeight = 1, origin = 0;; markWeight *= 255) {
     Machine machine(options, markWeight);
     std::vector<Tensor> outputs;
     if (const Function *function = machine.function(*entry))
-      outputs = EntryCall(machine, *entry, *function).run(*signature, inputs);
+      outputs = EntryCall(machine, *entry, declared, *function).run(*signature, inputs);
     if (!machine.failure)
       return outputs;
     const Machine::Failure &failure = *machine.failure;
@@ -172,5 +161,7 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
       return reportUndefined(machine.origins[origin], failure);
   }
 }
+
+bool isInterpreted(OperationName name) { return knownOps().rules.contains(name.getStringRef()); }
 
 } // namespace lockstep

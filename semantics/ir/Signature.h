@@ -13,6 +13,12 @@ namespace lockstep {
 /// one for each source result. A scalar travels in a buffer of rank 0.
 inline constexpr llvm::StringLiteral signatureAttribute = "lockstep.signature";
 
+/// May hold, on an `llvm.func`, the function type from which upstream's lowering made it.
+inline constexpr llvm::StringLiteral loweredFromAttribute = "lockstep.lowered_from";
+
+/// Begins the name of the wrapper that upstream's lowering gives a function for C callers.
+inline constexpr llvm::StringLiteral wrapperPrefix = "_mlir_ciface_";
+
 struct Signature {
   /// The source's arguments. Scalars have rank 0. Dimensions may be dynamic.
   llvm::SmallVector<mlir::RankedTensorType> inputs;
@@ -26,6 +32,12 @@ struct Signature {
 llvm::Expected<mlir::FunctionOpInterface> findEntry(mlir::ModuleOp module, llvm::StringRef name);
 
 /// Fails on an argument or result that is no integer, index or float, nor a ranked array of them.
-llvm::Expected<Signature> signatureOf(mlir::FunctionOpInterface entry);
+llvm::Expected<Signature> signatureOf(mlir::FunctionOpInterface entry,
+                                      std::optional<mlir::FunctionType> beforeLowering = {});
+
+/// For an `llvm.func` under upstream's calling conventions, its `loweredFromAttribute` or else
+/// `hint`. Null for every other entry.
+mlir::FunctionType typeBeforeLowering(mlir::FunctionOpInterface entry,
+                                      std::optional<mlir::FunctionType> hint);
 
 } // namespace lockstep

@@ -1,5 +1,5 @@
 // The func and cf dialects.
-#include "semantics/interp/dialects/Dialects.h"
+#include "semantics/interp/Boundary.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,6 +11,8 @@ namespace lockstep::interp {
 static constexpr unsigned callDepthLimit = 1000;
 
 void decodeCall(Decoder &d, Operation *call, FunctionOpInterface callee) {
+  if (callee && callee.isExternal() && d.machine.options.hostFunctions.contains(callee.getName()))
+    return decodeHostCall(d, call, callee.getName());
   if (callee && callee.isExternal() && decodeMathCall(d, call, callee.getName()))
     return;
   if (!callee || callee.isExternal())

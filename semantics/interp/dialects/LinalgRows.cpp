@@ -251,7 +251,8 @@ bool RowNest::run(Frame &f, ArrayRef<const View *> views, ArrayRef<int64_t> trip
   if (!laneLoops.empty())
     stride[laneLoops[0]] = laneTrips[0];
   point.assign(trips.size(), 0);
-  for (size_t level = 1; level > 0 && f.machine.spend(laneCount / 8 + 1);) {
+  for (size_t level = 1;
+       level > 0 && f.machine.spend(laneCount * std::max<size_t>(steps.size(), 1));) {
     if (!laneLoops.empty()) {
       unsigned loop = laneLoops[0];
       laneTrips[0] = std::min(stride[loop], trips[loop] - point[loop]);

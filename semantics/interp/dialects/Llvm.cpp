@@ -150,16 +150,11 @@ static void emitDescriptor(Decoder &d, Reg result, Reg memref) {
 
 static void emitMemRef(Decoder &d, Reg result, MemRefType type, Reg descriptor) {
   d.emit([result, descriptor, rank = type.getRank(), bytes = elementBytesOf(type)](Frame &f) {
-    auto pointer = uint64_t(addressLane(f, descriptor, 1));
-    View &view = f.view(result) = {f.machine.bufferAt(pointer), bytes, Machine::offsetOf(pointer),
-                                   addressLane(f, descriptor, 2)};
+    View &view = f.view(result) = f.machine.viewAt(addressLane(f, descriptor, 1), bytes);
+    view.offset = addressLane(f, descriptor, 2);
     for (int64_t i = 0; i < rank; ++i) {
       view.sizes.push_back(addressLane(f, descriptor, 3 + i));
       view.strides.push_back(addressLane(f, descriptor, 3 + rank + i));
-    }
-    if (!view.buffer) {
-      view.buffer = f.machine.allocate(0, 0);
-      view.buffer->release("has been freed");
     }
   });
 }

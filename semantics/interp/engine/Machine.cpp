@@ -9,8 +9,9 @@ using namespace mlir;
 namespace lockstep::interp {
 
 /// Marks may take as much again.
-static constexpr int64_t memoryLimit = int64_t(8) << 30;
-static constexpr int64_t workBetweenClockReads = 1 << 16;
+static constexpr int64_t defaultMemoryLimit = int64_t(8) << 30;
+static constexpr int64_t largestBuffer = (int64_t(1) << Machine::offsetBits) - 1;
+static constexpr int64_t stepsBetweenClockReads = 1 << 18;
 
 void Machine::fail(ProblemKind kind, const Twine &message, Operation *op) {
   if (!failure)
@@ -28,8 +29,16 @@ void Machine::failUndefined(Mark mark, StringRef what) {
 bool Machine::refuel() {
   if (hasPassed(options.deadline))
     fail(ProblemKind::Limit, "the interpreter ran out of time");
-  fuel = failed() ? -1 : workBetweenClockReads;
-  return !failed();
+  if (!failed() && (stepsLeft += fuel) < 0)
+    fail(ProblemKind::Limit, "the run passed its limit of " + Twine(options.maxSteps.value_or(0)) +
+                                 " steps; raise --max-steps");
+  if (failed()) {
+    fuel = -1;
+    return false;
+  }
+  fuel = std::min(stepsLeft, stepsBetweenClockReads);
+  stepsLeft -= fuel;
+  return true;
 }
 
 Mark Machine::markFor(Operation *origin) {
@@ -39,13 +48,24 @@ Mark Machine::markFor(Operation *origin) {
   return 1 + entry->second / markWeight % 255;
 }
 
+static std::string describeBytes(int64_t bytes) {
+  for (auto [shift, unit] : {std::pair(30, " GiB"), std::pair(20, " MiB"), std::pair(10, " KiB")})
+    if (bytes > 0 && bytes % (int64_t(1) << shift) == 0)
+      return std::to_string(bytes >> shift) + unit;
+  return std::to_string(bytes) + " bytes";
+}
+
 BufferRef Machine::allocate(int64_t bytes, Mark mark) {
+  int64_t limit = options.maxMemory.value_or(defaultMemoryLimit);
   if (bytes < 0)
     fail(ProblemKind::Undefined, "the size to allocate is negative");
-  else if (bytes > memoryLimit - liveBytes)
-    fail(ProblemKind::Limit,
-         llvm::formatv("allocating {0} bytes passes the interpreter's limit of {1} GiB", bytes,
-                       memoryLimit >> 30));
+  else if (bytes > limit - liveBytes)
+    fail(
+        ProblemKind::Limit,
+        llvm::formatv("allocating {0} bytes beside {1} passes the limit of {2}; raise --max-memory",
+                      bytes, liveBytes, describeBytes(limit)));
+  else if (bytes > largestBuffer)
+    fail(ProblemKind::Limit, "one allocation must be under " + describeBytes(largestBuffer + 1));
   else
     spend(bytes / 64);
   return llvm::makeIntrusiveRefCnt<Buffer>(failed() ? 0 : bytes, mark, liveBytes);
@@ -86,6 +106,15 @@ uint64_t Machine::addressOf(const BufferRef &buffer) {
   return buffer->address;
 }
 
+View Machine::viewAt(uint64_t pointer, int64_t elementBytes) {
+  View view{bufferAt(pointer), elementBytes, offsetOf(pointer)};
+  if (!view.buffer) {
+    view.buffer = allocate(0, 0);
+    view.buffer->release("has been freed");
+  }
+  return view;
+}
+
 bool Machine::failAccess(const Buffer *buffer, int64_t at, int64_t bytes) {
   if (!buffer)
     fail(ProblemKind::Undefined, "the pointer is null, out of bounds or to freed memory");
@@ -108,7 +137,7 @@ bool Machine::checkAccess(const View &view, bool writes) {
       return !failed();
     (stride < 0 ? low : high) += __int128(size - 1) * stride;
   }
-  if (low < -memoryLimit || high > memoryLimit)
+  if (low < -largestBuffer || high > largestBuffer)
     return failAccess(view.buffer.get(), view.firstByte(), INT64_MAX);
   return checkAccess(view.buffer.get(), view.base + int64_t(low) * view.elementBytes,
                      int64_t(high - low + 1) * view.elementBytes, writes) &&

@@ -59,7 +59,7 @@ public:
   /// A mark has 255 values, so it is one base-255 digit of its origin's number: the one of weight
   /// `markWeight`. Runs are repeatable, and further runs give the other digits.
   Machine(const InterpreterOptions &options, uint64_t markWeight)
-      : options(options), markWeight(markWeight) {}
+      : options(options), markWeight(markWeight), stepsLeft(options.maxSteps.value_or(INT64_MAX)) {}
 
   /// Stops the run. The first failure counts. Without `op` it is placed at the running one.
   void fail(ProblemKind kind, const llvm::Twine &message, mlir::Operation *op = nullptr);
@@ -67,7 +67,8 @@ public:
   void failUndefined(Mark mark, llvm::StringRef what);
   bool failed() const { return failure.has_value(); }
 
-  /// Counts work towards the next look at the clock. False once the run has failed.
+  /// Counts steps towards their limit and the next look at the clock. False once the run has
+  /// failed.
   bool spend(int64_t work) { return (fuel -= work) >= 0 || refuel(); }
 
   Mark markFor(mlir::Operation *origin);
@@ -85,6 +86,8 @@ public:
     uint64_t number = pointer >> offsetBits;
     return number < addressed.size() ? addressed[number].get() : nullptr;
   }
+  /// A view of rank 0. If the pointer is dead, every access through it fails.
+  View viewAt(uint64_t pointer, int64_t elementBytes);
   void release(Buffer &buffer, const char *why);
 
   /// Whether the bytes can be accessed. If not, the run fails.
@@ -118,6 +121,7 @@ private:
 
   uint64_t markWeight;
   int64_t fuel = 0;
+  int64_t stepsLeft; ///< Beyond the fuel.
   llvm::DenseMap<mlir::Operation *, uint64_t> originNumbers;
   std::vector<BufferRef> addressed{1};
   llvm::DenseMap<mlir::Operation *, std::unique_ptr<Function>> functions;

@@ -47,7 +47,10 @@ static llvm::Expected<Values> run(const Program &program) {
   static const std::unique_ptr<MLIRContext> context = createContext();
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(program.text, context.get(), "p");
   REQUIRE(bool(module));
-  Signature signature = llvm::cantFail(signatureOf(llvm::cantFail(findEntry(*module, ""))));
+  FunctionOpInterface entry = llvm::cantFail(findEntry(*module, ""));
+  Signature signature = llvm::cantFail(signatureOf(entry));
+  InterpreterOptions options = program.options;
+  options.signature = dyn_cast<FunctionType>(entry.getFunctionType());
   std::vector<Tensor> inputs;
   for (auto [type, values] : llvm::zip(signature.inputs, program.inputs))
     inputs.push_back(makeTensor(type, values));
@@ -55,7 +58,7 @@ static llvm::Expected<Values> run(const Program &program) {
   REQUIRE(succeeded(parsePassPipeline(program.passes, passes)));
   REQUIRE(succeeded(passes.run(*module)));
 
-  llvm::Expected<std::vector<Tensor>> outputs = interpret(*module, inputs, program.options);
+  llvm::Expected<std::vector<Tensor>> outputs = interpret(*module, inputs, options);
   if (!outputs)
     return outputs.takeError();
   Values values;
