@@ -23,6 +23,8 @@ llvm::Error CaseOptions::validate(llvm::StringRef place) const {
     return refuse("dsp", "0 or more", *dsp);
   if (fifoDepth && *fifoDepth < 1)
     return refuse("fifo-depth", "1 or more", *fifoDepth);
+  if (maxSteps && *maxSteps < 1)
+    return refuse("max-steps", "1 or more", *maxSteps);
   if (sets && (*sets < 0 || *sets > 1000))
     return refuse("sets", "from 0 to 1000", *sets);
   if (timeout && (std::isnan(*timeout) || *timeout <= 0))
@@ -33,6 +35,7 @@ llvm::Error CaseOptions::validate(llvm::StringRef place) const {
 CompileOptions CaseOptions::forCompiler() const {
   CompileOptions options{.entry = entry.value_or(""), .dsp = dsp, .fifoDepth = fifoDepth};
   options.board = board.value_or(options.board);
+  options.cpu = cpu.value_or("");
   return options;
 }
 

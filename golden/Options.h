@@ -13,11 +13,13 @@ namespace lockstep {
 
 /// The options that a case.toml may hold. None of them runs a program or loads code.
 struct CaseOptions {
-  std::optional<std::string> entry, pipeline, board;
+  std::optional<std::string> entry, pipeline, board, cpu;
   std::optional<int64_t> dsp, fifoDepth, seed;
-  std::optional<int64_t> sets;   ///< How many input sets to generate.
-  std::optional<double> timeout; ///< In seconds, for the source and for each path.
+  std::optional<int64_t> sets;                ///< How many input sets to generate.
+  std::optional<double> timeout;              ///< In seconds, for the source and for each path.
+  std::optional<int64_t> maxSteps, maxMemory; ///< For one run of the interpreter.
   std::optional<bool> everyPass;
+  std::optional<bool> cast; ///< Converts stored tensors even where values change.
   std::vector<std::string> paths;
   std::vector<std::string> shapes; ///< Each `ARG=2x8`.
   std::vector<std::string> ranges; ///< Each `ARG=0:99`.
@@ -29,6 +31,7 @@ struct CaseOptions {
     visit("pipeline", &CaseOptions::pipeline);
     visit("path", &CaseOptions::paths);
     visit("board", &CaseOptions::board);
+    visit("cpu", &CaseOptions::cpu);
     visit("dsp", &CaseOptions::dsp);
     visit("fifo-depth", &CaseOptions::fifoDepth);
     visit("seed", &CaseOptions::seed);
@@ -36,6 +39,8 @@ struct CaseOptions {
     visit("shape", &CaseOptions::shapes);
     visit("range", &CaseOptions::ranges);
     visit("timeout", &CaseOptions::timeout);
+    visit("max-steps", &CaseOptions::maxSteps);
+    visit("cast", &CaseOptions::cast);
     visit("every-pass", &CaseOptions::everyPass);
   }
 
@@ -63,7 +68,9 @@ struct Options : CaseOptions {
   std::string reproducerFolder;
   std::string compiledFolder; ///< Used in place of a freshly compiled folder.
   int repeat = 1;
+  int threads = 1;
   bool keep = false;
+  bool showOverflows = false;
   /// While a comparison takes no longer than this, one is made after every pass.
   double cheapSeconds = 1;
 

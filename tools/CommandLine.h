@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// The flags are laid over `options`.
-int runCommandLine(int argc, char **argv, Options options = {});
+/// The flags are laid over `defaults`.
+int runCommandLine(int argc, char **argv, const Options &defaults = {});
 
 } // namespace lockstep

@@ -8,120 +8,137 @@
 
 namespace lockstep {
 
-template <typename T>
-static void addOptional(CLI::App &app, const char *name, std::optional<T> &value, const char *shape,
-                        const char *help) {
-  app.add_option_function<T>(
-         name, [&value](const T &given) { value = given; }, help)
-      ->type_name(shape);
+Subcommand Subcommand::add(const char *name, const char *help) const {
+  app.require_subcommand(0, 1);
+  return {*app.add_subcommand(name, help), chosen};
 }
 
-/// Takes one value each time, so that a program may follow it.
-static CLI::Option *addList(CLI::App &app, const char *name, std::vector<std::string> &values,
-                            const char *shape, const char *help) {
-  return app.add_option(name, values, help)->type_name(shape)->allow_extra_args(false);
+void Subcommand::onRun(std::function<int()> action) const {
+  app.callback([&chosen = chosen, action = std::move(action)] { chosen = action; });
 }
 
-static CLI::App &addCommand(CLI::App &app, const char *name, Invocation::Command command,
-                            Invocation &invocation, const char *help) {
-  CLI::App &sub = *app.add_subcommand(name, help);
-  sub.callback([&invocation, command] { invocation.command = command; });
-  const char *programHelp = "A case folder, or an MLIR file at any level";
-  if (command == Invocation::Command::Check)
-    sub.add_option("PROGRAM", invocation.programs, programHelp)->required();
-  else
-    sub.add_option_function<std::string>(
-           "PROGRAM", [&](const std::string &program) { invocation.programs = {program}; },
-           programHelp)
-        ->required();
-
-  Options &options = invocation.options;
-  addOptional(sub, "--entry", options.entry, "NAME",
-              "The function to take (default: main, or the only public one)");
-  addOptional(sub, "--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
-  addOptional(sub, "--dsp", options.dsp, "N", "The most DSP blocks to use");
-  addOptional(sub, "--fifo-depth", options.fifoDepth, "N", "Forces every FIFO's depth");
-  if (command == Invocation::Command::Compile)
-    return sub;
-  addOptional(sub, "--timeout", options.timeout, "SECONDS", "For each path (default: 600)");
-  sub.add_option("--json", invocation.json, "Writes the report as JSON; - is standard output")
-      ->type_name("FILE");
-  return sub;
+void Subcommand::flag(const char *name, bool &value, const char *help) const {
+  app.add_flag_callback(name, [&value] { value = true; }, help);
 }
 
-static void addRunningFlags(CLI::App &sub, Options &options) {
-  addList(sub, "--input", options.inputFiles, "FILE", "The next argument, as .npy or raw .bin");
-  addOptional(sub, "--seed", options.seed, "N", "Seeds generated inputs (default: 0)");
-  addList(sub, "--shape", options.shapes, "ARG=2x8", "The shape of a generated argument");
-  addList(sub, "--range", options.ranges, "ARG=0:99", "The values of a generated argument");
-  sub.add_option("--compiled", options.compiledFolder,
-                 "Uses this folder from 'lockstep compile' in place of a fresh one")
-      ->type_name("DIR");
+void Subcommand::flag(const char *name, std::optional<bool> &value, const char *help) const {
+  app.add_flag_callback(name, [&value] { value = true; }, help);
 }
 
-static void addRun(CLI::App &app, Invocation &invocation) {
-  Options &options = invocation.options;
-  CLI::App &sub =
-      addCommand(app, "run", Invocation::Command::Run, invocation, "Runs a program on one path");
-  sub.add_option_function<std::string>(
-         "--path", [&](const std::string &path) { options.paths = {path}; },
-         "interp (the default), x86, aarch64 or rtl")
-      ->type_name("PATH");
-  addRunningFlags(sub, options);
-  sub.add_option("-o,--output", options.outputFolder, "Writes output_N.npy here")->type_name("DIR");
-  sub.add_option("--repeat", options.repeat, "Reports the best time of this many runs")
-      ->check(CLI::Range(1, 1'000'000));
-  sub.add_option("--threads", "The most threads to use; every path uses one so far")
-      ->check(CLI::Range(1, 4096));
+/// `read` takes the text, and gives what it should have been if it cannot.
+static CLI::Option *addValue(CLI::App &app, const char *name, const char *shape, const char *help,
+                             const std::function<std::string(llvm::StringRef)> &read) {
+  auto take = [=](const std::string &text) {
+    if (std::string needed = read(text); !needed.empty())
+      throw CLI::ValidationError(std::string("'") + name + "' needs " + needed + ", found '" +
+                                 text + "'");
+  };
+  return app.add_option_function<std::string>(name, take, help)->type_name(shape);
 }
 
-static void addCheck(CLI::App &app, Invocation &invocation) {
-  Options &options = invocation.options;
-  CLI::App &sub = addCommand(app, "check", Invocation::Command::Check, invocation,
-                             "Compares every path with the source, and names the pass at fault");
-  addList(sub, "--path", options.paths, "P,Q", "Any of interp, x86, aarch64, rtl (default: all)");
-  addRunningFlags(sub, options);
-  addList(sub, "--expect", options.expectedFiles, "FILE", "The next expected output");
-  addOptional(sub, "--sets", options.sets, "N",
-              "Input sets to generate (default: 3, or 2 beside given inputs)");
-  addOptional(sub, "--pipeline", options.pipeline, "PASSES",
-              "Checks these passes, in mlir-opt syntax, and no path unless one is named");
-  sub.add_flag_callback(
-      "--every-pass", [&] { options.everyPass = true; }, "Compares after every pass, however slow");
-  sub.add_option("-o,--output", options.reproducerFolder, "Saves a finding's reproducer here")
-      ->type_name("DIR");
+void Subcommand::option(const char *name, std::string &value, const char *shape, const char *help,
+                        Presence presence) const {
+  addValue(app, name, shape, help, [&value](llvm::StringRef text) {
+    value = text;
+    return text.empty() ? "a name" : "";
+  })->required(presence == Presence::Required);
 }
 
-static void addCompile(CLI::App &app, Invocation &invocation) {
-  CLI::App &sub = addCommand(app, "compile", Invocation::Command::Compile, invocation,
-                             "Writes a self-contained folder for one target");
-  sub.add_option("--target", invocation.target, "x86, aarch64 or rtl")
-      ->type_name("PATH")
-      ->required();
-  sub.add_option("-o,--output", invocation.options.outputFolder, "The folder to write")
-      ->type_name("DIR")
-      ->check([](const std::string &folder) { return folder.empty() ? "needs a name" : ""; })
-      ->required();
-  sub.add_flag("--keep", invocation.options.keep, "Adds every intermediate form, under steps/");
+void Subcommand::option(const char *name, std::optional<std::string> &value, const char *shape,
+                        const char *help) const {
+  addValue(app, name, shape, help, [&value](llvm::StringRef text) {
+    value = text;
+    return "";
+  });
 }
 
-std::optional<int> parseFlags(int argc, char **argv, Invocation &invocation) {
+void Subcommand::option(const char *name, std::optional<int64_t> &value, const char *shape,
+                        const char *help) const {
+  addValue(app, name, shape, help, [&value](llvm::StringRef text) {
+    return text.getAsInteger(10, value.emplace()) ? "an integer" : "";
+  });
+}
+
+void Subcommand::option(const char *name, std::optional<double> &value, const char *shape,
+                        const char *help) const {
+  addValue(app, name, shape, help, [&value](llvm::StringRef text) {
+    return text.getAsDouble(value.emplace()) ? "a number" : "";
+  });
+}
+
+void Subcommand::option(const char *name, int &value, int least, int most, const char *help) const {
+  addValue(app, name, "N", help, [&value, least, most](llvm::StringRef text) -> std::string {
+    if (text.getAsInteger(10, value) || value < least || value > most)
+      return llvm::formatv("an integer from {0} to {1}", least, most);
+    return {};
+  });
+}
+
+void Subcommand::bytes(const char *name, std::optional<int64_t> &value, const char *help) const {
+  addValue(app, name, "BYTES", help, [&value](llvm::StringRef text) {
+    size_t unit = text.empty() ? llvm::StringRef::npos
+                               : llvm::StringRef("KMGT").find_insensitive(text.back());
+    bool hasUnit = unit != llvm::StringRef::npos;
+    int64_t count = 0;
+    bool bad =
+        text.drop_back(hasUnit ? 1 : 0).getAsInteger(10, count) || count < 1 ||
+        llvm::MulOverflow(count, int64_t(1) << (hasUnit ? 10 * (unit + 1) : 0), value.emplace());
+    return bad ? "a size such as 4096, 512M or 8G" : "";
+  });
+}
+
+void Subcommand::list(const char *name, std::vector<std::string> &values, const char *shape,
+                      const char *help, Presence presence) const {
+  CLI::Option *option = app.add_option(name, values, help)->type_name(shape);
+  option->required(presence == Presence::Required)->allow_extra_args(option->get_positional());
+}
+
+void Subcommand::single(const char *name, std::vector<std::string> &values, const char *shape,
+                        const char *help, Presence presence) const {
+  addValue(app, name, shape, help, [&values](llvm::StringRef text) {
+    values = {text.str()};
+    return "";
+  })->required(presence == Presence::Required);
+}
+
+/// The innermost subcommand that the arguments named, and the words that lead to it.
+static const CLI::App &innermost(const CLI::App &app, std::string &words) {
+  words += (words.empty() ? "" : " ") + app.get_name();
+  return app.get_subcommands().empty() ? app : innermost(*app.get_subcommands().front(), words);
+}
+
+/// A flag that does not exist explains whatever else went wrong, so it is named first.
+static std::string explain(const CLI::App &app, const CLI::ParseError &error) {
+  std::vector<std::string> strays = app.remaining(/*recurse=*/true);
+  for (const std::string &stray : strays)
+    if (stray.starts_with("-"))
+      return "there is no flag '" + stray + "' here";
+  if (strays.empty())
+    return error.what();
+  std::string words;
+  bool hasCommands = !innermost(app, words).get_subcommands({}).empty();
+  return (hasCommands ? "there is no command '" : "one argument too many: '") + strays[0] + "'";
+}
+
+int parseAndRun(int argc, char **argv, const std::function<void(const Subcommand &)> &declare) {
   CLI::App app("Compiles tensor programs, and checks every step against an interpreter.",
                "lockstep");
   app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION " (MLIR " LLVM_VERSION_STRING ")");
-  app.require_subcommand(0, 1);
-  addRun(app, invocation);
-  addCheck(app, invocation);
-  addCompile(app, invocation);
-  addCommand(app, "estimate", Invocation::Command::Estimate, invocation,
-             "Counts the hardware's cycles, with no data and no simulator");
+  std::function<int()> chosen;
+  declare({app, chosen});
+  std::string words;
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success &success) {
+    return app.exit(success);
   } catch (const CLI::ParseError &error) {
-    return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::BadInput);
+    innermost(app, words);
+    llvm::errs() << "lockstep: error: " << explain(app, error) << "; see '" << words
+                 << " --help'\n";
+    return static_cast<int>(ExitCode::BadInput);
   }
-  if (!app.get_subcommands().empty())
-    return std::nullopt;
+  if (chosen)
+    return chosen();
   llvm::errs() << app.help();
   return static_cast<int>(ExitCode::BadInput);
 }

@@ -1,21 +1,57 @@
-// The flags of `lockstep`. docs/commands.md describes them.
+// Declares subcommands and their flags. Only Flags.cpp includes CLI11, which is slow to compile.
 #pragma once
 
-#include "golden/Options.h"
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI { // NOLINT(readability-identifier-naming): CLI11's name.
+class App;
+} // namespace CLI
 
 namespace lockstep {
 
-struct Invocation {
-  enum class Command : uint8_t { Run, Check, Compile, Estimate };
+enum class Presence : uint8_t { Optional, Required };
 
-  Command command = Command::Check;
-  std::vector<std::string> programs;
-  std::string target;
-  std::string json; ///< A file, `-` for standard output, or empty.
-  Options options;
+/// The values that flags are bound to must outlive the parse, as what `onRun` captures does. A
+/// name with no dash is a positional argument. `shape` stands for the value in the help.
+class Subcommand {
+public:
+  Subcommand(CLI::App &app, std::function<int()> &chosen) : app(app), chosen(chosen) {}
+
+  Subcommand add(const char *name, const char *help) const;
+  /// `action` gives the exit code.
+  void onRun(std::function<int()> action) const;
+
+  void flag(const char *name, bool &value, const char *help) const;
+  void flag(const char *name, std::optional<bool> &value, const char *help) const;
+  void option(const char *name, std::string &value, const char *shape, const char *help,
+              Presence presence = Presence::Optional) const;
+  void option(const char *name, std::optional<std::string> &value, const char *shape,
+              const char *help) const;
+  void option(const char *name, std::optional<int64_t> &value, const char *shape,
+              const char *help) const;
+  void option(const char *name, std::optional<double> &value, const char *shape,
+              const char *help) const;
+  /// An integer from `least` to `most`.
+  void option(const char *name, int &value, int least, int most, const char *help) const;
+  /// A size such as `512M` or `8G`.
+  void bytes(const char *name, std::optional<int64_t> &value, const char *help) const;
+  /// A flag takes one value each time that it is given, so that a program may follow it.
+  void list(const char *name, std::vector<std::string> &values, const char *shape, const char *help,
+            Presence presence = Presence::Optional) const;
+  /// One value, as a list.
+  void single(const char *name, std::vector<std::string> &values, const char *shape,
+              const char *help, Presence presence = Presence::Optional) const;
+
+private:
+  CLI::App &app;
+  std::function<int()> &chosen;
 };
 
-/// Gives an exit code if there is nothing left to do: after bad usage, `--help` or `--version`.
-std::optional<int> parseFlags(int argc, char **argv, Invocation &invocation);
+/// Parses the flags that `declare` adds, runs the chosen subcommand and gives the exit code.
+int parseAndRun(int argc, char **argv, const std::function<void(const Subcommand &)> &declare);
 
 } // namespace lockstep

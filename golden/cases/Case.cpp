@@ -150,6 +150,15 @@ llvm::Expected<std::vector<std::optional<Tensor>>> Case::readExpected() const {
   return readTensors(expected, signature.outputs, "output");
 }
 
+InterpreterOptions Case::interpreterOptions() const {
+  InterpreterOptions chosen{.entry = options.entry.value_or(""),
+                            .seed = static_cast<uint64_t>(options.seed.value_or(0)),
+                            .deadline = options.deadline()};
+  chosen.maxSteps = options.maxSteps;
+  chosen.maxMemory = options.maxMemory;
+  return chosen;
+}
+
 void Case::announce(StringRef path, const Twine &doing, StringRef pass) const {
   options.onActivity({name, path.str(), doing.str(), pass.str()});
 }

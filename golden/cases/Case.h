@@ -2,6 +2,7 @@
 #pragma once
 
 #include "golden/Options.h"
+#include "semantics/interp/Interpreter.h"
 #include "semantics/ir/Signature.h"
 #include "semantics/ir/Tensor.h"
 
@@ -40,6 +41,9 @@ struct Case : CaseFiles {
   /// One slot for each argument or output, empty where no file gives it.
   llvm::Expected<std::vector<std::optional<Tensor>>> readInputs() const;
   llvm::Expected<std::vector<std::optional<Tensor>>> readExpected() const;
+
+  /// The entry, seed and limits, with a deadline counted from now.
+  InterpreterOptions interpreterOptions() const;
 
   void announce(llvm::StringRef path, const llvm::Twine &doing, llvm::StringRef pass = {}) const;
 };

@@ -120,6 +120,7 @@ llvm::Error Check::checkSource(PathReport &path) {
   }
   if (isFinding(path.outcome.status))
     blame(BlameKind::ExpectedOutput, path);
+  reference.describeSource(report);
   return llvm::Error::success();
 }
 

@@ -15,8 +15,9 @@ llvm::Expected<InputSet> Reference::runSource(StringRef name, std::vector<Tensor
                                               const Deadline &deadline) const {
   source.announce("", "interpreting the source on the " + name + " inputs");
   Clock::time_point start = Clock::now();
-  auto outputs = interpret(*source.module, inputs,
-                           {.entry = source.options.entry.value_or(""), .deadline = deadline});
+  InterpreterOptions options = source.interpreterOptions();
+  options.deadline = deadline;
+  auto outputs = interpret(*source.module, inputs, options);
   if (!outputs)
     return outputs.takeError();
   return InputSet{name.str(), std::move(inputs), std::move(*outputs),
@@ -100,6 +101,16 @@ llvm::Error Reference::establish(int64_t generated, std::vector<std::string> &no
   return addGenerated(std::move(*given), source.inputs.empty() ? 0 : generated, notes);
 }
 
+std::string Reference::restart(Form form, const Results &results) {
+  program = std::move(form);
+  for (auto [set, outputs] : llvm::zip(inputSets, results))
+    set.outputs = outputs;
+  bounds.clear();
+  return {};
+}
+
+void Reference::describeSource(Report &report) {}
+
 Results Reference::results() const {
   Results all;
   for (const InputSet &set : inputSets)
@@ -135,17 +146,17 @@ static bool makesFloats(ModuleOp module) {
 }
 
 Outcome Reference::judge(size_t set, size_t output, const Tensor &accepted, const Tensor &actual,
-                         Leeway leeway) {
+                         const Leeway &leeway) {
   Outcome outcome = compareExactly(output, accepted, actual);
-  if (leeway != Leeway::None && outcome.difference && makesFloats(*source.module)) {
+  if (leeway.kind != Leeway::None && outcome.difference && makesFloats(*source.module)) {
     const Bounds &derived = boundsOn(set);
     if (!derived.obstacle.empty()) {
       outcome.status = Status::Inconclusive;
       outcome.reason += "; no rounding bound can be derived: " + derived.obstacle;
     } else if (holdsFloats(actual)) {
-      outcome =
-          compareWithinBound(output, accepted, actual, leeway == Leeway::Stored ? accepted : actual,
-                             inputSets[set].outputs[output], derived.outputs[output]);
+      outcome = compareWithinBound(output, accepted, actual,
+                                   leeway.kind == Leeway::Stored ? accepted : actual,
+                                   inputSets[set].outputs[output], derived.outputs[output]);
       // The first set has to be conclusive. The others are there to find more faults.
       if (outcome.status == Status::Inconclusive && set != 0)
         outcome = {.exact = false};
@@ -156,7 +167,7 @@ Outcome Reference::judge(size_t set, size_t output, const Tensor &accepted, cons
   return outcome;
 }
 
-Outcome Reference::judge(const Results &accepted, const Results &actual, Leeway leeway) {
+Outcome Reference::judge(const Results &accepted, const Results &actual, const Leeway &leeway) {
   Outcome outcome;
   for (size_t set = 0; set < actual.size() && !isFinding(outcome.status); ++set) {
     if (actual[set].size() != accepted[set].size())

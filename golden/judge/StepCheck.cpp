@@ -1,5 +1,7 @@
 #include "golden/judge/StepCheck.h"
 
+#include "golden/locate/Locate.h"
+
 using namespace mlir;
 using Clock = std::chrono::steady_clock;
 
@@ -59,6 +61,7 @@ public:
 
 private:
   Leeway leewayUpTo(size_t end) const;
+  Form formAfter(size_t steps) const;
   llvm::Expected<Results> interpretAfter(size_t step, size_t &set) const;
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
@@ -88,22 +91,35 @@ Leeway StepChecker::leewayUpTo(size_t end) const {
   return mayRound ? Leeway::Rounding : Leeway::None;
 }
 
+/// The IR once `steps` steps have run.
+Form StepChecker::formAfter(size_t steps) const {
+  ModuleOp module = lowering.before(steps, source);
+  return {module,
+          [&source = source,
+           module](ModuleOp variant, ArrayRef<Tensor> inputs,
+                   const InterpreterOptions &options) -> llvm::Expected<std::vector<Tensor>> {
+            auto positions = locateOutputs(source, module);
+            auto all = positions ? interpret(variant, inputs, options) : positions.takeError();
+            if (!all)
+              return all;
+            std::vector<Tensor> outputs;
+            for (size_t position : *positions)
+              outputs.push_back(std::move((*all)[position]));
+            return outputs;
+          }};
+}
+
 /// On failure, `set` is the input set that failed.
 llvm::Expected<Results> StepChecker::interpretAfter(size_t step, size_t &set) const {
-  ModuleOp module = *lowering.forms[step];
-  auto positions = locateOutputs(source, module);
-  if (!positions)
-    return positions.takeError();
+  Form form = formAfter(step + 1);
   Results results(reference.sets().size());
   for (set = 0; set < results.size(); ++set) {
-    auto outputs = interpret(module, reference.sets()[set].inputs,
-                             {.entry = source.options.entry.value_or(""),
-                              .seed = static_cast<uint64_t>(source.options.seed.value_or(0)) + set,
-                              .deadline = deadline});
-    if (!outputs)
-      return outputs.takeError();
-    for (size_t position : *positions)
-      results[set].push_back(std::move((*outputs)[position]));
+    InterpreterOptions options = source.interpreterOptions();
+    options.seed += set;
+    options.deadline = deadline;
+    if (llvm::Error error =
+            form.run(form.module, reference.sets()[set].inputs, options).moveInto(results[set]))
+      return error;
   }
   return results;
 }
@@ -123,7 +139,10 @@ Status StepChecker::compareAfter(size_t step) {
       fault = problem;
     return outcome.status;
   }
-  outcome = reference.judge(findings.accepted, *results, leewayUpTo(step + 1));
+  Leeway leeway = leewayUpTo(step + 1);
+  leeway.before = formAfter(acceptedSteps);
+  leeway.after = formAfter(step + 1);
+  outcome = reference.judge(findings.accepted, *results, leeway);
   if (!isFinding(outcome.status)) {
     findings.outcome.merge(outcome);
     findings.accepted = std::move(*results);
@@ -155,6 +174,10 @@ std::string StepChecker::describeSkipped(size_t step) const {
 
 void StepChecker::chargeTo(size_t guilty) {
   Outcome &outcome = findings.steps[guilty].outcome;
+  if (outcome.difference && outcome.inputSet)
+    locateDifference(formAfter(acceptedSteps), formAfter(guilty + 1),
+                     reference.sets()[*outcome.inputSet].inputs, source.interpreterOptions(),
+                     outcome);
   // Earlier steps that could not be interpreted are not cleared.
   for (size_t step = acceptedSteps; step < guilty; ++step)
     if (lowering.forms[step])

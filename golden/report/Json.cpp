@@ -61,6 +61,12 @@ static json::Object blameFields(const Blame &blame) {
   setText(fields, "reason", blame.outcome.reason);
   setText(fields, "inputs", blame.inputs);
   setText(fields, "reproducer", blame.reproducer);
+  setText(fields, "reproducer_flags", blame.reproducerFlags);
+  json::Array candidates;
+  for (const auto &[step, pass] : blame.candidates)
+    candidates.push_back(json::Object{{"pass", text(pass)}, {"step", step}});
+  if (!candidates.empty())
+    fields["candidates"] = std::move(candidates);
   if (blame.step)
     fields["step"] = *blame.step;
   if (const std::optional<Difference> &difference = blame.outcome.difference) {
@@ -112,6 +118,8 @@ json::Value toJson(const Report &report) {
       json::Object entry = outcomeFields(step.outcome);
       setText(entry, "path", isPath ? path.name : "");
       setText(entry, "pass", step.pass);
+      setText(entry, "op", step.outcome.op);
+      setText(entry, "location", step.outcome.location);
       steps.push_back(std::move(entry));
     }
   }

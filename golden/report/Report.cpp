@@ -12,7 +12,7 @@ llvm::StringRef nameOf(Status status) {
 }
 
 llvm::StringRef nameOf(BlameKind kind) {
-  static constexpr std::array names = {"wrong-result", "invalid-ir", "crash",
+  static constexpr std::array names = {"wrong-result", "invalid-ir", "crash",          "hang",
                                        "undefined",    "backend",    "expected-output"};
   return names.at(static_cast<size_t>(kind));
 }

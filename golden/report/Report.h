@@ -1,6 +1,7 @@
 // What a command found. docs/commands.md gives its JSON form.
 #pragma once
 
+#include "semantics/interp/Interpreter.h"
 #include "semantics/ir/dataflow/Timing.h"
 #include "sim/Runner.h"
 
@@ -29,6 +30,7 @@ enum class BlameKind : uint8_t {
   WrongResult,
   InvalidIr,
   Crash,
+  Hang,
   Undefined,
   Backend,
   ExpectedOutput
@@ -45,9 +47,10 @@ bool isFinding(Status status);
 struct Difference {
   size_t output = 0;
   std::vector<int64_t> element;
-  std::string expected, actual; ///< As `elementText` gives them.
-  int64_t count = 0;            ///< The elements of that output that differ as this one does.
-  std::optional<double> bound;  ///< What rounding could explain there.
+  std::string expected, actual;     ///< As `elementText` gives them.
+  int64_t count = 0;                ///< The elements of that output that differ as this one does.
+  std::optional<double> bound;      ///< What rounding could explain there.
+  std::vector<std::string> picture; ///< Lines that show where the tensor differs.
 };
 
 /// The result of one comparison, or of several taken together.
@@ -58,6 +61,8 @@ struct Outcome {
   std::string location, op;
   std::optional<Difference> difference;
   std::optional<size_t> inputSet; ///< The set that showed it.
+  /// Where `op` is the first op that differs, how its own value does.
+  std::optional<Difference> opDifference;
 
   /// What a failure to run a program says about it.
   static Outcome of(const Problem &problem);
@@ -72,6 +77,10 @@ struct Blame {
   std::optional<size_t> step; ///< The pass's position in its path's steps, from 0.
   std::string inputs;         ///< The name of the input set.
   std::string reproducer;
+  std::string reproducerFlags; ///< What checking it needs, quoted for a shell.
+  /// Steps and their passes, in place of `pass`, where the IR between them could not be
+  /// interpreted.
+  std::vector<std::pair<size_t, std::string>> candidates;
 };
 
 struct StepReport {
@@ -102,7 +111,8 @@ struct Report {
   std::vector<PathReport> paths;
   std::optional<Blame> blame;
   std::optional<dataflow::Estimate> estimate;
-  std::vector<std::string> outputs; ///< A line on each output of a run.
+  std::optional<std::vector<Overflow>> overflows; ///< Of the source, if asked for.
+  std::vector<std::string> outputs;               ///< A line on each output of a run.
 
   /// Raises the verdict and the exit code to what `status` calls for.
   void conclude(Status status, llvm::StringRef why);

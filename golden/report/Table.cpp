@@ -55,10 +55,19 @@ static void printChecks(const Report &report, llvm::raw_ostream &os) {
     os << llvm::join(names, ", ") << ": " << reason << '\n';
 }
 
+static std::string candidatesText(const Blame &blame) {
+  std::vector<std::string> names;
+  for (const auto &[step, pass] : blame.candidates)
+    names.push_back(llvm::formatv("'{0}' (step {1})", pass, step));
+  return llvm::join(names, ", ");
+}
+
 static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
   os << "blame: ";
   if (blame.step)
     os << "pass '" << blame.pass << "', step " << *blame.step << " of " << blame.path;
+  else if (!blame.candidates.empty())
+    os << "one of the passes " << candidatesText(blame) << " of " << blame.path;
   else if (!blame.pass.empty())
     os << "pass '" << blame.pass << "'";
   else if (blame.kind == BlameKind::Backend)
@@ -73,7 +82,9 @@ static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
   if (!blame.inputs.empty())
     os << "  on the " << blame.inputs << " inputs\n";
   if (!blame.reproducer.empty())
-    os << "  reproducer: " << blame.reproducer << '\n';
+    os << "  reproducer: " << blame.reproducer
+       << (blame.reproducerFlags.empty() ? "" : " (check it with " + blame.reproducerFlags + ")")
+       << '\n';
 }
 
 static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream &os) {

@@ -1,0 +1,119 @@
+#include "tools/Request.h"
+
+#include "golden/Commands.h"
+#include "semantics/ir/Files.h"
+#include "tools/Supervisor.h"
+
+#include "llvm/Support/ErrorHandling.h"
+
+#include <cstring>
+
+namespace lockstep {
+
+void addCompilingFlags(const Subcommand &command, Options &options) {
+  command.option("--entry", options.entry, "NAME",
+                 "The function to take (default: main, or the only public one)");
+  command.option("--cpu", options.cpu, "NAME",
+                 "The processor to compile for, as LLVM names it (default: this one)");
+  command.option("--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
+  command.option("--dsp", options.dsp, "N", "The most DSP blocks to use");
+  command.option("--fifo-depth", options.fifoDepth, "N", "Forces every FIFO's depth");
+}
+
+void addReportFlags(const Subcommand &command, Request &request) {
+  command.option("--timeout", request.options.timeout, "SECONDS", "For each path (default: 600)");
+  command.option("--json", request.json, "FILE", "Writes the report as JSON; - is standard output");
+}
+
+void addRunningFlags(const Subcommand &command, Options &options) {
+  command.list("--input", options.inputFiles, "FILE",
+               "The next argument, as .npy, .npz, .safetensors or raw .bin");
+  command.flag("--cast", options.cast,
+               "Converts tensors of another type, even where values change");
+  command.option("--seed", options.seed, "N", "Seeds generated inputs (default: 0)");
+  command.list("--shape", options.shapes, "ARG=2x8", "The shape of a generated argument");
+  command.list("--range", options.ranges, "ARG=0:99", "The values of a generated argument");
+  command.option("--max-steps", options.maxSteps, "N",
+                 "The most scalar ops in one run of the interpreter");
+  command.bytes("--max-memory", options.maxMemory,
+                "The most data that the interpreter may hold (default: 8G)");
+  command.option("--compiled", options.compiledFolder, "DIR",
+                 "Uses this folder from 'lockstep compile' in place of a fresh one");
+}
+
+/// Shows the report, and gives its JSON form.
+static Finish present(const Request &request, const Report &report) {
+  llvm::raw_ostream &os = request.json == "-" ? llvm::errs() : llvm::outs();
+  printReport(report, os);
+  os.flush();
+  for (const std::string &error : report.errors)
+    llvm::errs() << "lockstep: error: " << error << '\n';
+  return {static_cast<int>(report.exitCode), llvm::formatv("{0}", toJson(report))};
+}
+
+static Report describeCrash(Options options, const Crash &crash) {
+  const Activity &last = crash.activity;
+  Report report{.program = last.program};
+  report.fail(takeProblem(makeProblem(
+      ProblemKind::Internal,
+      llvm::formatv("Lockstep crashed ({0}) while {1}", strsignal(crash.signal), last.doing),
+      last.program)));
+  if (!last.path.empty() && last.path != pipelinePath)
+    options.paths = {last.path};
+  reportFault(last.program, options, last.pass, report);
+  return report;
+}
+
+static Finish serveProgram(const Request &request, size_t position,
+                           llvm::function_ref<Report(llvm::StringRef, const Options &)> work) {
+  const std::string &program = request.programs[position];
+  Options options = request.options;
+  if (request.programs.size() > 1 && !options.reproducerFolder.empty())
+    options.reproducerFolder = joinPath(options.reproducerFolder, llvm::Twine(position));
+  auto ending = supervise([&](const Announce &announce) {
+    // LLVM would otherwise exit with 1, which means a finding.
+    llvm::ScopedFatalErrorHandler handler([](void *, const char *reason, bool) {
+      llvm::errs() << "lockstep: error: " << reason << '\n';
+      std::abort();
+    });
+    Options watched = options;
+    watched.onActivity = announce;
+    announce({.program = program, .doing = "starting"});
+    return present(request, work(program, watched));
+  });
+  if (const auto *crash = std::get_if<Crash>(&ending))
+    return present(request, describeCrash(options, *crash));
+  return std::get<Finish>(ending);
+}
+
+llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value) {
+  std::string text = llvm::formatv("{0:2}\n", value);
+  if (file != "-")
+    return writeFile(file, text);
+  llvm::outs() << text;
+  return llvm::Error::success();
+}
+
+int serve(const Request &request,
+          llvm::function_ref<Report(llvm::StringRef, const Options &)> work) {
+  int code = 0;
+  std::vector<std::string> reports;
+  for (size_t position = 0; position < request.programs.size(); ++position) {
+    if (position > 0 && request.json != "-")
+      llvm::outs() << '\n';
+    Finish finish = serveProgram(request, position, work);
+    code = std::max(code, finish.exitCode);
+    reports.push_back(std::move(finish.text));
+  }
+  if (request.json.empty())
+    return code;
+  std::string all = llvm::join(reports, ",");
+  auto value = llvm::json::parse(reports.size() == 1 ? all : "[" + all + "]");
+  if (llvm::Error error = value ? writeJson(request.json, *value) : value.takeError()) {
+    llvm::errs() << "lockstep: error: " << llvm::toString(std::move(error)) << '\n';
+    code = std::max(code, static_cast<int>(ExitCode::BadInput));
+  }
+  return code;
+}
+
+} // namespace lockstep

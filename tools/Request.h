@@ -1,0 +1,33 @@
+// What the commands that work on programs share: their flags, and a process for each program.
+#pragma once
+
+#include "golden/Options.h"
+#include "golden/report/Report.h"
+#include "tools/Flags.h"
+
+namespace lockstep {
+
+struct Request {
+  Options options;
+  std::vector<std::string> programs;
+  std::string json; ///< A file, `-` for standard output, or empty.
+};
+
+inline constexpr const char *programHelp = "A case folder, or an MLIR file at any level";
+
+/// `--entry`, and the flags that shape what is compiled.
+void addCompilingFlags(const Subcommand &command, Options &options);
+/// `--json` and `--timeout`.
+void addReportFlags(const Subcommand &command, Request &request);
+/// The flags that give or steer inputs, and the interpreter's limits.
+void addRunningFlags(const Subcommand &command, Options &options);
+
+/// Does `work` on each program in a process of its own, so that one crash costs one report. Shows
+/// the reports, writes their JSON and gives the exit code.
+int serve(const Request &request,
+          llvm::function_ref<Report(llvm::StringRef, const Options &)> work);
+
+/// `file` may be `-`.
+llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value);
+
+} // namespace lockstep

@@ -1,0 +1,16 @@
+#include "golden/Commands.h"
+#include "tools/commands/Commands.h"
+
+namespace lockstep {
+
+void addEstimate(const Subcommand &root, const Options &defaults) {
+  auto request = std::make_shared<Request>(defaults);
+  Subcommand command =
+      root.add("estimate", "Counts the hardware's cycles, with no data and no simulator");
+  command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
+  addCompilingFlags(command, request->options);
+  addReportFlags(command, *request);
+  command.onRun([request] { return serve(*request, estimateProgram); });
+}
+
+} // namespace lockstep

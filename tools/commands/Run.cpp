@@ -1,0 +1,24 @@
+#include "golden/Commands.h"
+#include "tools/commands/Commands.h"
+
+namespace lockstep {
+
+void addRun(const Subcommand &root, const Options &defaults) {
+  auto request = std::make_shared<Request>(defaults);
+  Options &options = request->options;
+  Subcommand command = root.add("run", "Runs a program on one path");
+  command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
+  command.single("--path", options.paths, "PATH", "interp (the default), x86, aarch64 or rtl");
+  addCompilingFlags(command, options);
+  addRunningFlags(command, options);
+  addReportFlags(command, *request);
+  command.option("-o,--output", options.outputFolder, "DIR", "Writes output_N.npy here");
+  command.option("--repeat", options.repeat, 1, 1'000'000,
+                 "Reports the best time of this many runs");
+  command.option("--threads", options.threads, 1, 4096,
+                 "The most threads to use; every path uses one so far");
+  command.flag("--overflows", options.showOverflows, "Shows where integers wrapped or were cut");
+  command.onRun([request] { return serve(*request, runProgram); });
+}
+
+} // namespace lockstep
