@@ -33,6 +33,7 @@ struct Step {
   std::string pipeline; ///< With its options and nesting, such as `func.func(cse)`.
   std::string phase;    ///< The level that it leads to, such as `streams`.
   PassKind kind = PassKind::Exact;
+  double ulps = 0; ///< The error that an approximating pass states.
 
   /// Takes the name from `pipeline`, which holds one pass.
   static Step of(llvm::StringRef phase, const llvm::Twine &pipeline,
