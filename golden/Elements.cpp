@@ -36,11 +36,57 @@ void setFloat(Tensor &tensor, int64_t position, double value) {
   tensor.setBits(position, converted(llvm::APFloat(value), semantics).bitcastToAPInt());
 }
 
+static bool readsAsSigned(mlir::Type type) {
+  return !type.isUnsignedInteger() && !type.isInteger(1);
+}
+
+template <typename T>
+static llvm::ArrayRef<T> viewAs(const Tensor &tensor) {
+  return {reinterpret_cast<const T *>(tensor.bytes().data()), static_cast<size_t>(tensor.size())};
+}
+
+std::vector<double> numbersOf(const Tensor &tensor) {
+  mlir::Type type = tensor.elementType();
+  if (type.isF64())
+    return viewAs<double>(tensor);
+  if (type.isF32())
+    return {viewAs<float>(tensor).begin(), viewAs<float>(tensor).end()};
+  std::vector<double> numbers(tensor.size());
+  for (auto [position, number] : llvm::enumerate(numbers))
+    number = holdsFloats(tensor) ? floatAt(tensor, position)
+                                 : tensor.bits(position).roundToDouble(readsAsSigned(type));
+  return numbers;
+}
+
+Tensor tensorOf(mlir::RankedTensorType type, llvm::ArrayRef<double> numbers) {
+  Tensor tensor(type);
+  uint8_t *bytes = tensor.mutableBytes().data();
+  if (type.getElementType().isF64())
+    llvm::copy(numbers, reinterpret_cast<double *>(bytes));
+  else if (type.getElementType().isF32())
+    llvm::copy(numbers, reinterpret_cast<float *>(bytes));
+  else
+    for (auto [position, number] : llvm::enumerate(numbers))
+      setFloat(tensor, position, number);
+  return tensor;
+}
+
+double typicalMagnitude(llvm::ArrayRef<double> numbers) {
+  double sum = 0;
+  double count = 0;
+  for (double number : numbers) {
+    if (std::isfinite(number)) {
+      sum += std::abs(number);
+      ++count;
+    }
+  }
+  return sum / std::max(count, 1.0);
+}
+
 std::string elementText(const Tensor &tensor, int64_t position) {
   mlir::Type type = tensor.elementType();
   if (!holdsFloats(tensor))
-    return llvm::toString(tensor.bits(position), 10,
-                          /*Signed=*/!type.isUnsignedInteger() && !type.isInteger(1));
+    return llvm::toString(tensor.bits(position), 10, readsAsSigned(type));
   double value = floatAt(tensor, position);
   if (std::isnan(value))
     return "nan";

@@ -15,6 +15,15 @@ bool holdsFloats(const Tensor &tensor);
 /// The element of a float tensor, rounded to a double if its type is wider.
 double floatAt(const Tensor &tensor, int64_t position);
 
+/// Every element as a double. Integers read as `elementText` reads them.
+std::vector<double> numbersOf(const Tensor &tensor);
+
+/// A float tensor, rounded to nearest.
+Tensor tensorOf(mlir::RankedTensorType type, llvm::ArrayRef<double> numbers);
+
+/// The mean magnitude of the finite numbers.
+double typicalMagnitude(llvm::ArrayRef<double> numbers);
+
 /// Rounds to nearest.
 void setFloat(Tensor &tensor, int64_t position, double value);
 

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "golden/report/Report.h"
-#include "golden/rounding/Bound.h"
 
 namespace lockstep {
 
-/// Bit for bit, NaN payloads aside. `output` is the tensor's position, for the report.
-Outcome compareExactly(size_t output, const Tensor &expected, const Tensor &actual);
+/// A flag for each element whose bits differ, NaN payloads aside. The tensors have one type.
+std::vector<bool> markDifferences(const Tensor &expected, const Tensor &actual);
 
-/// Where two float tensors of one type differ, holds `doubted`, which is one of them, to the bound.
-/// `source` is the source program's own result.
-Outcome compareWithinBound(size_t output, const Tensor &expected, const Tensor &actual,
-                           const Tensor &doubted, const Tensor &source, const OutputBound &bound);
+/// `output` is the tensor's position, for the report.
+Outcome outcomeOf(Status status, size_t output, Difference difference);
+
+/// Bit for bit, NaN payloads aside.
+Outcome compareExactly(size_t output, const Tensor &expected, const Tensor &actual);
 
 } // namespace lockstep

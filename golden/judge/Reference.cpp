@@ -3,13 +3,14 @@
 #include "golden/Elements.h"
 #include "golden/cases/Inputs.h"
 #include "golden/judge/Compare.h"
-
-#include "mlir/IR/TypeUtilities.h"
+#include "golden/rounding/Precision.h"
 
 using namespace mlir;
 using Clock = std::chrono::steady_clock;
 
 namespace lockstep {
+
+static constexpr StringLiteral givenName = "given";
 
 llvm::Expected<InputSet> Reference::runSource(StringRef name, std::vector<Tensor> inputs,
                                               const Deadline &deadline) const {
@@ -94,7 +95,7 @@ llvm::Error Reference::establish(int64_t generated, std::vector<std::string> &no
 
   for (std::optional<Tensor> &input : *given)
     inputs.push_back(std::move(input).value_or(Tensor()));
-  auto set = runSource("given", std::move(inputs), source.options.deadline());
+  auto set = runSource(givenName, std::move(inputs), source.options.deadline());
   if (!set)
     return set.takeError();
   inputSets.push_back(std::move(*set));
@@ -102,14 +103,43 @@ llvm::Error Reference::establish(int64_t generated, std::vector<std::string> &no
 }
 
 std::string Reference::restart(Form form, const Results &results) {
+  std::vector<std::string> drifts;
+  for (auto [output, old, now] : llvm::enumerate(inputSets.front().outputs, results.front())) {
+    if (old.shape() != now.shape())
+      continue;
+    std::vector<double> values = numbersOf(old);
+    std::vector<double> distances = numbersOf(now);
+    for (auto [distance, value] : llvm::zip(distances, values))
+      distance = distanceBetween(distance, value);
+    if (!distances.empty())
+      drifts.push_back(llvm::formatv(
+          "output {0} drifted by {1:e2} on average and {2:e2} at most, on values of about {3:e2}",
+          output, typicalMagnitude(distances), *llvm::max_element(distances),
+          typicalMagnitude(values)));
+  }
   program = std::move(form);
   for (auto [set, outputs] : llvm::zip(inputSets, results))
     set.outputs = outputs;
-  bounds.clear();
-  return {};
+  judges.clear();
+  return llvm::join(drifts, "; ");
 }
 
-void Reference::describeSource(Report &report) {}
+void Reference::describeSource(Report &report) {
+  const InputSet &first = inputSets.front();
+  if (source.options.showOverflows) {
+    source.announce("", "looking for overflows");
+    InterpreterOptions options = source.interpreterOptions();
+    options.overflows = &report.overflows.emplace();
+    llvm::consumeError(program.run(program.module, first.inputs, options).takeError());
+  }
+  bool isCheap = first.seconds <= source.options.cheapSeconds || judges.contains(0);
+  if (!isCheap || !coarsestFloatType(program.module))
+    return;
+  if (std::string text = roundingOn(0).describeConditioning(); !text.empty()) {
+    report.illConditioned = true;
+    report.notes.push_back("on the " + first.name + " inputs " + text);
+  }
+}
 
 Results Reference::results() const {
   Results all;
@@ -118,68 +148,50 @@ Results Reference::results() const {
   return all;
 }
 
-const Reference::Bounds &Reference::boundsOn(size_t set) {
-  auto [entry, isNew] = bounds.try_emplace(set);
-  if (isNew) {
-    source.announce("", "deriving the rounding bound on the " + inputSets[set].name + " inputs");
-    auto derived = deriveBounds(
-        *source.module, inputSets[set].inputs,
-        {.entry = source.options.entry.value_or(""), .deadline = source.options.deadline()});
-    if (derived)
-      entry->second.outputs = std::move(*derived);
-    else
-      entry->second.obstacle = llvm::toString(derived.takeError());
-  }
-  return entry->second;
-}
-
-/// Whether any op makes a float. If none does, nothing can round.
-static bool makesFloats(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        bool found = llvm::any_of(op->getResultTypes(), [](Type type) {
-          return isa<FloatType>(getElementTypeOrSelf(type));
-        });
-        return found ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+RoundingJudge &Reference::roundingOn(size_t set) {
+  const InputSet &chosen = inputSets[set];
+  source.announce("", "measuring rounding on the " + chosen.name + " inputs");
+  return judges
+      .try_emplace(set, program, chosen.inputs, chosen.outputs,
+                   [&source = source] { return source.interpreterOptions(); })
+      .first->second;
 }
 
 Outcome Reference::judge(size_t set, size_t output, const Tensor &accepted, const Tensor &actual,
                          const Leeway &leeway) {
   Outcome outcome = compareExactly(output, accepted, actual);
-  if (leeway.kind != Leeway::None && outcome.difference && makesFloats(*source.module)) {
-    const Bounds &derived = boundsOn(set);
-    if (!derived.obstacle.empty()) {
-      outcome.status = Status::Inconclusive;
-      outcome.reason += "; no rounding bound can be derived: " + derived.obstacle;
-    } else if (holdsFloats(actual)) {
-      outcome = compareWithinBound(output, accepted, actual,
-                                   leeway.kind == Leeway::Stored ? accepted : actual,
-                                   inputSets[set].outputs[output], derived.outputs[output]);
-      // The first set has to be conclusive. The others are there to find more faults.
-      if (outcome.status == Status::Inconclusive && set != 0)
-        outcome = {.exact = false};
-    }
-  }
+  if (leeway.kind != Leeway::None && outcome.difference && coarsestFloatType(program.module))
+    outcome = roundingOn(set).judge(output, accepted, actual, leeway);
   if (outcome.status != Status::Agree)
     outcome.inputSet = set;
   return outcome;
 }
 
 Outcome Reference::judge(const Results &accepted, const Results &actual, const Leeway &leeway) {
-  Outcome outcome;
-  for (size_t set = 0; set < actual.size() && !isFinding(outcome.status); ++set) {
+  Outcome all;
+  Outcome doubt;
+  size_t doubts = 0;
+  for (size_t set = 0; set < actual.size(); ++set) {
     if (actual[set].size() != accepted[set].size())
       return {.status = Status::Disagree,
               .exact = false,
               .reason = llvm::formatv("expected {0} outputs, found {1}", accepted[set].size(),
                                       actual[set].size()),
               .inputSet = set};
-    for (size_t output = 0; output < actual[set].size(); ++output)
+    Outcome outcome;
+    for (size_t output = 0; output < actual[set].size() && !isFinding(outcome.status); ++output)
       outcome.merge(judge(set, output, accepted[set][output], actual[set][output], leeway));
+    if (isFinding(outcome.status))
+      return outcome;
+    if (outcome.status == Status::Inconclusive) {
+      doubts += inputSets[set].name == givenName ? actual.size() : 1;
+      doubt.merge(outcome);
+      outcome = {.exact = false};
+    }
+    all.merge(outcome);
   }
-  return outcome;
+  // Generated values may make a program ill-conditioned. Most sets, and the user's, have to tell.
+  return 2 * doubts > actual.size() ? doubt : all;
 }
 
 } // namespace lockstep

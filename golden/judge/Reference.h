@@ -1,10 +1,8 @@
 // The source program's results on several sets of inputs: what everything else is held to.
 #pragma once
 
-#include "golden/Form.h"
 #include "golden/cases/Case.h"
-#include "golden/report/Report.h"
-#include "golden/rounding/Bound.h"
+#include "golden/judge/RoundingJudge.h"
 
 namespace lockstep {
 
@@ -16,23 +14,6 @@ struct InputSet {
 
 /// A program's outputs on each input set.
 using Results = std::vector<std::vector<Tensor>>;
-
-/// How a result may differ from the one that it is compared with.
-struct Leeway {
-  enum Kind : uint8_t {
-    None,     ///< Not at all, NaN payloads aside.
-    Rounding, ///< By what rounding in the source can explain.
-    Stored,   ///< Likewise, but it is the expected tensor, read from a file, that is in doubt.
-  };
-
-  Kind kind = None;
-  /// The most error that a pass so far has stated for its math functions.
-  double ulps = 0;
-  /// The programs that gave the two results, where they can be interpreted. They sharpen the test.
-  std::optional<Form> before, after;
-
-  Leeway(Kind kind = None) : kind(kind) {}
-};
 
 class Reference {
 public:
@@ -59,21 +40,16 @@ public:
   void describeSource(Report &report);
 
 private:
-  struct Bounds {
-    std::vector<OutputBound> outputs;
-    std::string obstacle; ///< Why there are none, if there are none.
-  };
-
   llvm::Expected<InputSet> runSource(llvm::StringRef name, std::vector<Tensor> inputs,
                                      const Deadline &deadline) const;
   llvm::Error addGenerated(std::vector<std::optional<Tensor>> given, int64_t count,
                            std::vector<std::string> &notes);
-  const Bounds &boundsOn(size_t set);
+  RoundingJudge &roundingOn(size_t set);
 
   const Case &source;
   Form program; ///< The source, until a restart.
   std::vector<InputSet> inputSets;
-  std::map<size_t, Bounds> bounds;
+  std::map<size_t, RoundingJudge> judges;
 };
 
 } // namespace lockstep

@@ -11,4 +11,9 @@ namespace lockstep {
 void locateDifference(const Form &before, const Form &after, llvm::ArrayRef<Tensor> inputs,
                       const InterpreterOptions &options, Outcome &outcome);
 
+/// Names, with its place, the first op whose value is far from what it is in f64. Empty if there is
+/// none.
+std::string locateRounding(const Form &program, llvm::ArrayRef<Tensor> inputs,
+                           const InterpreterOptions &options);
+
 } // namespace lockstep

@@ -52,6 +52,25 @@ static json::Object pathFields(const PathReport &path, bool compared) {
   return fields;
 }
 
+static void addDifference(json::Object &fields, const Difference &difference) {
+  fields["element"] = difference.element;
+  fields["expected"] = number(difference.expected);
+  fields["actual"] = number(difference.actual);
+  fields["count"] = difference.count;
+  if (difference.bound)
+    fields["bound"] = *difference.bound;
+  if (!difference.picture.empty())
+    fields["picture"] = difference.picture;
+}
+
+static json::Value overflowFields(const Overflow &overflow) {
+  return json::Object{{"op", text(overflow.op)},
+                      {"location", text(overflow.location)},
+                      {"count", overflow.count},
+                      {"total", overflow.total},
+                      {"example", text(overflow.example)}};
+}
+
 static json::Object blameFields(const Blame &blame) {
   json::Object fields{{"kind", nameOf(blame.kind)}};
   setText(fields, "path", blame.path == pipelinePath ? "" : blame.path);
@@ -71,12 +90,12 @@ static json::Object blameFields(const Blame &blame) {
     fields["step"] = *blame.step;
   if (const std::optional<Difference> &difference = blame.outcome.difference) {
     fields["output"] = difference->output;
-    fields["element"] = difference->element;
-    fields["expected"] = number(difference->expected);
-    fields["actual"] = number(difference->actual);
-    fields["count"] = difference->count;
-    if (difference->bound)
-      fields["bound"] = *difference->bound;
+    addDifference(fields, *difference);
+  }
+  if (blame.outcome.opDifference) {
+    json::Object own;
+    addDifference(own, *blame.outcome.opDifference);
+    fields["op_value"] = std::move(own);
   }
   return fields;
 }
@@ -131,6 +150,10 @@ json::Value toJson(const Report &report) {
     fields["inputs"] = report.inputSets;
   if (report.verdict && !report.notes.empty())
     fields["notes"] = json::Array(llvm::map_range(report.notes, text));
+  if (report.illConditioned)
+    fields["ill_conditioned"] = true;
+  if (report.overflows)
+    fields["overflows"] = json::Array(llvm::map_range(*report.overflows, overflowFields));
   if (report.blame)
     fields["blame"] = blameFields(*report.blame);
   if (report.estimate)

@@ -59,7 +59,7 @@ Outcome Outcome::of(const Problem &problem) {
 
 void Outcome::merge(const Outcome &other) {
   bool bothExact = exact && other.exact;
-  if (other.status > status)
+  if (other.status > status || (other.status == status && reason.empty()))
     *this = other;
   exact = bothExact;
 }

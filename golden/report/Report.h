@@ -1,6 +1,7 @@
 // What a command found. docs/commands.md gives its JSON form.
 #pragma once
 
+#include "golden/report/Difference.h"
 #include "semantics/interp/Interpreter.h"
 #include "semantics/ir/dataflow/Timing.h"
 #include "sim/Runner.h"
@@ -42,16 +43,6 @@ llvm::StringRef nameOf(RunMode mode);
 
 /// Whether something is known to be wrong with a program or its compilation.
 bool isFinding(Status status);
-
-/// The first element at which two results part.
-struct Difference {
-  size_t output = 0;
-  std::vector<int64_t> element;
-  std::string expected, actual;     ///< As `elementText` gives them.
-  int64_t count = 0;                ///< The elements of that output that differ as this one does.
-  std::optional<double> bound;      ///< What rounding could explain there.
-  std::vector<std::string> picture; ///< Lines that show where the tensor differs.
-};
 
 /// The result of one comparison, or of several taken together.
 struct Outcome {
@@ -109,6 +100,7 @@ struct Report {
   std::vector<std::string> errors; ///< Each with its place and cause.
   std::vector<std::string> inputSets, notes;
   std::vector<PathReport> paths;
+  bool illConditioned = false; ///< A note says where.
   std::optional<Blame> blame;
   std::optional<dataflow::Estimate> estimate;
   std::optional<std::vector<Overflow>> overflows; ///< Of the source, if asked for.

@@ -62,6 +62,32 @@ static std::string candidatesText(const Blame &blame) {
   return llvm::join(names, ", ");
 }
 
+static void printPicture(const Difference &difference, llvm::raw_ostream &os) {
+  for (auto [position, line] : llvm::enumerate(difference.picture))
+    os << (position == 0 ? "  " : "    ") << line << '\n';
+}
+
+static void printFirstOp(const Outcome &outcome, llvm::raw_ostream &os) {
+  if (outcome.op.empty())
+    return;
+  os << "  first differing op: '" << outcome.op << "'" << (outcome.location.empty() ? "" : " at ")
+     << outcome.location << '\n';
+  const std::optional<Difference> &own = outcome.opDifference;
+  if (!own || own->text() == outcome.difference->text())
+    return;
+  os << "  its " << own->text() << '\n';
+  if (own->picture != outcome.difference->picture)
+    printPicture(*own, os);
+}
+
+static void printOverflows(llvm::ArrayRef<Overflow> overflows, llvm::raw_ostream &os) {
+  if (overflows.empty())
+    os << "no integer overflowed\n";
+  for (const Overflow &overflow : overflows)
+    os << llvm::formatv("overflow: {0}: '{1}', {2} of {3} results; {4}\n", overflow.location,
+                        overflow.op, overflow.count, overflow.total, overflow.example);
+}
+
 static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
   os << "blame: ";
   if (blame.step)
@@ -77,10 +103,15 @@ static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
   else
     os << (blame.kind == BlameKind::Crash ? "Lockstep" : "the program itself");
   os << " (" << nameOf(blame.kind) << ")\n";
-  if (!blame.outcome.reason.empty())
-    os << "  " << blame.outcome.reason << '\n';
+  const Outcome &outcome = blame.outcome;
+  if (!outcome.reason.empty())
+    os << "  " << outcome.reason << '\n';
   if (!blame.inputs.empty())
     os << "  on the " << blame.inputs << " inputs\n";
+  if (outcome.difference) {
+    printPicture(*outcome.difference, os);
+    printFirstOp(outcome, os);
+  }
   if (!blame.reproducer.empty())
     os << "  reproducer: " << blame.reproducer
        << (blame.reproducerFlags.empty() ? "" : " (check it with " + blame.reproducerFlags + ")")
@@ -127,6 +158,8 @@ void printReport(const Report &report, llvm::raw_ostream &os) {
   }
   for (const std::string &line : report.outputs)
     os << line << '\n';
+  if (report.overflows)
+    printOverflows(*report.overflows, os);
   for (const std::string &note : report.notes)
     os << "note: " << note << '\n';
   if (report.blame)

@@ -1,0 +1,267 @@
+#include "golden/judge/RoundingJudge.h"
+
+#include "golden/Elements.h"
+#include "golden/judge/Compare.h"
+#include "golden/locate/Locate.h"
+#include "golden/rounding/Changes.h"
+#include "golden/rounding/Precision.h"
+#include "golden/rounding/Widen.h"
+
+using namespace mlir;
+
+namespace lockstep {
+
+/// These are shares of an element's scale, and decide only how much evidence a verdict needs.
+/// A bound below this could hide nothing that matters, so no run in f64 is made.
+static constexpr double tight = 0x1p-12;
+/// A difference above this is never passed on the strength of a bound alone.
+static constexpr double large = 0x1p-4;
+/// A difference in f64 below this may come from arithmetic that was written for f32's digits.
+static constexpr double belowSingle = 0x1p-24;
+/// f64 has digits to spare, so its noise can be overstated by this much.
+static constexpr double wideGain = 1024;
+
+/// One output that differs, element by element.
+struct RoundingJudge::Comparison {
+  size_t output;
+  const Tensor &accepted, &actual;
+  std::vector<bool> differs;
+  std::vector<double> gap;      ///< Between the two tensors.
+  std::vector<double> distance; ///< Of the doubted one from the truth; 0 if the other is no nearer.
+  std::vector<double> scale;    ///< The truth's magnitude, or the output's mean if that is more.
+  std::vector<double> bound;
+
+  std::vector<bool> mark(llvm::function_ref<bool(size_t)> holds) const {
+    std::vector<bool> marks(differs.size());
+    for (size_t at = 0; at < marks.size(); ++at)
+      marks[at] = differs[at] && holds(at);
+    return marks;
+  }
+  bool any(llvm::function_ref<bool(size_t)> holds) const {
+    return llvm::is_contained(mark(holds), true);
+  }
+  bool isOutside(size_t at) const { return distance[at] > bound[at]; }
+  bool isLarge(size_t at) const { return distance[at] > 0 && gap[at] > large * scale[at]; }
+
+  /// Quotes the first marked element of a fault, and otherwise the worst.
+  Outcome describe(Status status, const std::vector<bool> &marks) const {
+    size_t shown = llvm::find(marks, true) - marks.begin();
+    for (size_t at = shown; status != Status::Disagree && at < marks.size(); ++at)
+      shown = marks[at] && gap[at] > gap[shown] ? at : shown;
+    Difference difference = Difference::of(accepted, actual, marks, shown);
+    if (std::isfinite(bound[shown]))
+      difference.bound = bound[shown];
+    return outcomeOf(status, output, difference);
+  }
+};
+
+/// One element may cancel to nearly nothing, so the whole output sets the scale too.
+static std::vector<double> scalesOf(ArrayRef<double> values) {
+  double typical = typicalMagnitude(values);
+  std::vector<double> scales;
+  for (double value : values)
+    scales.push_back(std::isfinite(value) ? std::max(std::abs(value), typical) : typical);
+  return scales;
+}
+
+RoundingJudge::RoundingJudge(Form program, ArrayRef<Tensor> inputs, ArrayRef<Tensor> outputs,
+                             std::function<InterpreterOptions()> options)
+    : program(std::move(program)), inputs(inputs), outputs(outputs), options(std::move(options)) {
+  truth = inF64(this->program).value_or(this->outputs);
+}
+
+Yardstick &RoundingJudge::yardstickFor(double ulps) {
+  Noise noise;
+  noise.functionUlps = std::max(noise.functionUlps, ulps);
+  return yardsticks.try_emplace(noise.functionUlps, program, inputs, outputs, truth, noise)
+      .first->second;
+}
+
+const std::optional<std::vector<Tensor>> &RoundingJudge::inF64(const Form &form) {
+  OperationFingerPrint print(form.module);
+  for (const auto &[known, results] : wideResults)
+    if (known == print)
+      return results;
+  if (wideResults.size() > 2)
+    wideResults.pop_front();
+  return wideResults.emplace_back(print, runInF64(form, inputs, options())).second;
+}
+
+RoundingJudge::Twins RoundingJudge::compareInF64(size_t output, const Leeway &leeway) {
+  if (!leeway.before || !leeway.after || (!wide && !(wide = widen(program.module))))
+    return {};
+  std::optional<std::vector<Tensor>> before = inF64(*leeway.before);
+  std::optional<std::vector<Tensor>> after = before ? inF64(*leeway.after) : std::nullopt;
+  if (!after || (*before)[output].type() != truth[output].type() ||
+      (*after)[output].type() != truth[output].type())
+    return {};
+  const Tensor &left = (*before)[output];
+  const Tensor &right = (*after)[output];
+  std::vector<double> distances = numbersOf(left);
+  std::vector<double> scales = scalesOf(distances);
+  bool isInteger = !holdsFloats(left);
+  for (auto [distance, other, differs, scale] :
+       llvm::zip(distances, numbersOf(right), markDifferences(left, right), scales)) {
+    distance = std::max(distanceBetween(distance, other), isInteger && differs ? 1.0 : 0.0);
+    // Sums of integers have no noise, though another way to them, such as Winograd's, may.
+    if (!isInteger && distance <= wideGain * 0x1p-53 * (scale > 0 ? scale : 1))
+      distance = 0;
+  }
+  if (!wideYardstick)
+    wideYardstick.emplace(Form{*wide, program.run}, widen(inputs), truth, truth,
+                          Noise{.gain = wideGain});
+  auto bound = llvm::expectedToOptional(wideYardstick->bound(output, distances, options()));
+  if (!bound)
+    return {};
+
+  bool same = true;
+  std::vector<bool> marks(distances.size());
+  for (size_t at = 0; at < marks.size(); ++at) {
+    // Where f64 is lost too, agreeing in it says nothing.
+    same &= distances[at] <= (*bound)[at] &&
+            distances[at] <= std::max(tight * scales[at], isInteger ? HUGE_VAL : 0);
+    marks[at] =
+        distances[at] > (*bound)[at] && (isInteger || distances[at] > belowSingle * scales[at]);
+  }
+  if (!llvm::is_contained(marks, true))
+    return {same ? Twins::Same : Twins::Unknown};
+  Outcome outcome = outcomeOf(Status::Disagree, output, Difference::of(left, right, marks));
+  outcome.reason += " when both forms are run in f64, so it is not rounding";
+  return {Twins::Different, outcome};
+}
+
+/// Whether the later form is a noisier way to the same result, as Winograd's convolution is.
+bool RoundingJudge::isOwnRounding(const Comparison &comparison, const Leeway &leeway) {
+  constexpr double mostGrowth = 64;
+  if (!holdsFloats(comparison.actual))
+    return false;
+  double unit = Precision::of(comparison.actual.type()).unit;
+  if (comparison.any([&](size_t at) {
+        return comparison.distance[at] >
+               mostGrowth * std::max(comparison.bound[at], 16 * unit * comparison.scale[at]);
+      }))
+    return false;
+  Yardstick own(*leeway.after, inputs, truth, truth, {});
+  auto bound =
+      llvm::expectedToOptional(own.bound(comparison.output, comparison.distance, options()));
+  return bound && !comparison.any([&](size_t at) {
+    return comparison.distance[at] > std::max((*bound)[at], comparison.bound[at]);
+  });
+}
+
+Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &leeway) {
+  std::vector<bool> outside = comparison.mark([&](size_t at) { return comparison.isOutside(at); });
+  bool isLarge = comparison.any([&](size_t at) { return outside[at] && comparison.isLarge(at); });
+  if (leeway.before && leeway.after && !narrows(leeway.before->module, leeway.after->module)) {
+    StringRef excuse;
+    if (compareInF64(comparison.output, leeway).kind == Twins::Same)
+      excuse = "the forms agree in f64";
+    else if (!isLarge && mayApproximate(leeway.before->module, leeway.after->module) &&
+             isOwnRounding(comparison, leeway))
+      excuse = "the new form's own ops explain it";
+    if (!excuse.empty()) {
+      Outcome outcome =
+          comparison.describe(isLarge ? Status::Inconclusive : Status::Agree, outside);
+      outcome.reason += "; that is more rounding than the source has, but " + excuse.str();
+      return outcome;
+    }
+  }
+  Outcome outcome = comparison.describe(Status::Disagree, outside);
+  if (double bound = outcome.difference->bound.value_or(0); bound > 0)
+    outcome.reason += llvm::formatv("; rounding explains at most {0:e2}", bound);
+  else
+    outcome.reason += "; rounding does not reach it";
+  return outcome;
+}
+
+Outcome RoundingJudge::judgeInside(const Comparison &comparison, const Leeway &leeway) {
+  Outcome agreement{.exact = false};
+  if (!comparison.any(
+          [&](size_t at) { return comparison.bound[at] > tight * comparison.scale[at]; }))
+    return agreement;
+  Twins twins = compareInF64(comparison.output, leeway);
+  if (twins.kind == Twins::Different &&
+      !mayApproximate(leeway.before->module, leeway.after->module))
+    return twins.outcome;
+  if (twins.kind == Twins::Same && !narrows(leeway.before->module, leeway.after->module))
+    return agreement;
+
+  // A near tie that tips, as in an argmax, leaves the rest of the output checked.
+  size_t loose = 0;
+  for (auto [bound, scale] : llvm::zip(comparison.bound, comparison.scale))
+    loose += bound > large * scale ? 1 : 0;
+  std::vector<bool> marks = comparison.mark([&](size_t at) { return comparison.isLarge(at); });
+  if (10 * loose < marks.size() || !llvm::is_contained(marks, true))
+    return agreement;
+  Outcome outcome = comparison.describe(Status::Inconclusive, marks);
+  outcome.reason += llvm::formatv("; rounding could explain that, but its bound ({0:e2}) is of the "
+                                  "size of the result, so it could hide a fault too",
+                                  outcome.difference->bound.value_or(HUGE_VAL));
+  return outcome;
+}
+
+Outcome RoundingJudge::judge(size_t output, const Tensor &accepted, const Tensor &actual,
+                             const Leeway &leeway) {
+  Yardstick &yardstick = yardstickFor(leeway.ulps);
+  ArrayRef<double> right = yardstick.truth(output);
+  if (std::ssize(right) != actual.size())
+    return compareExactly(output, accepted, actual);
+  Comparison comparison{.output = output,
+                        .accepted = accepted,
+                        .actual = actual,
+                        .differs = markDifferences(accepted, actual),
+                        .scale = scalesOf(right)};
+  bool isStored = leeway.kind == Leeway::Stored;
+  for (auto [doubted, other, value, differs] :
+       llvm::zip(numbersOf(isStored ? accepted : actual), numbersOf(isStored ? actual : accepted),
+                 right, comparison.differs)) {
+    double distance = distanceBetween(doubted, value);
+    bool isAsGood =
+        doubted == other || (std::isfinite(distance) && distance < distanceBetween(other, value));
+    // Two large integers may be one double.
+    bool isHidden = differs && doubted == other && !holdsFloats(actual);
+    comparison.gap.push_back(distanceBetween(doubted, other));
+    comparison.distance.push_back(differs && !isAsGood ? distance : (isHidden ? 1 : 0));
+  }
+
+  if (llvm::Error error =
+          yardstick.bound(output, comparison.distance, options()).moveInto(comparison.bound)) {
+    Outcome outcome = compareExactly(output, accepted, actual);
+    outcome.status = Status::Inconclusive;
+    outcome.reason +=
+        "; the rounding noise cannot be measured: " + llvm::toString(std::move(error));
+    return outcome;
+  }
+  bool isOutside = comparison.any([&](size_t at) { return comparison.isOutside(at); });
+  return isOutside ? judgeOutside(comparison, leeway) : judgeInside(comparison, leeway);
+}
+
+std::string RoundingJudge::describeConditioning() const {
+  FloatType coarsest = coarsestFloatType(program.module);
+  for (auto [output, own, right] : llvm::enumerate(outputs, truth)) {
+    if (!coarsest || !holdsFloats(own) || own.shape() != right.shape())
+      continue;
+    std::vector<double> values = numbersOf(right);
+    std::vector<double> errors = numbersOf(own);
+    for (auto [error, value] : llvm::zip(errors, values))
+      error = std::isfinite(value) ? distanceBetween(error, value) : 0;
+    double share = typicalMagnitude(errors) / typicalMagnitude(values);
+    auto worst = llvm::max_element(errors);
+    if (worst == errors.end() || *worst == 0 ||
+        (std::isfinite(*worst) && share <= std::sqrt(Precision::of(coarsest).unit)))
+      continue;
+
+    int64_t position = worst - errors.begin();
+    std::vector<int64_t> element = indicesOf(own, position);
+    std::string text = llvm::formatv("the program itself is ill-conditioned: output {0}, element "
+                                     "[{1:$[, ]}] is {2}, and {3} in f64",
+                                     output, llvm::iterator_range(element),
+                                     elementText(own, position), elementText(right, position));
+    if (std::string op = locateRounding(program, inputs, options()); !op.empty())
+      text += "; the digits are lost at " + op;
+    return text;
+  }
+  return {};
+}
+
+} // namespace lockstep
