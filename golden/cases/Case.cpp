@@ -1,11 +1,9 @@
 #include "golden/cases/Case.h"
 
 #include "golden/cases/CaseToml.h"
+#include "golden/cases/Inputs.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
-
-#include "mlir/Parser/Parser.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 
@@ -13,47 +11,78 @@ namespace lockstep {
 
 namespace fs = llvm::sys::fs;
 
-llvm::Expected<NumberedFiles> findNumberedFiles(StringRef folder, StringRef prefix) {
-  NumberedFiles files;
-  std::error_code code;
-  for (fs::directory_iterator entry(folder, code), end; !code && entry != end;
-       entry.increment(code)) {
-    StringRef name = llvm::sys::path::filename(entry->path());
-    size_t position = 0;
-    if (!name.consume_front(prefix) || !name.consume_front("_") ||
-        name.consumeInteger(10, position) || (name != ".npy" && name != ".bin"))
-      continue;
-    auto [other, isNew] = files.emplace(position, entry->path());
-    if (!isNew)
-      return makeProblem(ProblemKind::BadInput,
-                         "gives the same tensor as '" + other->second + "'; remove one of them",
-                         entry->path());
-  }
-  if (code)
-    return makeProblem(ProblemKind::BadInput, "cannot list this folder: " + code.message(), folder);
-  return files;
-}
-
+/// Cases come from strangers, so none of their files may be a link to somewhere else.
 static llvm::Error readFolder(StringRef folder, CaseFiles &files) {
   files.program = joinPath(folder, "program.mlir");
   if (std::string weights = joinPath(folder, "weights.safetensors"); fs::exists(weights))
     return makeProblem(ProblemKind::Unsupported,
                        "weights beside the program are not read yet; put them in the IR", weights);
-  if (llvm::Error error = findNumberedFiles(folder, "input").moveInto(files.inputs))
-    return error;
-  if (llvm::Error error = findNumberedFiles(folder, "output").moveInto(files.expected))
-    return error;
-
   std::string settings = joinPath(folder, "case.toml");
+  for (const std::string &file : {files.program, settings})
+    if (llvm::Error error = checkInside(file, folder))
+      return error;
   if (!fs::exists(settings))
     return llvm::Error::success();
   auto stored = readCaseToml(settings);
   if (!stored)
     return stored.takeError();
   if (std::optional<std::string> &board = stored->board;
-      board && fs::is_regular_file(joinPath(folder, *board)))
+      board && fs::is_regular_file(joinPath(folder, *board))) {
     board = joinPath(folder, *board);
+    if (llvm::Error error = checkInside(*board, folder))
+      return error;
+  }
   files.options.fillFrom(*stored);
+  return llvm::Error::success();
+}
+
+using Names = llvm::function_ref<std::vector<std::string>()>;
+
+static llvm::Expected<NumberedFiles> findOwnTensors(StringRef folder, StringRef prefix,
+                                                    Names names) {
+  if (!fs::is_directory(folder))
+    return NumberedFiles();
+  auto files = findNumberedFiles(folder, prefix);
+  if (!files)
+    return files;
+  std::vector<std::string> archives = findArchives(folder, prefix);
+  std::vector<std::string> all = archives;
+  llvm::append_range(all, llvm::make_second_range(*files));
+  for (const std::string &file : all)
+    if (llvm::Error error = checkInside(file, folder))
+      return error;
+  if (archives.empty())
+    return files;
+  if (all.size() > 1)
+    return makeProblem(ProblemKind::BadInput,
+                       "stands beside '" + all[1] + "'; keep a case's " + prefix +
+                           "s in one archive, or in a file each",
+                       all[0]);
+  return placeSources(archives, prefix, names);
+}
+
+static llvm::Error findTensors(CaseFiles &files, Names argumentNames) {
+  auto noNames = [] { return std::vector<std::string>(); };
+  if (llvm::Error error = findOwnTensors(files.name, "input", argumentNames).moveInto(files.inputs))
+    return error;
+  if (llvm::Error error = findOwnTensors(files.name, "output", noNames).moveInto(files.expected))
+    return error;
+
+  auto inputs = placeSources(files.options.inputFiles, "input", argumentNames);
+  if (!inputs)
+    return inputs.takeError();
+  // A case's outputs belong to its own inputs.
+  for (const auto &[position, file] : *inputs) {
+    std::string &slot = files.inputs[position];
+    if (!slot.empty() && slot != file && !fs::equivalent(slot, file))
+      files.expected.clear();
+    slot = file;
+  }
+  auto expected = placeSources(files.options.expectedFiles, "output", noNames);
+  if (!expected)
+    return expected.takeError();
+  for (const auto &[position, file] : *expected)
+    files.expected[position] = file;
   return llvm::Error::success();
 }
 
@@ -63,16 +92,13 @@ llvm::Expected<CaseFiles> findCaseFiles(StringRef path, const Options &options) 
   CaseFiles files{.name = path.str(), .program = path.str(), .options = options};
   if (llvm::Error error = fs::is_directory(path) ? readFolder(path, files) : llvm::Error::success())
     return error;
-
-  // A case's outputs belong to its own inputs.
-  for (auto [position, file] : llvm::enumerate(options.inputFiles)) {
-    std::string &slot = files.inputs[position];
-    if (!slot.empty() && !fs::equivalent(slot, file))
-      files.expected.clear();
-    slot = file;
-  }
-  for (auto [position, file] : llvm::enumerate(options.expectedFiles))
-    files.expected[position] = file;
+  llvm::Error error = findTensors(files, [&] {
+    files.needsArgumentNames = true;
+    return std::vector<std::string>();
+  });
+  if (error && !files.needsArgumentNames)
+    return error;
+  llvm::consumeError(std::move(error));
 
   std::vector<std::string> paths;
   for (StringRef list : files.options.paths)
@@ -83,45 +109,57 @@ llvm::Expected<CaseFiles> findCaseFiles(StringRef path, const Options &options) 
   return files;
 }
 
-llvm::Expected<OwningOpRef<ModuleOp>> loadProgram(StringRef path, MLIRContext *context) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  StringRef contents = (*file)->getBuffer();
-  if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF"))
-    return makeProblem(ProblemKind::BadInput, "is UTF-16 text; save it as UTF-8", path);
-  if (contents.consume_front("\xEF\xBB\xBF"))
-    *file = llvm::MemoryBuffer::getMemBufferCopy(contents, path);
-
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*file), llvm::SMLoc());
-  DiagnosticCapture diagnostics(context);
-  if (OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context))
-    return module;
-  Problem problem = takeProblem(diagnostics.take(ProblemKind::BadInput, "this is not MLIR"));
-  return makeProblem(problem.kind, problem.message,
-                     problem.location.empty() ? path : StringRef(problem.location));
+/// MLIR forgets the names of values, so they are read from the text that defined them.
+static std::vector<std::string> readArgumentNames(FunctionOpInterface entry, StringRef program) {
+  std::string text;
+  if (auto file = llvm::expectedToOptional(mapFile(program)))
+    text = llvm::expectedToOptional(decodeText((*file)->getBuffer(), program)).value_or("");
+  std::vector<std::string> names;
+  for (BlockArgument argument : entry.getArguments()) {
+    StringRef rest;
+    if (auto position = dyn_cast<FileLineColLoc>(argument.getLoc());
+        position && position.getFilename() == program) {
+      rest = text;
+      for (unsigned line = 1; line < position.getLine() && !rest.empty(); ++line)
+        rest = rest.split('\n').second;
+      rest = rest.substr(position.getColumn() - 1);
+    }
+    names.push_back(rest.consume_front("%") ? rest.split(':').first.trim().str() : "");
+  }
+  return names;
 }
 
-llvm::Expected<Case> Case::load(StringRef path, const Options &options, MLIRContext *context) {
-  auto files = findCaseFiles(path, options);
-  if (!files)
-    return files.takeError();
-  Case loaded{std::move(*files)};
-  loaded.announce("", "loading");
-  if (llvm::Error error = loadProgram(loaded.program, context).moveInto(loaded.module))
-    return error;
+llvm::Expected<Case> Case::of(CaseFiles files, OwningOpRef<ModuleOp> module) {
+  Case loaded{std::move(files), std::move(module)};
   auto entry = findEntry(*loaded.module, loaded.options.entry.value_or(""));
   if (!entry)
     return entry.takeError();
   loaded.options.entry = entry->getName().str();
   if (llvm::Error error = signatureOf(*entry).moveInto(loaded.signature))
     return error;
+  if (std::exchange(loaded.needsArgumentNames, false))
+    if (llvm::Error error =
+            findTensors(loaded, [&] { return readArgumentNames(*entry, loaded.program); }))
+      return error;
+  if (llvm::Error error = Steering::parse(loaded.signature.inputs, loaded.options).takeError())
+    return error;
   return loaded;
 }
 
+llvm::Expected<Case> Case::load(StringRef path, const Options &options, MLIRContext *context) {
+  auto files = findCaseFiles(path, options);
+  if (!files)
+    return files.takeError();
+  options.onActivity({.program = files->name, .doing = "loading"});
+  auto module = loadProgram(files->program, context);
+  if (!module)
+    return module.takeError();
+  return of(std::move(*files), std::move(*module));
+}
+
 static llvm::Expected<std::vector<std::optional<Tensor>>>
-readTensors(const NumberedFiles &files, ArrayRef<RankedTensorType> types, StringRef role) {
+readTensors(const NumberedFiles &files, ArrayRef<RankedTensorType> types, StringRef role,
+            const CaseOptions &options) {
   std::vector<std::optional<Tensor>> tensors(types.size());
   for (const auto &[position, file] : files) {
     if (position >= types.size())
@@ -129,14 +167,18 @@ readTensors(const NumberedFiles &files, ArrayRef<RankedTensorType> types, String
                          llvm::formatv("would be {0} {1}, counting from 0, but the program has {2}",
                                        role, position, types.size()),
                          file);
-    if (llvm::Error error = readTensor(file, types[position]).moveInto(tensors[position]))
+    if (llvm::Error error = readTensor(file, types[position], options.cast.value_or(false))
+                                .moveInto(tensors[position]))
       return error;
   }
   return tensors;
 }
 
 llvm::Expected<std::vector<std::optional<Tensor>>> Case::readInputs() const {
-  return readTensors(inputs, signature.inputs, "input");
+  auto steering = Steering::parse(signature.inputs, options);
+  if (!steering)
+    return steering.takeError();
+  return readTensors(inputs, steering->types, "input", options);
 }
 
 llvm::Expected<std::vector<std::optional<Tensor>>> Case::readExpected() const {
@@ -147,7 +189,7 @@ llvm::Expected<std::vector<std::optional<Tensor>>> Case::readExpected() const {
                                        "missing; add input_{0}.npy to the case, or use --input",
                                        position),
                          expected.begin()->second);
-  return readTensors(expected, signature.outputs, "output");
+  return readTensors(expected, signature.outputs, "output", options);
 }
 
 InterpreterOptions Case::interpreterOptions() const {

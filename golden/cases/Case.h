@@ -2,16 +2,13 @@
 #pragma once
 
 #include "golden/Options.h"
+#include "golden/cases/Program.h"
+#include "golden/cases/TensorSources.h"
 #include "semantics/interp/Interpreter.h"
 #include "semantics/ir/Signature.h"
 #include "semantics/ir/Tensor.h"
 
-#include <map>
-
 namespace lockstep {
-
-/// Files by the position of their argument or output.
-using NumberedFiles = std::map<size_t, std::string>;
 
 /// Where a case's parts are. Finding them parses no program.
 struct CaseFiles {
@@ -19,16 +16,11 @@ struct CaseFiles {
   std::string program;
   NumberedFiles inputs, expected;
   Options options; ///< The user's, with the case's filling the gaps.
+  /// An archive names its arrays, so `inputs` is a guess until the program has been read.
+  bool needsArgumentNames = false;
 };
 
 llvm::Expected<CaseFiles> findCaseFiles(llvm::StringRef path, const Options &options);
-
-/// The `PREFIX_N.npy` and `PREFIX_N.bin` files of a folder.
-llvm::Expected<NumberedFiles> findNumberedFiles(llvm::StringRef folder, llvm::StringRef prefix);
-
-/// Parses and verifies MLIR text or bytecode.
-llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> loadProgram(llvm::StringRef path,
-                                                              mlir::MLIRContext *context);
 
 struct Case : CaseFiles {
   mlir::OwningOpRef<mlir::ModuleOp> module;
@@ -37,6 +29,8 @@ struct Case : CaseFiles {
   /// Also settles `options.entry`, so that later steps cannot change which function is meant.
   static llvm::Expected<Case> load(llvm::StringRef path, const Options &options,
                                    mlir::MLIRContext *context);
+  /// The same for a program that has been read already.
+  static llvm::Expected<Case> of(CaseFiles files, mlir::OwningOpRef<mlir::ModuleOp> module);
 
   /// One slot for each argument or output, empty where no file gives it.
   llvm::Expected<std::vector<std::optional<Tensor>>> readInputs() const;

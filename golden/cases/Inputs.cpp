@@ -1,9 +1,12 @@
 #include "golden/cases/Inputs.h"
 
 #include "golden/Elements.h"
+#include "golden/cases/Extents.h"
+#include "semantics/ir/Signature.h"
 #include "semantics/ir/TensorFile.h"
 
 #include <array>
+#include <numeric>
 #include <random>
 #include <unistd.h>
 
@@ -16,7 +19,7 @@ static constexpr int64_t defaultExtent = 7;
 
 namespace {
 
-enum class Distribution : uint8_t { Wide, Sparse, Positive, Small, Bits, Ones };
+enum class Distribution : uint8_t { Wide, Sparse, Positive, Scaled, Small, Bits, Ones };
 
 /// The standard fixes this engine's numbers, but not those of its distributions.
 class Random {
@@ -36,7 +39,7 @@ private:
 
 } // namespace
 
-using Range = InputGenerator::Range;
+using Range = Steering::Range;
 
 /// An integer that every type holds exactly. Sums of these do not round, so they test sharply.
 static int64_t smallInteger(Distribution distribution, Random &random) {
@@ -45,6 +48,8 @@ static int64_t smallInteger(Distribution distribution, Random &random) {
     return random.between(0, 1) == 0 ? 0 : random.between(-3, 3);
   case Distribution::Positive:
     return random.between(1, 7);
+  case Distribution::Scaled:
+    return random.between(-1, 1);
   case Distribution::Bits:
     return random.between(0, 1);
   case Distribution::Ones:
@@ -54,7 +59,7 @@ static int64_t smallInteger(Distribution distribution, Random &random) {
   }
 }
 
-static double drawFloat(Distribution distribution, const std::optional<Range> &range,
+static double drawFloat(Distribution distribution, const std::optional<Range> &range, double scale,
                         Random &random) {
   if (range) {
     auto low = static_cast<double>(range->low);
@@ -69,7 +74,40 @@ static double drawFloat(Distribution distribution, const std::optional<Range> &r
   }
   if (distribution == Distribution::Positive)
     return 0.125 + random.fraction();
+  if (distribution == Distribution::Scaled)
+    return scale * ((2 * random.fraction()) - 1);
   return static_cast<double>(smallInteger(distribution, random));
+}
+
+/// Weights of this size keep a deep network's activations from growing, whichever way they are
+/// laid out.
+static double weightScale(RankedTensorType type) {
+  if (type.getRank() < 2 || type.getNumElements() == 0)
+    return 0.5;
+  int64_t fanOut = type.getRank() == 2 ? *llvm::min_element(type.getShape())
+                                       : *llvm::max_element(type.getShape());
+  return std::sqrt(static_cast<double>(fanOut) / static_cast<double>(type.getNumElements()));
+}
+
+static double suitFloat(double value, const Role &role) {
+  if (role.unit)
+    value = std::fmod(value, 1.0);
+  if (role.positive)
+    value = std::abs(value);
+  return (role.positive || role.divisor) && std::abs(value) < 0.0625 ? 0.5 : value;
+}
+
+static APInt suitInteger(APInt value, const Role &role, bool searching, Random &random) {
+  unsigned width = value.getBitWidth();
+  if (role.below) {
+    int64_t most = std::min(*role.below - 1, llvm::maxIntN(std::min(width, 64U)));
+    if (searching || value.ugt(most))
+      value = APInt(width, random.between(0, most));
+  }
+  // The least integer divided by -1 overflows.
+  if (role.divisor && (value.isZero() || value.isAllOnes()))
+    value = APInt(width, 1);
+  return value;
 }
 
 static APInt drawInteger(Distribution distribution, const std::optional<Range> &range,
@@ -163,19 +201,14 @@ static llvm::Expected<Range> parseRange(StringRef text, Type element) {
   return range;
 }
 
-llvm::Expected<InputGenerator> InputGenerator::create(ArrayRef<RankedTensorType> types,
-                                                      std::vector<std::optional<Tensor>> given,
-                                                      const CaseOptions &options) {
-  InputGenerator generator;
-  generator.types = types;
-  generator.given = std::move(given);
-  generator.ranges.resize(types.size());
-  generator.seed = options.seed.value_or(0);
+llvm::Expected<Steering> Steering::parse(ArrayRef<RankedTensorType> types,
+                                         const CaseOptions &options) {
+  Steering steering{.types = types, .ranges = std::vector<std::optional<Range>>(types.size())};
   for (StringRef text : options.shapes) {
     auto at = takeArgument("shape", text, types.size());
     if (!at)
       return at.takeError();
-    if (llvm::Error error = parseShape(text, types[*at]).moveInto(generator.types[*at]))
+    if (llvm::Error error = parseShape(text, types[*at]).moveInto(steering.types[*at]))
       return error;
   }
   for (StringRef text : options.ranges) {
@@ -183,13 +216,70 @@ llvm::Expected<InputGenerator> InputGenerator::create(ArrayRef<RankedTensorType>
     if (!at)
       return at.takeError();
     if (llvm::Error error =
-            parseRange(text, types[*at].getElementType()).moveInto(generator.ranges[*at]))
+            parseRange(text, types[*at].getElementType()).moveInto(steering.ranges[*at]))
       return error;
+  }
+  return steering;
+}
+
+/// Gives one extent to the open dimensions that have to agree: that which another argument or the
+/// program fixes, or else the least that its accesses and reshapes allow.
+static void settleExtents(ModuleOp program, ValueRange arguments,
+                          MutableArrayRef<RankedTensorType> types) {
+  ExtentClasses classes(program, ExtentClasses::Unknown::Separates);
+  struct Demand {
+    std::optional<int64_t> fixed;
+    int64_t least = defaultExtent, factor = 1;
+  };
+  llvm::DenseMap<Dimension, Demand> demands;
+  for (auto [argument, type] : llvm::zip(arguments, types)) {
+    for (auto [dimension, extent] : llvm::zip(dimensionsOf(argument), type.getShape())) {
+      Demand &demand = demands[classes.leader(dimension)];
+      if (ShapedType::isStatic(extent)) {
+        demand.fixed = extent;
+        continue;
+      }
+      demand.fixed = demand.fixed ? demand.fixed : classes.fixedExtent(dimension);
+      demand.least = std::max(demand.least, extentReached(argument, dimension.second));
+      demand.factor = std::lcm(demand.factor, extentFactor(argument, dimension.second));
+    }
+  }
+  for (auto [argument, type] : llvm::zip(arguments, types)) {
+    SmallVector<int64_t> shape(type.getShape());
+    for (auto [dimension, extent] : llvm::zip(dimensionsOf(argument), shape)) {
+      const Demand &demand = demands[classes.leader(dimension)];
+      if (ShapedType::isDynamic(extent))
+        extent = demand.fixed.value_or(llvm::alignTo(demand.least, demand.factor));
+    }
+    type = type.clone(shape);
+  }
+}
+
+llvm::Expected<InputGenerator> InputGenerator::create(ArrayRef<RankedTensorType> types,
+                                                      std::vector<std::optional<Tensor>> given,
+                                                      const CaseOptions &options,
+                                                      ModuleOp program) {
+  InputGenerator generator;
+  if (llvm::Error error = Steering::parse(types, options).moveInto(generator.steering))
+    return error;
+  generator.given = std::move(given);
+  generator.roles.resize(types.size());
+  generator.seed = options.seed.value_or(0);
+  std::vector<RankedTensorType> &chosen = generator.steering.types;
+  for (auto [type, fixed] : llvm::zip(chosen, generator.given))
+    type = fixed ? fixed->type() : type;
+  if (auto entry = program
+                       ? llvm::expectedToOptional(findEntry(program, options.entry.value_or("")))
+                       : std::nullopt) {
+    for (auto [role, argument] : llvm::zip(generator.roles, entry->getArguments()))
+      role = roleOf(argument);
+    if (!llvm::all_of(chosen, [](RankedTensorType type) { return type.hasStaticShape(); }))
+      settleExtents(program, entry->getArguments(), chosen);
   }
 
   // Several sets are held at once, each with its results.
   int64_t room = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8;
-  for (auto [position, type] : llvm::enumerate(generator.types)) {
+  for (auto [position, type] : llvm::enumerate(chosen)) {
     SmallVector<int64_t> shape(type.getShape());
     llvm::replace(shape, ShapedType::kDynamic, defaultExtent);
     type = type.clone(shape);
@@ -208,27 +298,32 @@ llvm::Expected<InputGenerator> InputGenerator::create(ArrayRef<RankedTensorType>
 std::vector<Tensor> InputGenerator::generate(unsigned candidate) const {
   auto distribution = static_cast<Distribution>(candidate % distributions);
   std::vector<Tensor> inputs;
-  for (auto [argument, type, fixed, range] : llvm::enumerate(types, given, ranges)) {
+  for (auto [argument, type, fixed, range, guessed] :
+       llvm::enumerate(steering.types, given, steering.ranges, roles)) {
     if (fixed) {
       inputs.push_back(*fixed);
       continue;
     }
+    // The user's word comes before a guess.
+    Role role = range ? Role() : guessed;
     std::seed_seq seeds{seed, seed >> 32, uint64_t{candidate}, uint64_t{argument}};
     Random random(seeds);
     Tensor &tensor = inputs.emplace_back(type);
+    double scale = weightScale(type);
     for (int64_t position = 0, size = tensor.size(); position < size; ++position) {
       if (holdsFloats(tensor))
-        setFloat(tensor, position, drawFloat(distribution, range, random));
+        setFloat(tensor, position, suitFloat(drawFloat(distribution, range, scale, random), role));
       else
-        tensor.setBits(position, drawInteger(distribution, range, type, random));
+        tensor.setBits(position, suitInteger(drawInteger(distribution, range, type, random), role,
+                                             distribution <= Distribution::Positive, random));
     }
   }
   return inputs;
 }
 
 StringRef InputGenerator::describe(unsigned candidate) {
-  static constexpr std::array<StringRef, distributions> names = {"wide",  "sparse", "positive",
-                                                                 "small", "bits",   "ones"};
+  static constexpr std::array<StringRef, distributions> names = {
+      "wide", "sparse", "positive", "scaled", "small", "bits", "ones"};
   return names[candidate % distributions];
 }
 

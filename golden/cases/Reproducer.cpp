@@ -4,70 +4,106 @@
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
 
+#include "llvm/Support/Regex.h"
+
 namespace lockstep {
 
 namespace fs = llvm::sys::fs;
 
 static constexpr llvm::StringLiteral heading = "# A reproducer that Lockstep saved.\n";
+static constexpr llvm::StringLiteral compiledHint =
+    "# Its finding is in the code under compiled/, which only --compiled runs.\n";
+static constexpr llvm::StringLiteral compiledName = "compiled";
 
-static llvm::Error copyFile(llvm::StringRef from, llvm::StringRef to) {
-  auto contents = readFile(from);
-  return contents ? writeFile(to, (*contents)->getBuffer()) : contents.takeError();
+static bool isTensorFile(llvm::StringRef name) {
+  static const llvm::Regex pattern("^(in|out)put(_[0-9]+|s)[.](npy|bin|npz|safetensors)$");
+  return pattern.match(name);
 }
 
-/// Afterwards the folder's `PREFIX_N` files are exactly `files`.
-static llvm::Error replaceTensors(const NumberedFiles &files, llvm::StringRef folder,
-                                  llvm::StringRef prefix) {
-  auto stale = findNumberedFiles(folder, prefix);
-  if (!stale)
-    return stale.takeError();
-  std::vector<std::string> copies;
-  for (const auto &[position, file] : files) {
-    bool raw = llvm::StringRef(file).ends_with_insensitive(".bin");
-    copies.push_back(
-        joinPath(folder, prefix + "_" + llvm::Twine(position) + (raw ? ".bin" : ".npy")));
-    if (llvm::Error error = copyFile(file, copies.back()))
-      return error;
-  }
-  for (const std::string &file : llvm::make_second_range(*stale))
-    if (!llvm::is_contained(copies, file))
-      std::ignore = fs::remove(file);
-  return llvm::Error::success();
+bool isCaseFile(llvm::StringRef name) {
+  return isTensorFile(name) ||
+         llvm::is_contained(
+             {"program.mlir", "case.toml", "before.mlir", "after.mlir", "board.toml"}, name);
 }
 
-/// Whether the folder holds a program or tensors that are not an earlier reproducer's.
-static bool holdsOtherCase(llvm::StringRef folder) {
+static bool isReproducer(llvm::StringRef folder) {
   auto settings = llvm::expectedToOptional(readFile(joinPath(folder, "case.toml")));
-  if (settings)
-    return !(*settings)->getBuffer().starts_with(heading);
-  return fs::exists(joinPath(folder, "program.mlir")) ||
-         llvm::any_of(std::array{"input", "output"}, [&](llvm::StringRef prefix) {
-           auto tensors = llvm::expectedToOptional(findNumberedFiles(folder, prefix));
-           return tensors && !tensors->empty();
-         });
+  return settings && (*settings)->getBuffer().starts_with(heading.rtrim());
 }
 
-llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
-  std::string program = joinPath(folder, "program.mlir");
-  if (holdsOtherCase(folder))
-    return makeProblem(ProblemKind::BadInput,
-                       "this would overwrite a case's files; name another folder", folder);
-  if (llvm::Error error = copyFile(files.program, program))
-    return error;
-  for (const char *stale : {"before.mlir", "after.mlir"})
-    std::ignore = fs::remove(joinPath(folder, stale));
-  if (llvm::Error error = replaceTensors(files.inputs, folder, "input"))
-    return error;
-  if (llvm::Error error = replaceTensors(files.expected, folder, "output"))
-    return error;
+std::string compiledFolderOf(llvm::StringRef reproducer) {
+  std::string folder = joinPath(reproducer, compiledName);
+  auto settings = llvm::expectedToOptional(readFile(joinPath(reproducer, "case.toml")));
+  return settings && (*settings)->getBuffer().contains(compiledHint.rtrim()) ? folder : "";
+}
 
-  CaseOptions options = files.options;
+llvm::Error checkReplaceable(llvm::StringRef folder) {
+  if (isReproducer(folder) || llvm::none_of(listFolder(folder), [](llvm::StringRef path) {
+        return isCaseFile(llvm::sys::path::filename(path));
+      }))
+    return llvm::Error::success();
+  return makeProblem(ProblemKind::BadInput,
+                     "this would overwrite a case's files; name another folder", folder);
+}
+
+static llvm::Error writeOptions(CaseOptions options, const llvm::Twine &comment,
+                                llvm::StringRef folder) {
   if (options.board && fs::is_regular_file(*options.board)) {
     if (llvm::Error error = copyFile(*options.board, joinPath(folder, "board.toml")))
       return error;
     options.board = "board.toml";
   }
-  return writeCaseToml(joinPath(folder, "case.toml"), heading, options);
+  return writeCaseToml(joinPath(folder, "case.toml"), comment.str(), options);
+}
+
+llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder) {
+  return writeOptions(options, heading, folder);
+}
+
+/// Copies the regular files under `from`, but none from within `avoided`.
+static llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,
+                              llvm::ArrayRef<llvm::StringRef> avoided) {
+  for (const std::string &path : listFolder(from)) {
+    std::string target = joinPath(to, llvm::sys::path::filename(path));
+    if (fs::is_regular_file(path)) {
+      if (llvm::Error error = copyFile(path, target))
+        return error;
+    } else if (!fs::is_symlink_file(path) && llvm::none_of(avoided, [&](llvm::StringRef other) {
+                 return fs::equivalent(path, other);
+               })) {
+      if (llvm::Error error = copyFolder(path, target, avoided))
+        return error;
+    }
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
+  if (llvm::Error error = checkReplaceable(folder))
+    return error;
+  auto staged = StagedFolder::create(folder);
+  if (!staged)
+    return staged.takeError();
+  llvm::StringRef draft = staged->path();
+  if (llvm::Error error = copyFile(files.program, joinPath(draft, "program.mlir")))
+    return error;
+  for (auto [prefix, tensors] : {std::pair("input_", &files.inputs), {"output_", &files.expected}})
+    for (const auto &[position, source] : *tensors)
+      if (llvm::Error error =
+              copyTensor(source, joinPath(draft, prefix + llvm::Twine(position))).takeError())
+        return error;
+
+  llvm::StringRef compiled = files.options.compiledFolder;
+  if (!compiled.empty())
+    if (llvm::Error error = copyFolder(compiled, joinPath(draft, compiledName), {folder, draft}))
+      return error;
+  if (llvm::Error error = writeOptions(
+          files.options, heading + (compiled.empty() ? "" : compiledHint.data()), draft))
+    return error;
+  bool hadCompiled = !compiledFolderOf(folder).empty();
+  return staged->publish([&](llvm::StringRef name) {
+    return isCaseFile(name) || (hadCompiled && name == compiledName);
+  });
 }
 
 llvm::Error writeTensors(llvm::StringRef folder, llvm::StringRef prefix,

@@ -9,6 +9,18 @@ namespace lockstep {
 /// else.
 llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder);
 
+/// Refuses a folder that holds a case which Lockstep did not save as a reproducer.
+llvm::Error checkReplaceable(llvm::StringRef folder);
+
+/// Whether a folder's entry of this name is part of a case or of a reproducer.
+bool isCaseFile(llvm::StringRef name);
+
+/// Writes the folder's case.toml, which marks it as a reproducer, and the files that it names.
+llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder);
+
+/// The copy of a `--compiled` folder that a reproducer holds, or empty.
+std::string compiledFolderOf(llvm::StringRef reproducer);
+
 /// Writes `PREFIX_N.npy` for each tensor.
 llvm::Error writeTensors(llvm::StringRef folder, llvm::StringRef prefix,
                          llvm::ArrayRef<Tensor> tensors);

@@ -1,27 +1,60 @@
 #include "golden/Commands.h"
 #include "golden/Elements.h"
+#include "golden/cases/Inputs.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/commands/WithCase.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
 #include "golden/judge/Reference.h"
+#include "semantics/ir/TensorFile.h"
 
 using Clock = std::chrono::steady_clock;
 
 namespace lockstep {
 
-/// The given inputs, with generated ones in the gaps.
-static llvm::Expected<std::vector<Tensor>> chooseInputs(const Case &source, Report &report) {
-  if (source.inputs.size() < source.signature.inputs.size()) {
-    // Only the interpreter can tell whether the source is defined on a set.
-    Reference reference(source);
-    if (llvm::Error error = reference.establish(/*generated=*/1, report.notes))
-      return error;
-    const InputSet &set = reference.sets().front();
-    report.notes.push_back(llvm::formatv("missing inputs were generated ({0}, seed {1})", set.name,
-                                         source.options.seed.value_or(0)));
-    return set.inputs;
+/// Whether the interpreter can run the source on `inputs`, right or wrong, in a moment.
+static bool isQuickToInterpret(const Case &source, llvm::ArrayRef<Tensor> inputs) {
+  constexpr int64_t mostSteps = 200'000'000;
+  InterpreterOptions options = source.interpreterOptions();
+  options.maxSteps = mostSteps;
+  options.deadline = Clock::now() + std::chrono::seconds(2);
+  auto outputs = interpret(*source.module, inputs, options);
+  return outputs || isFinding(Outcome::of(takeProblem(outputs.takeError())).status);
+}
+
+static llvm::Expected<std::vector<Tensor>> generateInputs(const Case &source, bool interpreting,
+                                                          Report &report) {
+  auto tell = [&](llvm::StringRef name, llvm::StringRef remark) {
+    report.notes.push_back(llvm::formatv("missing inputs were generated ({0}, seed {1}){2}", name,
+                                         source.options.seed.value_or(0), remark));
+  };
+  if (!interpreting) {
+    auto given = source.readInputs();
+    if (!given)
+      return given.takeError();
+    auto generator = InputGenerator::create(source.signature.inputs, std::move(*given),
+                                            source.options, *source.module);
+    if (!generator)
+      return generator.takeError();
+    if (std::vector<Tensor> first = generator->generate(0); !isQuickToInterpret(source, first)) {
+      tell(InputGenerator::describe(0),
+           "; the source was not interpreted to see that they suit it");
+      return first;
+    }
   }
+  // Only the interpreter can tell whether the source is defined on a set.
+  Reference reference(source);
+  if (llvm::Error error = reference.establish(/*generated=*/1, report.notes))
+    return error;
+  tell(reference.sets().front().name, "");
+  return reference.sets().front().inputs;
+}
+
+/// The given inputs, with generated ones in the gaps.
+static llvm::Expected<std::vector<Tensor>> chooseInputs(const Case &source, bool interpreting,
+                                                        Report &report) {
+  if (source.inputs.size() < source.signature.inputs.size())
+    return generateInputs(source, interpreting, report);
   auto given = source.readInputs();
   if (!given)
     return given.takeError();
@@ -33,9 +66,7 @@ static llvm::Expected<std::vector<Tensor>> chooseInputs(const Case &source, Repo
 
 static llvm::Expected<RunResult> runInterpreter(const Case &source, llvm::ArrayRef<Tensor> inputs) {
   source.announce(interpreterPath, "running");
-  InterpreterOptions options{.entry = source.options.entry.value_or(""),
-                             .seed = static_cast<uint64_t>(source.options.seed.value_or(0)),
-                             .deadline = source.options.deadline()};
+  InterpreterOptions options = source.interpreterOptions();
   RunResult result{.mode = RunMode::Interpreted, .seconds = HUGE_VAL};
   for (int round = 0; round < source.options.repeat; ++round) {
     Clock::time_point start = Clock::now();
@@ -72,25 +103,71 @@ static std::string describeOutput(size_t position, const Tensor &tensor) {
   return tensor.size() > shown ? line + " ..." : line;
 }
 
+/// In a case's folder `output_N.npy` is an expected output, which a run must not replace, nor
+/// supply from another program or other inputs.
+static llvm::Error checkOutputFolder(const Case &source) {
+  llvm::StringRef folder = source.options.outputFolder;
+  std::string program = joinPath(folder, "program.mlir");
+  if (folder.empty() || !llvm::sys::fs::exists(program))
+    return llvm::Error::success();
+  auto expected = findNumberedFiles(folder, "output");
+  if (!expected)
+    return expected.takeError();
+  if (!expected->empty() || !findArchives(folder, "output").empty())
+    return makeProblem(ProblemKind::BadInput,
+                       "this would overwrite a case's expected outputs; name another folder, or "
+                       "remove them first",
+                       folder);
+  if (!llvm::sys::fs::equivalent(program, source.program))
+    return makeProblem(ProblemKind::BadInput,
+                       "the outputs would become another program's expected outputs; name another "
+                       "folder",
+                       folder);
+  return llvm::Error::success();
+}
+
+static llvm::Error saveOutputs(const Case &source, llvm::ArrayRef<Tensor> inputs,
+                               llvm::ArrayRef<Tensor> outputs, Report &report) {
+  llvm::StringRef folder = source.options.outputFolder;
+  if (folder.empty())
+    return llvm::Error::success();
+  if (llvm::Error error = writeTensors(folder, "output", outputs))
+    return error;
+  if (std::string stale = joinPath(folder, "output_" + llvm::Twine(outputs.size()) + ".npy");
+      llvm::sys::fs::exists(stale))
+    report.notes.push_back("'" + stale + "' is not from this run");
+  if (!llvm::sys::fs::equivalent(folder, source.name) || !findArchives(folder, "input").empty())
+    return llvm::Error::success();
+  // Expected outputs need every input.
+  for (auto [position, input] : llvm::enumerate(inputs))
+    if (!source.inputs.contains(position))
+      if (llvm::Error error =
+              writeTensor(joinPath(folder, "input_" + llvm::Twine(position) + ".npy"), input))
+        return error;
+  report.notes.emplace_back("these are now the case's expected outputs");
+  return llvm::Error::success();
+}
+
 Report runProgram(llvm::StringRef program, const Options &options) {
   return withCase(program, options, [&](Case &source, Report &report) -> llvm::Error {
     // A case's own list of paths is for `check`.
     source.options.paths = options.paths;
     if (llvm::Error error = adoptCompiledFolder(source))
       return error;
+    if (llvm::Error error = checkOutputFolder(source))
+      return error;
     std::string path =
         source.options.paths.empty() ? interpreterPath.str() : source.options.paths.front();
     llvm::Expected<const Target *> target =
-        path == interpreterPath ? nullptr : targetOf(path, options);
-    auto inputs = target ? chooseInputs(source, report) : target.takeError();
+        path == interpreterPath ? nullptr : soleTargetOf(path, options);
+    auto inputs = target ? chooseInputs(source, *target == nullptr, report) : target.takeError();
     if (!inputs)
       return inputs.takeError();
     auto result = *target ? runTarget(source, **target, *inputs) : runInterpreter(source, *inputs);
     if (!result)
       return result.takeError();
-    if (!options.outputFolder.empty())
-      if (llvm::Error error = writeTensors(options.outputFolder, "output", result->outputs))
-        return error;
+    if (llvm::Error error = saveOutputs(source, *inputs, result->outputs, report))
+      return error;
 
     report.paths.push_back(
         {.name = path, .ran = result->mode, .seconds = result->seconds, .cycles = result->cycles});

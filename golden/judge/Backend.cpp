@@ -1,6 +1,9 @@
 #include "golden/judge/Backend.h"
 
+#include "golden/cases/Reproducer.h"
 #include "semantics/ir/Manifest.h"
+
+#include "llvm/Support/raw_sha1_ostream.h"
 
 namespace lockstep {
 
@@ -35,11 +38,26 @@ llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &opt
   return notWrittenYet();
 }
 
+llvm::Expected<const Target *> soleTargetOf(llvm::StringRef path, const Options &options) {
+  auto target = targetOf(path, options);
+  if (target)
+    return target;
+  Problem problem = takeProblem(target.takeError());
+  return makeProblem(problem.kind, problem.message,
+                     problem.kind == ProblemKind::Unavailable ? path : "");
+}
+
 llvm::Expected<const Runner *> runnerOf(llvm::StringRef path) {
   const Runner *runner = findRunner(path);
   if (llvm::Error error = runner ? runner->checkAvailable() : notWrittenYet())
     return error;
   return runner;
+}
+
+std::string digestOf(const Case &source) {
+  llvm::raw_sha1_ostream os;
+  source.module.get().print(os, mlir::OpPrintingFlags().assumeVerified());
+  return llvm::toHex(os.sha1(), /*LowerCase=*/true);
 }
 
 llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
@@ -54,6 +72,8 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
   json::Object recorded;
   if (options.board && json::isUTF8(*options.board))
     recorded["board"] = *options.board;
+  if (options.cpu && json::isUTF8(*options.cpu))
+    recorded["cpu"] = *options.cpu;
   if (options.dsp)
     recorded["dsp"] = *options.dsp;
   if (options.fifoDepth)
@@ -71,8 +91,16 @@ static bool haveTypes(llvm::ArrayRef<ManifestBuffer> buffers,
 
 llvm::Error adoptCompiledFolder(Case &source) {
   Options &options = source.options;
-  if (options.compiledFolder.empty())
-    return llvm::Error::success();
+  if (options.compiledFolder.empty()) {
+    std::string saved = compiledFolderOf(source.name);
+    if (saved.empty())
+      return llvm::Error::success();
+    return makeProblem(ProblemKind::BadInput,
+                       "this reproducer's finding is in compiled code, which a case never runs by "
+                       "itself; if you trust it, add --compiled " +
+                           saved,
+                       source.name);
+  }
   auto manifest = Manifest::read(options.compiledFolder);
   if (!manifest)
     return manifest.takeError();
@@ -83,11 +111,18 @@ llvm::Error adoptCompiledFolder(Case &source) {
       !haveTypes(manifest->outputs, source.signature.outputs))
     return refuse("was compiled from a program with other inputs or outputs than '" + source.name +
                   "'");
+  if (std::optional<llvm::StringRef> digest = manifest->details.getString("source_sha1");
+      (digest && *digest != digestOf(source)) || manifest->entry != options.entry)
+    return refuse("was compiled from another program than '" + source.name +
+                  "'; give the program that it came from, or compile again");
   if (!options.paths.empty() && options.paths != std::vector{manifest->target})
     return refuse("was compiled for '" + manifest->target + "', so it cannot stand for '" +
                   llvm::join(options.paths, ",") + "'");
   options.paths = {manifest->target};
   if (const json::Object *recorded = manifest->details.getObject("options")) {
+    options.cpu.reset();
+    if (std::optional<llvm::StringRef> cpu = recorded->getString("cpu"))
+      options.cpu = cpu->str();
     options.dsp = recorded->getInteger("dsp");
     options.fifoDepth = recorded->getInteger("fifo-depth");
     // A board's file may have moved since, so the user's word comes first.

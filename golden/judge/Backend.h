@@ -19,11 +19,17 @@ llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &opt
 /// Fails as `Unavailable` if this machine cannot run the path.
 llvm::Expected<const Runner *> runnerOf(llvm::StringRef path);
 
+/// The same as `targetOf`, for a command that has one path: the failure names it.
+llvm::Expected<const Target *> soleTargetOf(llvm::StringRef path, const Options &options);
+
 /// Writes the target's folder, and records in its manifest the options that shaped it.
 llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
                        llvm::StringRef folder);
 
-/// With `--compiled`, checks that the folder suits the program, and takes the path and the options
+/// Of the program as MLIR prints it, so that comments, names and encodings do not count.
+std::string digestOf(const Case &source);
+
+/// With `--compiled`, checks that the folder is this program's, and takes the path and the options
 /// that it was compiled with.
 llvm::Error adoptCompiledFolder(Case &source);
 

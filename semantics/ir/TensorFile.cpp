@@ -1,243 +1,227 @@
 #include "semantics/ir/TensorFile.h"
 
 #include "semantics/ir/Files.h"
+#include "semantics/ir/arrays/StoredArray.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CheckedArithmetic.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 namespace lockstep {
 
-static constexpr llvm::StringLiteral npyMagic = "\x93NUMPY";
-
 namespace {
 
-/// How the values in a file are laid out.
-struct Layout {
-  char kind = 'V'; ///< NumPy's letter: b, i, u, f, or V for a raw record.
-  int64_t width = 0;
-  bool bigEndian = false;
-  bool fortranOrder = false;
-  SmallVector<int64_t> shape;
-  StringRef data;
+enum class Format : uint8_t { Raw, Npy, Npz, Safetensors };
+
+/// An open file, with the arrays in it that a source names. A raw file describes none.
+struct Source {
+  std::unique_ptr<llvm::MemoryBuffer> file;
+  Format format = Format::Raw;
+  std::vector<StoredArray> arrays;
 };
 
 } // namespace
 
-std::optional<int64_t> tensorBytes(ArrayRef<int64_t> shape, Type elementType) {
-  std::optional<int64_t> bytes = elementBytes(elementType);
+static std::optional<int64_t> bytesOf(ArrayRef<int64_t> shape, int64_t width) {
+  std::optional<int64_t> bytes = width;
   for (int64_t extent : shape)
     bytes = bytes ? llvm::checkedMul(*bytes, extent) : std::nullopt;
   return bytes;
 }
 
-static char numpyKind(Type type) {
-  if (type.isInteger(1))
-    return 'b';
-  if (type.isIntOrIndex() && elementBits(type) <= 64)
-    return type.isUnsignedInteger() ? 'u' : 'i';
-  return type.isF16() || type.isF32() || type.isF64() ? 'f' : 'V';
+std::optional<int64_t> tensorBytes(ArrayRef<int64_t> shape, Type elementType) {
+  return bytesOf(shape, elementBytes(elementType));
 }
 
-static std::string numpyName(char kind, int64_t width) {
-  static const std::map<char, StringRef> names = {
-      {'i', "int"}, {'u', "uint"}, {'f', "float"}, {'c', "complex"}, {'V', "void"}};
-  auto name = names.find(kind);
-  if (name != names.end())
-    return (name->second + Twine(8 * width)).str();
-  return kind == 'b' ? "bool" : (Twine(kind) + Twine(width)).str();
+StringRef fileOfSource(StringRef source) {
+  if (llvm::sys::fs::exists(source))
+    return source;
+  for (size_t colon = source.find(':'); colon != StringRef::npos;
+       colon = source.find(':', colon + 1))
+    if (llvm::sys::fs::is_regular_file(source.take_front(colon)))
+      return source.take_front(colon);
+  return source;
 }
 
-static std::string numpyShape(ArrayRef<int64_t> shape) {
-  return llvm::formatv("({0:$[, ]}{1})", llvm::make_range(shape.begin(), shape.end()),
-                       shape.size() == 1 ? "," : "");
+static Format formatOf(StringRef path, StringRef contents) {
+  if (contents.starts_with(npyMagic))
+    return Format::Npy;
+  if (path.ends_with_insensitive(".bin") || path.ends_with_insensitive(".raw"))
+    return Format::Raw;
+  if (contents.starts_with("PK"))
+    return Format::Npz;
+  if (contents.substr(8).starts_with("{") || path.ends_with_insensitive(".safetensors"))
+    return Format::Safetensors;
+  return Format::Npy;
 }
 
-/// The text that follows `'key':` in a header, or empty.
-static StringRef headerValue(StringRef header, StringRef key) {
-  StringRef rest = header.split(key).second;
-  if (!rest.consume_front("'") && !rest.consume_front("\""))
-    return {};
-  rest = rest.ltrim();
-  return rest.consume_front(":") ? rest.ltrim() : StringRef();
+static std::string listNames(ArrayRef<StoredArray> arrays) {
+  constexpr size_t shown = 12;
+  std::string list =
+      llvm::join(llvm::map_range(arrays.take_front(shown),
+                                 [](const StoredArray &array) { return array.name; }),
+                 ", ");
+  return arrays.size() > shown ? list + ", ..." : list;
 }
 
-static bool parseShape(StringRef text, SmallVectorImpl<int64_t> &shape) {
-  if (!text.consume_front("("))
-    return false;
-  while (!(text = text.ltrim()).starts_with(")")) {
-    int64_t extent = 0;
-    if (text.consumeInteger(10, extent) || extent < 0)
-      return false;
-    shape.push_back(extent);
-    text.consume_front("L"); // Python 2 wrote long integers so.
-    text = text.ltrim();
-    if (!text.consume_front(",") && !text.starts_with(")"))
-      return false;
-  }
-  return true;
+static llvm::Expected<std::vector<StoredArray>> parseArrays(Format format, StringRef contents,
+                                                            StringRef path) {
+  if (format == Format::Raw)
+    return std::vector<StoredArray>();
+  if (format != Format::Npy)
+    return format == Format::Npz ? parseNpz(contents, path) : parseSafetensors(contents, path);
+  auto array = parseNpyHeader(contents, contents.size(), path);
+  if (!array)
+    return array.takeError();
+  array->contents = [contents](std::string &) { return contents; };
+  return std::vector{std::move(*array)};
 }
 
-static llvm::Expected<Layout> parseNpy(StringRef file, StringRef path) {
-  auto refuse = [&](const Twine &cause) { return makeProblem(ProblemKind::BadInput, cause, path); };
-  if (!file.consume_front(npyMagic))
-    return refuse("needs to be a .npy file, but does not start like one; save it with numpy.save, "
-                  "or name raw values .bin");
-  int version = file.empty() ? 1 : static_cast<uint8_t>(file.front());
-  if (version < 1 || version > 3)
-    return refuse("needs .npy version 1, 2 or 3, found " + Twine(version));
-  size_t start = version == 1 ? 4 : 6;
-  size_t length = 0;
-  for (size_t at = std::min(start, file.size()); at > 2; --at)
-    length = (length << 8) | static_cast<uint8_t>(file[at - 1]);
-  if (file.size() < start + length)
-    return refuse(llvm::formatv("is truncated: its header needs {0} bytes, found {1}",
-                                npyMagic.size() + start + length, npyMagic.size() + file.size()));
-  StringRef header = file.substr(start, length);
+static llvm::Expected<Source> openSource(StringRef name) {
+  StringRef path = fileOfSource(name);
+  Source source;
+  if (llvm::Error error = mapFile(path).moveInto(source.file))
+    return error;
+  StringRef contents = source.file->getBuffer();
+  source.format = formatOf(path, contents);
+  if (llvm::Error error = parseArrays(source.format, contents, path).moveInto(source.arrays))
+    return error;
+  if (source.format != Format::Raw && source.arrays.empty())
+    return makeProblem(ProblemKind::BadInput, "holds no array", path);
+  if (path == name)
+    return source;
 
-  Layout layout{.data = file.drop_front(start + length)};
-  StringRef order = headerValue(header, "fortran_order");
-  layout.fortranOrder = order.starts_with("True");
-  if ((!layout.fortranOrder && !order.starts_with("False")) ||
-      !parseShape(headerValue(header, "shape"), layout.shape))
-    return refuse("has a damaged .npy header: it needs 'fortran_order' and 'shape'");
-
-  StringRef dtype = headerValue(header, "descr");
-  bool quoted = dtype.consume_front("'") || dtype.consume_front("\"");
-  layout.bigEndian = dtype.starts_with(">");
-  dtype = dtype.ltrim("<>|=");
-  StringRef width = dtype.substr(1);
-  if (!quoted || width.consumeInteger(10, layout.width) || layout.width < 1 || layout.width > 1024)
-    return refuse("needs an array of plain numbers, found objects or records");
-  layout.kind = dtype.front();
-  return layout;
+  StringRef member = name.drop_front(path.size() + 1);
+  std::string known = listNames(source.arrays);
+  llvm::erase_if(source.arrays, [&](const StoredArray &array) { return array.name != member; });
+  if (source.arrays.size() != 1)
+    return makeProblem(ProblemKind::BadInput,
+                       "needs one array called '" + member + "', but " +
+                           (known.empty() ? "is no archive" : "holds " + known),
+                       path);
+  return source;
 }
 
-static llvm::Error checkType(const Layout &layout, RankedTensorType needed, StringRef path) {
-  Type element = needed.getElementType();
-  char kind = numpyKind(element);
-  // A signless integer is its bits, so either of NumPy's readings of them will do.
-  bool eitherSign = element.isSignlessIntOrIndex() && (layout.kind == 'i' || layout.kind == 'u');
-  bool typeFits = (layout.kind == kind || eitherSign) && layout.width == elementBytes(element);
-  if (typeFits && succeeded(verifyCompatibleShape(layout.shape, needed.getShape())))
-    return llvm::Error::success();
-  std::string wanted = numpyName(kind, elementBytes(element));
-  return makeProblem(ProblemKind::BadInput,
-                     llvm::formatv("has the wrong {0}: the program needs {1} ({2}), found {3} of "
-                                   "shape {4}",
-                                   typeFits ? "shape" : "type", needed, wanted,
-                                   numpyName(layout.kind, layout.width), numpyShape(layout.shape)),
-                     path);
+static llvm::Expected<Source> openSingle(StringRef name) {
+  auto source = openSource(name);
+  if (source && source->arrays.size() > 1)
+    return makeProblem(ProblemKind::BadInput,
+                       "holds several arrays where one is needed (" + listNames(source->arrays) +
+                           "); name one as FILE:NAME",
+                       name);
+  return source;
 }
 
-static llvm::Expected<Layout> rawLayout(StringRef file, RankedTensorType needed, StringRef path) {
-  Layout layout{.width = elementBytes(needed.getElementType()),
-                .shape = llvm::to_vector(needed.getShape()),
-                .data = file};
+llvm::Expected<ArchiveIndex> indexArchive(StringRef source) {
+  // A pipe can be read only once.
+  if (!llvm::sys::fs::is_regular_file(source))
+    return ArchiveIndex();
+  auto opened = openSource(source);
+  if (!opened)
+    return opened.takeError();
+  ArchiveIndex index{.ordered = opened->format == Format::Npz};
+  if (opened->format != Format::Npy)
+    for (const StoredArray &array : opened->arrays)
+      index.names.push_back(array.name);
+  return index;
+}
+
+static llvm::Expected<StoredArray> describeRaw(StringRef file, RankedTensorType needed,
+                                               StringRef path) {
+  StoredArray array{.type = StoredType::of(needed.getElementType()),
+                    .shape = llvm::to_vector(needed.getShape()),
+                    .valueBytes = file.size(),
+                    .contents = [file](std::string &) { return file; }};
   if (needed.getNumDynamicDims() > 1)
-    return makeProblem(
-        ProblemKind::BadInput,
-        llvm::formatv("a raw file cannot settle the shape of {0}; save it as .npy", needed), path);
-  auto *open = llvm::find(layout.shape, ShapedType::kDynamic);
-  if (open != layout.shape.end()) {
+    return makeProblem(ProblemKind::BadInput,
+                       llvm::formatv("a raw file cannot settle the shape of {0}; give it with "
+                                     "--shape, or save the tensor as .npy",
+                                     needed),
+                       path);
+  auto *open = llvm::find(array.shape, ShapedType::kDynamic);
+  if (open != array.shape.end()) {
     *open = 1;
-    int64_t slice = tensorBytes(layout.shape, needed.getElementType()).value_or(0);
+    int64_t slice = bytesOf(array.shape, array.type.width).value_or(0);
     *open = slice == 0 ? 0 : llvm::divideCeilSigned(static_cast<int64_t>(file.size()), slice);
   }
-  return layout;
+  return array;
 }
 
-static void copyValues(const Layout &layout, Tensor &tensor) {
-  uint8_t *target = tensor.mutableBytes().data();
-  if (!layout.fortranOrder && !layout.bigEndian) {
-    llvm::copy(layout.data.bytes(), target);
-    return;
-  }
-  for (int64_t position = 0; position < tensor.size(); ++position, target += layout.width) {
-    int64_t source = position;
-    if (layout.fortranOrder) {
-      source = 0;
-      int64_t rest = position;
-      for (int64_t extent : llvm::reverse(layout.shape)) {
-        source = (source * extent) + (rest % extent);
-        rest /= extent;
-      }
-    }
-    llvm::copy(layout.data.substr(source * layout.width, layout.width).bytes(), target);
-    if (layout.bigEndian)
-      std::reverse(target, target + layout.width);
-  }
-}
-
-/// Refuses a value that needs the unused bits of its container.
-static llvm::Error checkValuesFit(const Tensor &tensor, StringRef path) {
-  unsigned bits = elementBits(tensor.elementType());
-  int64_t width = elementBytes(tensor.elementType());
-  if (bits == 8 * width || !tensor.elementType().isInteger())
-    return llvm::Error::success();
-  for (int64_t position = 0; position < tensor.size(); ++position) {
-    APInt value(8 * width, 0);
-    llvm::LoadIntFromMemory(value, &tensor.bytes()[position * width], width);
-    if (!value.isIntN(bits) && !value.isSignedIntN(bits))
-      return makeProblem(ProblemKind::BadInput,
-                         llvm::formatv("needs values that fit {0}, found {1} at position {2}",
-                                       tensor.elementType(), llvm::toString(value, 10, true),
-                                       position),
-                         path);
-  }
+/// Looks at no value, so that a file that lies about its size costs nothing.
+static llvm::Error checkDescription(const StoredArray &array, RankedTensorType needed,
+                                    StringRef path) {
+  auto refuse = [&](const Twine &cause) { return makeProblem(ProblemKind::BadInput, cause, path); };
+  Type element = needed.getElementType();
+  bool convertible = isConvertible(array.type, element);
+  if (!convertible || failed(verifyCompatibleShape(array.shape, needed.getShape())))
+    return refuse(llvm::formatv("has the wrong {0}: the program needs {1} ({2}), found {3} of "
+                                "shape {4}",
+                                convertible ? "shape" : "type", needed,
+                                StoredType::of(element).name, array.type.name,
+                                numpyShape(array.shape)));
+  auto type = RankedTensorType::get(array.shape, element);
+  int64_t bytes = bytesOf(array.shape, array.type.width).value_or(INT64_MAX);
+  if (std::cmp_not_equal(bytes, array.valueBytes))
+    return refuse(
+        llvm::formatv("is {0}: {1} needs {2} bytes of values, found {3}",
+                      std::cmp_greater(bytes, array.valueBytes) ? "truncated" : "too long", type,
+                      bytes, array.valueBytes));
+  if (std::max(bytes, tensorBytes(array.shape, element).value_or(INT64_MAX)) > memoryForOneFile())
+    return refuse(llvm::formatv("holds a {0}, which is too large for this machine's memory", type));
   return llvm::Error::success();
 }
 
-llvm::Expected<Tensor> readTensor(StringRef path, RankedTensorType needed) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  bool raw = path.ends_with_insensitive(".bin");
-  StringRef contents = (*file)->getBuffer();
-  auto layout = raw ? rawLayout(contents, needed, path) : parseNpy(contents, path);
-  if (!layout)
-    return layout.takeError();
-  if (llvm::Error error = raw ? llvm::Error::success() : checkType(*layout, needed, path))
+llvm::Expected<Tensor> readTensor(StringRef source, RankedTensorType needed, bool cast) {
+  auto opened = openSingle(source);
+  if (!opened)
+    return opened.takeError();
+  llvm::Expected<StoredArray> array = opened->format == Format::Raw
+                                          ? describeRaw(opened->file->getBuffer(), needed, source)
+                                          : opened->arrays.front();
+  if (llvm::Error error = array ? checkDescription(*array, needed, source) : array.takeError())
     return error;
-
-  auto type = RankedTensorType::get(layout->shape, needed.getElementType());
-  int64_t bytes = tensorBytes(layout->shape, needed.getElementType()).value_or(INT64_MAX);
-  if (std::cmp_not_equal(bytes, layout->data.size()))
-    return makeProblem(
-        ProblemKind::BadInput,
-        llvm::formatv("is {0}: {1} needs {2} bytes of values, found {3}",
-                      std::cmp_greater(bytes, layout->data.size()) ? "truncated" : "too long", type,
-                      bytes, layout->data.size()),
-        path);
-  Tensor tensor(type);
-  copyValues(*layout, tensor);
-  if (llvm::Error error = checkValuesFit(tensor, path))
+  std::string storage;
+  auto contents = array->contents(storage);
+  if (!contents)
+    return contents.takeError();
+  Tensor tensor(RankedTensorType::get(array->shape, needed.getElementType()));
+  if (llvm::Error error =
+          convertValues(*array, contents->drop_front(array->headerBytes), cast, source, tensor))
     return error;
-  tensor.clearUnusedBits();
   return tensor;
 }
 
-llvm::Error writeTensor(StringRef path, const Tensor &tensor) {
-  char kind = numpyKind(tensor.elementType());
-  int64_t width = elementBytes(tensor.elementType());
-  std::string header =
-      llvm::formatv("{{'descr': '{0}{1}{2}', 'fortran_order': False, 'shape': {3}, }",
-                    width == 1 ? '|' : '<', kind, width, numpyShape(tensor.shape()));
-  // The values start at a multiple of 64 bytes, after ten bytes of preamble and a newline.
-  header.resize(llvm::alignTo(header.size() + 11, 64) - 11, ' ');
-  header += '\n';
+llvm::Expected<std::string> copyTensor(StringRef source, StringRef stem) {
+  auto opened = openSingle(source);
+  if (!opened)
+    return opened.takeError();
+  std::string storage;
+  llvm::Expected<StringRef> contents = opened->format == Format::Raw
+                                           ? opened->file->getBuffer()
+                                           : opened->arrays.front().contents(storage);
+  if (!contents)
+    return contents.takeError();
+  std::string path = stem.str() + (opened->format == Format::Raw ? ".bin" : ".npy");
+  if (opened->format == Format::Safetensors) {
+    path = stem.str() + ".safetensors";
+    storage = safetensorsHeader(opened->arrays.front()) + contents->str();
+    *contents = storage;
+  }
+  if (llvm::Error error = writeFile(path, *contents))
+    return error;
+  return path;
+}
 
-  std::string file = npyMagic.str();
-  file += {1, 0, static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
-  file += header;
+llvm::Error writeTensor(StringRef path, const Tensor &tensor) {
+  StoredType type = StoredType::of(tensor.elementType());
+  std::string file = npyHeader(type, tensor.shape());
   size_t start = file.size();
   file += llvm::toStringRef(tensor.bytes());
-  if (kind == 'i' && elementBits(tensor.elementType()) != 8 * width)
+  if (type.kind == 'i' && elementBits(tensor.elementType()) != 8 * type.width)
     for (int64_t position = 0; position < tensor.size(); ++position)
-      llvm::StoreIntToMemory(tensor.bits(position).sext(8 * width),
-                             reinterpret_cast<uint8_t *>(&file[start + (position * width)]), width);
+      llvm::StoreIntToMemory(tensor.bits(position).sext(8 * type.width),
+                             reinterpret_cast<uint8_t *>(&file[start + (position * type.width)]),
+                             type.width);
   return writeFile(path, file);
 }
 

@@ -1,4 +1,5 @@
-// Tensors as users save them: NumPy's .npy, or raw little-endian .bin.
+// Tensors as users save them: .npy, .npz, .safetensors, or raw little-endian .bin.
+// A source is a file, or `FILE:NAME` for one array of an archive.
 #pragma once
 
 #include "semantics/ir/Problem.h"
@@ -7,10 +8,25 @@
 namespace lockstep {
 
 /// Reads a tensor of type `needed`. The file settles dynamic extents; a .bin file can settle one.
-llvm::Expected<Tensor> readTensor(llvm::StringRef path, mlir::RankedTensorType needed);
+/// Another element type is converted if no value changes, or if `cast` is set.
+llvm::Expected<Tensor> readTensor(llvm::StringRef source, mlir::RankedTensorType needed,
+                                  bool cast = false);
 
 /// Writes .npy. Integers of odd widths are extended; types that NumPy lacks become raw records.
 llvm::Error writeTensor(llvm::StringRef path, const Tensor &tensor);
+
+/// Copies the array, unconverted, to `stem` plus an extension that suits it. Gives that path.
+llvm::Expected<std::string> copyTensor(llvm::StringRef source, llvm::StringRef stem);
+
+/// The source without its `:NAME`.
+llvm::StringRef fileOfSource(llvm::StringRef source);
+
+struct ArchiveIndex {
+  std::vector<std::string> names; ///< Empty unless the source is a whole archive.
+  bool ordered = false;           ///< Whether they stand as they were saved.
+};
+
+llvm::Expected<ArchiveIndex> indexArchive(llvm::StringRef source);
 
 /// The bytes of a tensor, or nothing if they overflow.
 std::optional<int64_t> tensorBytes(llvm::ArrayRef<int64_t> shape, mlir::Type elementType);

@@ -1,0 +1,142 @@
+#include "golden/commands/CompiledFolder.h"
+
+#include "golden/judge/Backend.h"
+#include "semantics/ir/Manifest.h"
+
+#include <set>
+
+using llvm::StringRef;
+
+namespace lockstep {
+
+namespace fs = llvm::sys::fs;
+
+static constexpr llvm::StringLiteral manifestName = "manifest.json";
+/// Tells a kept form from a user's file. A failed compilation leaves no manifest to list them.
+static constexpr llvm::StringLiteral keptHeading = "// Kept by lockstep compile --keep.\n";
+
+/// Paths within a folder.
+using FileSet = std::set<std::string>;
+
+static void addFiles(StringRef folder, StringRef prefix, FileSet &files) {
+  for (const std::string &path : listFolder(folder)) {
+    std::string name = joinPath(prefix, llvm::sys::path::filename(path));
+    if (fs::is_directory(path))
+      addFiles(path, name, files);
+    else
+      files.insert(name);
+  }
+}
+
+/// Writes `steps/NN-PASS.mlir` for each step that changed the IR. Step 00 is the source.
+static llvm::Error keepForms(const Case &source, const Lowering &lowering, StringRef folder) {
+  auto keep = [&](size_t number, StringRef name, mlir::ModuleOp form) {
+    std::string text = keptHeading.str();
+    llvm::raw_string_ostream os(text);
+    form.print(os);
+    return writeFile(joinPath(folder, llvm::formatv("steps/{0,0+2}-{1}.mlir", number, name)), text);
+  };
+  if (llvm::Error error = keep(0, "source", *source.module))
+    return error;
+  for (auto [step, form] : llvm::enumerate(lowering.forms))
+    if (llvm::Error error =
+            form ? keep(step + 1, lowering.steps[step].pass, *form) : llvm::Error::success())
+      return error;
+  return llvm::Error::success();
+}
+
+static llvm::Error emitListed(const Case &source, const Target &target, mlir::ModuleOp lowered,
+                              StringRef folder) {
+  llvm::Error error = emitFolder(source, target, lowered, folder);
+  auto manifest = error ? std::move(error) : Manifest::read(folder);
+  if (!manifest)
+    return manifest.takeError();
+  FileSet files;
+  addFiles(folder, "", files);
+  manifest->details["files"] = llvm::json::Array(files);
+  manifest->details["source_sha1"] = digestOf(source);
+  return manifest->write(folder);
+}
+
+static FileSet earlierForms(StringRef folder) {
+  FileSet files;
+  for (const std::string &path : listFolder(joinPath(folder, "steps"))) {
+    auto file = fs::is_regular_file(path) ? llvm::expectedToOptional(mapFile(path)) : std::nullopt;
+    if (file && (*file)->getBuffer().starts_with(keptHeading))
+      files.insert(joinPath("steps", llvm::sys::path::filename(path)));
+  }
+  return files;
+}
+
+static FileSet earlierCode(StringRef folder) {
+  FileSet files;
+  auto manifest = llvm::expectedToOptional(Manifest::read(folder));
+  if (const llvm::json::Array *listed = manifest ? manifest->details.getArray("files") : nullptr)
+    for (const llvm::json::Value &entry : *listed)
+      if (std::optional<StringRef> name = entry.getAsString();
+          name && !llvm::errorToBool(checkInside(joinPath(folder, *name), folder)))
+        files.insert(name->str());
+  return files;
+}
+
+/// Moves what `draft` holds into the output folder, in place of `earlier`.
+static llvm::Error install(const Case &source, StringRef draft, const FileSet &earlier) {
+  StringRef folder = source.options.outputFolder;
+  FileSet fresh;
+  addFiles(draft, "", fresh);
+  for (const std::string &name : fresh)
+    if (std::string path = joinPath(folder, name); fs::exists(path) && !earlier.contains(name))
+      return makeProblem(ProblemKind::BadInput,
+                         "this would overwrite a file that no compilation wrote; move it, or name "
+                         "another folder",
+                         path);
+  // The manifest goes first and comes last, so that a folder that has one is whole.
+  if (earlier.contains(manifestName.str()))
+    std::ignore = fs::remove(joinPath(folder, manifestName));
+  for (const std::string &name : earlier) {
+    std::ignore = fs::remove(joinPath(folder, name));
+    if (StringRef parent = llvm::sys::path::parent_path(name); !parent.empty())
+      std::ignore = fs::remove(joinPath(folder, parent)); // If that has emptied it.
+  }
+  std::vector<std::string> order(fresh.begin(), fresh.end());
+  llvm::partition(order, [](StringRef name) { return name != manifestName; });
+  for (const std::string &name : order)
+    if (llvm::Error error = copyFile(joinPath(draft, name), joinPath(folder, name)))
+      return error;
+  return llvm::Error::success();
+}
+
+llvm::Error writeCompiledFolder(const Case &source, const Target &target,
+                                const Lowering &lowering) {
+  const Options &options = source.options;
+  FileSet earlier = earlierForms(options.outputFolder);
+  if (llvm::any_of(earlier, [&](const std::string &name) {
+        return fs::equivalent(joinPath(options.outputFolder, name), source.program);
+      })) {
+    if (options.keep)
+      return makeProblem(ProblemKind::BadInput,
+                         "--keep would replace the program itself; name another folder, or leave "
+                         "out --keep",
+                         source.program);
+    earlier.clear();
+  }
+  auto draft = ScratchFolder::create();
+  if (!draft)
+    return draft.takeError();
+
+  std::optional<Problem> failure = lowering.failure;
+  if (llvm::Error error = failure ? llvm::Error::success()
+                                  : emitListed(source, target, *lowering.last, draft->path()))
+    return error;
+  // The forms that led to a failure are the ones most worth keeping.
+  if (llvm::Error error =
+          options.keep ? keepForms(source, lowering, draft->path()) : llvm::Error::success())
+    return error;
+  earlier.merge(earlierCode(options.outputFolder));
+  if (!failure || options.keep)
+    if (llvm::Error error = install(source, draft->path(), earlier))
+      return error;
+  return failure ? llvm::make_error<Problem>(*failure) : llvm::Error::success();
+}
+
+} // namespace lockstep
