@@ -1,5 +1,6 @@
 #include "compiler/Registration.h"
 
+#include "compiler/Passes.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/hardware/Passes.h"
 #include "semantics/ir/dataflow/Dataflow.h"
@@ -26,6 +27,7 @@ void registerPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     mlir::registerAllPasses();
+    registerSharedPasses();
     cpu::registerCpuPasses();
     hardware::registerHardwarePasses();
   });

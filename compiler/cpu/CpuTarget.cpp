@@ -1,8 +1,8 @@
 #include "compiler/cpu/CpuTarget.h"
 
+#include "compiler/Rewriting.h"
 #include "compiler/cpu/Machine.h"
 #include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
 #include "compiler/cpu/emit/Folder.h"
 #include "semantics/ir/Signature.h"
 
@@ -44,10 +44,16 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   };
   std::vector<Step> steps;
   auto add = [&](bool needed, StringRef phase, const Twine &pass, PassKind kind = PassKind::Exact) {
-    if (needed)
-      steps.push_back(Step::of(phase, "lockstep-" + pass, kind));
+    if (!needed)
+      return;
+    steps.push_back(Step::of(phase, "lockstep-" + pass, kind));
+    steps.back().ulps = kind == PassKind::Approximates ? expandedMathUlps : 0;
   };
+  bool approximates = has(isApproximatedMath) || has(llvm::IsaPred<linalg::SoftmaxOp>);
   if (!has(isAboveLlvm)) {
+    add(approximates, "llvm", "expand-math", PassKind::Approximates);
+    add(approximates && has(usesBf16), "llvm", "expand-bf16");
+    add(approximates, "llvm", "lower-to-llvm");
     add(has(leavesFloatChoice), "llvm", "pin-floats");
     return steps;
   }
@@ -61,10 +67,13 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
       tensors || !entry->hasAttr(signatureAttribute) || has(llvm::IsaPred<memref::CopyOp>);
 
   add(true, "tensors", "isolate-entry" + named);
+  add(true, "tensors", "check-cpu-support" + named);
   add(structured, "tensors", "generalize-ops");
   add(tensors, "tensors", "fuse-elementwise");
   add(machine.fusesMultiplyAdd && has(multipliesInLinalg), "tensors", "fuse-multiply-adds",
       PassKind::Reorders);
+  // After fusion, which shows it constant exponents, and before anything that folds.
+  add(approximates, "tensors", "expand-math", PassKind::Approximates);
   // Buffers come before tiles and vectors, so that programs written on memrefs get both too.
   add(unbuffered, "buffers", "bufferize" + named);
   add(structured, "tiles", "tile-contractions" + unit);
@@ -72,9 +81,6 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   add(has(llvm::IsaPred<vector::ContractionOp, vector::OuterProductOp, vector::MultiDimReductionOp,
                         vector::ScanOp>),
       "vectors", "lower-vectors", PassKind::Reorders);
-  // Before anything that folds, which would round math functions another way.
-  add(has(isApproximatedMath) || has(llvm::IsaPred<linalg::SoftmaxOp>), "vectors", "call-libm",
-      PassKind::Approximates);
   add(has(usesBf16), "vectors", "expand-bf16");
   // Last, because views of one workspace no longer show that they are apart.
   add(!module.lookupSymbol(workspaceSymbol), "workspace", "plan-workspace" + named);

@@ -1,6 +1,7 @@
 // What every hardware pass includes.
 #pragma once
 
+#include "compiler/Rewriting.h"
 #include "compiler/hardware/Passes.h"
 #include "semantics/ir/Board.h"
 #include "semantics/ir/dataflow/Dataflow.h"
@@ -31,18 +32,10 @@ inline constexpr llvm::StringLiteral nestAttribute = "lockstep.nest";
 /// Wider tokens are not planned.
 inline constexpr int64_t maxTokenBits = 4096;
 
-/// Reports a failure at `op`.
-mlir::FailureOr<Board> loadBoard(llvm::StringRef nameOrPath, mlir::Operation *op);
+/// Notes the board on `module`, and refuses one that times things otherwise than an earlier one.
+mlir::FailureOr<Board> loadBoard(llvm::StringRef nameOrPath, mlir::ModuleOp module);
 
-/// All ops of a type under `root`, inner ones first, so that the IR can change as they are visited.
-template <typename Op>
-llvm::SmallVector<Op> collect(mlir::Operation *root) {
-  llvm::SmallVector<Op> found;
-  root->walk([&](Op op) { found.push_back(op); });
-  return found;
-}
-
-/// Applies `rewrite` to each of them, up to the first failure.
+/// Applies `rewrite` to each op of a type under `root`, up to the first failure.
 template <typename Op, typename Rewrite>
 mlir::LogicalResult forEach(mlir::Operation *root, const Rewrite &rewrite) {
   for (Op op : collect<Op>(root))

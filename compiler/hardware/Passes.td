@@ -15,13 +15,11 @@ defvar DspOption = Option<"dsp", "dsp", "int64_t", "-1",
 
 // Linalg
 
-def SelectEntry : HardwarePass<"lockstep-select-entry"> {
-  let summary = "Keep one public function, and name its layers";
+def NameLayers : HardwarePass<"lockstep-name-layers"> {
+  let summary = "Keep the names of linalg ops, which generalizing would lose";
   let description = [{
-    Makes every function but the entry private, so that inlining leaves the entry alone. A linalg
-    op whose location has no name gets that of the op, which generalizing would lose.
+    A named op whose location has no name gets that of the op. Its task is named after it.
   }];
-  let options = [Option<"entry", "entry", "std::string", "", "The entry's name">];
 }
 
 def ConvertTensorPrimitiveToLinalg

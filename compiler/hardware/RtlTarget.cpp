@@ -20,20 +20,25 @@ static std::optional<std::string> whyNotHardware(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   auto shaped = dyn_cast<ShapedType>(type);
   Type element = getElementTypeOrSelf(type);
+  if (shaped && !shaped.hasStaticShape())
+    return llvm::formatv(
+        "hardware needs static shapes, and this is '{0}'; give every dimension a size", type);
   if (isa<FloatType>(element))
-    return llvm::formatv("hardware takes integer programs only, and this is '{0}'", type);
+    return llvm::formatv("hardware takes integer programs only, and this is '{0}'; use a CPU path",
+                         type);
   if (!element.isSignlessIntOrIndex() || (shaped && !tensor))
-    return llvm::formatv("hardware takes tensors of signless integers, and this is '{0}'", type);
-  if (tensor && (!tensor.hasStaticShape() || tensor.getNumElements() == 0 ||
-                 tensor.getNumElements() > maxElements))
-    return llvm::formatv("hardware needs static shapes of 1 to {0} elements, and this is '{1}'",
-                         maxElements, type);
+    return llvm::formatv(
+        "hardware takes tensors of signless integers, and this is '{0}'; use a CPU path", type);
+  if (tensor && (tensor.getNumElements() == 0 || tensor.getNumElements() > maxElements))
+    return llvm::formatv(
+        "hardware needs tensors of 1 to {0} elements, and this is '{1}'; use a CPU path",
+        maxElements, type);
   return std::nullopt;
 }
 
 static std::optional<std::string> whyNotHardware(Operation *op) {
   if (isa<scf::WhileOp>(op))
-    return "hardware cannot run a loop whose trip count depends on data";
+    return "hardware cannot run a loop whose trip count depends on data; use a CPU path";
   for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
     if (auto reason = whyNotHardware(type))
       return reason;
@@ -42,7 +47,8 @@ static std::optional<std::string> whyNotHardware(Operation *op) {
     for (int64_t extent : linalgOp.getStaticLoopRanges())
       iterations = std::min(iterations * extent, maxIterations + 1);
     if (iterations > maxIterations)
-      return llvm::formatv("hardware takes at most {0} iterations in one op", maxIterations);
+      return llvm::formatv("hardware takes at most {0} iterations in one op; use a CPU path",
+                           maxIterations);
   }
   return std::nullopt;
 }
@@ -50,15 +56,15 @@ static std::optional<std::string> whyNotHardware(Operation *op) {
 /// Refuses at once, and in the source's own terms, what no pass could take.
 static llvm::Error checkSource(FunctionOpInterface entry) {
   auto refuse = [](const Twine &reason, Operation *op) {
-    return makeProblem(ProblemKind::Unsupported, reason + "; use a CPU path", op);
+    return makeProblem(ProblemKind::Unsupported, reason, op);
   };
   if (entry.getNumResults() == 0)
-    return refuse("hardware needs an entry that returns tensors", entry);
+    return refuse("hardware needs an entry that returns tensors; use a CPU path", entry);
   for (Type type : llvm::concat<const Type>(entry.getArgumentTypes(), entry.getResultTypes())) {
     if (auto reason = whyNotHardware(type))
       return refuse(*reason, entry);
     if (!isa<RankedTensorType>(type))
-      return refuse("hardware takes and returns tensors, so give a scalar rank 0", entry);
+      return refuse("hardware takes and returns tensors; give a scalar rank 0", entry);
   }
   SetVector<Operation *> functions;
   functions.insert(entry);
@@ -75,19 +81,15 @@ static llvm::Error checkSource(FunctionOpInterface entry) {
 
 template <typename... Ops>
 static bool holds(Operation *root) {
-  return llvm::any_of(collect<Operation *>(root), llvm::IsaPred<Ops...>);
+  return findOp(root, llvm::IsaPred<Ops...>) != nullptr;
 }
 
 /// The first pass that the entry still needs. From there on, a pass with nothing to do is harmless.
 static StringRef firstPassFor(FunctionOpInterface entry) {
   SmallVector<KernelOp> kernels = collect<KernelOp>(entry);
   if (kernels.empty()) {
-    auto hasAttribute = [&](StringRef name) {
-      return llvm::any_of(collect<Operation *>(entry),
-                          [&](Operation *op) { return op->hasAttr(name); });
-    };
-    return hasAttribute(nestAttribute) ? "streamtensor-convert-tensor-to-kernel"
-                                       : "lockstep-select-entry";
+    bool isTiled = findOp(entry, [](Operation *op) { return op->hasAttr(nestAttribute); });
+    return isTiled ? "streamtensor-convert-tensor-to-kernel" : "lockstep-isolate-entry";
   }
   if (llvm::any_of(kernels.front().getBody()->getTerminator()->getOperandTypes(),
                    llvm::IsaPred<ITensorType>))
@@ -104,11 +106,9 @@ static std::vector<Step> allSteps(const CompileOptions &options) {
       llvm::formatv("{{board={0} dsp={1}}", quoteOption(options.board), options.dsp.value_or(-1));
   std::string entry = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
   return {
-      Step::of("linalg", "lockstep-select-entry" + entry),
-      Step::of("linalg", "symbol-dce"),
-      Step::of("linalg", "inline"),
-      Step::of("linalg", "convert-elementwise-to-linalg"),
-      Step::of("linalg", "linalg-generalize-named-ops"),
+      Step::of("linalg", "lockstep-isolate-entry" + entry),
+      Step::of("linalg", "lockstep-name-layers"),
+      Step::of("linalg", "lockstep-generalize-ops{keep-concats=true}"),
       Step::of("linalg", "streamtensor-convert-tensor-primitive-to-linalg"),
       Step::of("linalg", "lockstep-fuse-elementwise"),
       // Last of the folding: it would put back compound ops that the next pass expands.

@@ -144,6 +144,17 @@ bool addSources(const json::Array *sources, std::vector<std::string> &arguments)
          });
 }
 
+/// Verilator would run on without a ROM's contents, and the design would get the blame.
+llvm::Error checkPresent(StringRef folder, std::initializer_list<const json::Array *> lists) {
+  for (const json::Array *files : llvm::make_filter_range(lists, std::identity()))
+    for (const json::Value &file : *files)
+      if (std::string path = joinPath(folder, file.getAsString().value_or(""));
+          !llvm::sys::fs::is_regular_file(path))
+        return makeProblem(ProblemKind::BadInput,
+                           "the manifest lists this file, and it is missing; compile again", path);
+  return llvm::Error::success();
+}
+
 class VerilatorRunner : public Runner {
 public:
   StringRef name() const override { return "rtl"; }
@@ -204,6 +215,10 @@ public:
       return makeProblem(ProblemKind::BadInput,
                          "needs 'sources' and a 'bench', as 'compile --target rtl' writes them",
                          joinPath(folder, "manifest.json"));
+    if (llvm::Error error =
+            checkPresent(folder, {manifest->details.getArray("sources"),
+                                  manifest->details.getArray("roms"), bench->getArray("sources")}))
+      return error;
     auto built = runCommand({arguments, scratch->path().str(), deadline});
     if (!built)
       return built.takeError();

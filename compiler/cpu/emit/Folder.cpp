@@ -1,7 +1,7 @@
 #include "compiler/cpu/emit/Folder.h"
 
+#include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
 #include "compiler/cpu/emit/CSources.h"
 #include "compiler/cpu/emit/Object.h"
 #include "semantics/ir/Files.h"
@@ -42,8 +42,7 @@ static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
 
   static constexpr std::array runtime = {"abort", "free", "malloc", "puts"};
   for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (function.isExternal() && !isLibmFunction(function.getName()) &&
-        !llvm::is_contained(runtime, function.getName()) &&
+    if (function.isExternal() && !llvm::is_contained(runtime, function.getName()) &&
         !SymbolTable::symbolKnownUseEmpty(function, module))
       return makeProblem(ProblemKind::Unsupported,
                          "'" + function.getName() + "' has no body; define it in the program",

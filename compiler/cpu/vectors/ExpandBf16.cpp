@@ -1,5 +1,5 @@
+#include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

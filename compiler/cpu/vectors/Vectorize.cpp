@@ -1,5 +1,5 @@
+#include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
 #include "compiler/cpu/tiles/LoopNest.h"
 #include "compiler/cpu/vectors/Strip.h"
 

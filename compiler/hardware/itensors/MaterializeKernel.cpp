@@ -13,17 +13,22 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_MATERIALIZEKERNEL
 #include "compiler/hardware/Passes.h.inc"
 
+/// A kernel's argument, numbered as the function's argument that it stands for.
+static std::string inputName(BlockArgument argument) {
+  Operation *kernel = argument.getOwner()->getParentOp();
+  auto input = dyn_cast<BlockArgument>(kernel->getOperand(argument.getArgNumber()));
+  return "input_" + std::to_string((input ? input : argument).getArgNumber());
+}
+
 static void materializeRead(KernelOp kernel, BlockArgument argument, UniqueNames &names) {
   auto type = dyn_cast<ITensorType>(argument.getType());
   if (!type)
     return;
-  Value tensor = kernel.getInputs()[argument.getArgNumber()];
-  argument.setType(tensor.getType());
+  argument.setType(kernel.getInputs()[argument.getArgNumber()].getType());
   SmallVector<OpOperand *> readers(llvm::make_pointer_range(argument.getUses()));
   if (readers.empty())
     return;
-  auto input = dyn_cast<BlockArgument>(tensor);
-  std::string name = names.take("read_input_" + Twine((input ? input : argument).getArgNumber()));
+  std::string name = names.take("read_" + inputName(argument));
   auto builder = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), kernel.getBody());
   Values tiles = buildTask(builder, name, type.getTrips(), type.getSteps(), type,
                            [&](ValueRange indices, ValueRange stream) -> Values {
@@ -84,13 +89,26 @@ static Value padTile(ImplicitLocOpBuilder &builder, Value tile, ValueRange count
   });
 }
 
-static void materializeConverter(ITensorConverterOp converter, UniqueNames &names) {
+/// The name of the task or the input that `stream` comes from, through forks and converters.
+static std::string originOf(Value stream) {
+  while (Operation *source = stream.getDefiningOp()) {
+    if (auto task = dyn_cast<TaskOp>(source))
+      return task.getName().str();
+    if (source->getNumOperands() == 0)
+      return "stream";
+    stream = source->getOperand(0);
+  }
+  return inputName(cast<BlockArgument>(stream));
+}
+
+static void materializeConverter(ITensorConverterOp converter, StringRef origin,
+                                 UniqueNames &names) {
   ImplicitLocOpBuilder builder(converter.getLoc(), converter);
   Type element = converter.getType().getScalarType();
   ConverterPlan plan = ConverterPlan::of(TileOrder::of(converter.getSource().getType()),
                                          TileOrder::of(converter.getType()),
                                          converter.getPadLow().value_or(ArrayRef<int64_t>()));
-  std::string name = names.take("convert");
+  std::string name = names.take("convert_" + origin);
   ITensorType blockType = plan.blocks.type(element);
   Value blocks = buildFillTask(builder, names.take(name + "_fill"),
                                castTo(builder, converter.getSource(), plan.from.type(element)),
@@ -129,6 +147,9 @@ static LogicalResult materialize(KernelOp kernel) {
   if (!suits)
     return kernel.emitOpError("needs tensors as the tokens of its DMAs and converters");
 
+  DenseMap<Operation *, std::string> origins;
+  for (ITensorConverterOp converter : collect<ITensorConverterOp>(kernel))
+    origins[converter] = originOf(converter.getSource());
   UniqueNames names;
   for (auto task : kernel.getOps<TaskOp>())
     names.take(task.getName());
@@ -139,7 +160,7 @@ static LogicalResult materialize(KernelOp kernel) {
   for (ITensorForkOp fork : collect<ITensorForkOp>(kernel))
     materializeFork(fork, names);
   for (ITensorConverterOp converter : collect<ITensorConverterOp>(kernel))
-    materializeConverter(converter, names);
+    materializeConverter(converter, origins[converter], names);
   eraseDeadOps(kernel);
   return success();
 }

@@ -151,7 +151,9 @@ private:
 static std::string nameOf(linalg::GenericOp generic) {
   if (auto named = generic.getLoc()->findInstanceOf<NameLoc>())
     return named.getName().str();
-  return generic.getNumReductionLoops() == 0 ? "map" : "reduce";
+  std::string kind = generic.getNumReductionLoops() == 0 ? "map" : "reduce";
+  auto place = generic.getLoc()->findInstanceOf<FileLineColLoc>();
+  return place ? kind + "_line" + std::to_string(place.getLine()) : kind;
 }
 
 namespace {

@@ -34,8 +34,11 @@ static int64_t cycleLimit(const Design &design) {
 static json::Object describe(const Design &design, const Board &board, const FileTexts &files) {
   json::Array sources;
   json::Array benchSources;
+  json::Array roms;
   for (const auto &[path, contents] : files)
-    if (!StringRef(path).ends_with(".hex"))
+    if (StringRef(path).ends_with(".hex"))
+      roms.push_back(path);
+    else
       (StringRef(path).starts_with("rtl/") ? sources : benchSources).push_back(path);
   json::Array ports;
   for (const auto &[value, channel] : design.channels)
@@ -48,6 +51,7 @@ static json::Object describe(const Design &design, const Board &board, const Fil
                       {"clock_mhz", board.clockMhz},
                       {"top", design.topModule()},
                       {"sources", std::move(sources)},
+                      {"roms", std::move(roms)},
                       {"ports", std::move(ports)},
                       {"bench", json::Object{{"top", benchModule},
                                              {"sources", std::move(benchSources)},

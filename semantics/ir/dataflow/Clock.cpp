@@ -120,6 +120,7 @@ void Clock::advance(Task &task) {
     seekDue(task, event);
   }
   ++task.time;
+  task.timing.busyCycles += task.timing.firstCycle == never ? 0 : 1;
   task.timing.lastCycle = lastAdvance = now;
 }
 
@@ -207,7 +208,6 @@ std::vector<TaskTiming> Clock::taskTimings() const {
   for (const Task &task : tasks) {
     timings.push_back(task.timing);
     timings.back().firstCycle = std::max<int64_t>(task.timing.firstCycle, 0);
-    timings.back().busyCycles = task.time;
   }
   return timings;
 }

@@ -19,7 +19,7 @@ struct TaskTiming {
   std::string name;
   int64_t firstCycle = 0; ///< The cycle of its first channel op.
   int64_t lastCycle = 0;  ///< The last cycle in which it advanced.
-  int64_t busyCycles = 0; ///< The cycles in which it advanced.
+  int64_t busyCycles = 0; ///< The cycles in which it advanced, from the first on.
 };
 
 struct FifoTiming {

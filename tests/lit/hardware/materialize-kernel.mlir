@@ -10,10 +10,10 @@
 // CHECK: dataflow.task "read_input_0"
 // CHECK: dataflow.task "read_input_1"
 // The column loop is shared, so a block is one column of tiles.
-// CHECK: dataflow.task "convert_fill" {{.*}} !dataflow.itensor<tensor<8x2xi8>, trips [4]
-// CHECK: dataflow.task "convert_drain"
+// CHECK: dataflow.task "convert_input_0_fill" {{.*}} !dataflow.itensor<tensor<8x2xi8>, trips [4]
+// CHECK: dataflow.task "convert_input_0_drain"
 // Unequal tiles share blocks of their least common multiple.
-// CHECK: dataflow.task "convert_2_fill" {{.*}} !dataflow.itensor<tensor<6xi8>, trips [4]
+// CHECK: dataflow.task "convert_input_1_fill" {{.*}} !dataflow.itensor<tensor<6xi8>, trips [4]
 // CHECK: dataflow.task "write_output_0"
 // CHECK: dataflow.task "write_output_1"
 func.func @main(%x: tensor<8x8xi8>, %y: tensor<24xi8>) -> (tensor<8x8xi8>, tensor<24xi8>) {

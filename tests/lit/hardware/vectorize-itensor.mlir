@@ -3,7 +3,7 @@
 // RUN: lockstep check %t.mlir --pipeline streamtensor-vectorize-itensor
 
 // A block stays a tensor.
-// CHECK: dataflow.task "convert_fill" {{.*}} !dataflow.itensor<tensor<1x8xi8>
+// CHECK: dataflow.task "convert_input_0_fill" {{.*}} !dataflow.itensor<tensor<1x8xi8>
 // CHECK: vector.transfer_write
 // Eight lanes multiply, a tree sums four terms for each of two outputs, and one add accumulates.
 // CHECK: dataflow.task "dense" {{.*}} !dataflow.itensor<vector<1x2xi32>

@@ -1,4 +1,4 @@
-// Functions that come from the C library.
+// Functions that are expanded into arithmetic.
 func.func @main(%x: tensor<3x7xf32>) -> (tensor<3x7xf32>, tensor<3x7xf32>, tensor<3x7xf32>, tensor<3x7xf32>) {
   %tanh = math.tanh %x : tensor<3x7xf32>
   %exp = math.exp %tanh : tensor<3x7xf32>

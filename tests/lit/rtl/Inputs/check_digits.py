@@ -23,3 +23,5 @@ assert rtl["cycles"] <= 8000, rtl
 # The layers overlap: the last has begun long before the first is through.
 tasks = {task["name"]: task for task in estimate["tasks"]}
 assert tasks["matmul"]["first_cycle"] < tasks["conv_2d_nchw_fchw"]["last_cycle"] / 4, tasks
+for task in tasks.values():
+    assert 0 < task["busy_cycles"] <= task["last_cycle"] - task["first_cycle"] + 1, task

@@ -1,17 +1,15 @@
+#include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
 #include "semantics/ir/Signature.h"
 #include "semantics/ir/Tensor.h"
 
-#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace lockstep::cpu {
 
-#define GEN_PASS_DEF_ISOLATEENTRY
+#define GEN_PASS_DEF_CHECKCPUSUPPORT
 #include "compiler/cpu/Passes.h.inc"
 
 static bool isSupportedElement(Type type) {
@@ -56,18 +54,14 @@ static LogicalResult checkType(Operation *op, Type type) {
 }
 
 static LogicalResult checkOp(Operation *op) {
-  static constexpr std::array dialects = {
-      "affine", "arith", "bufferization", "cf",  "func",   "index", "linalg",
-      "llvm",   "math",  "memref",        "scf", "tensor", "ub",    "vector"};
-  if (!op->isRegistered() || !llvm::is_contained(dialects, op->getName().getDialectNamespace()) ||
-      isa<vector::PrintOp, linalg::WinogradFilterTransformOp, linalg::WinogradInputTransformOp,
+  if (isa<vector::PrintOp, linalg::WinogradFilterTransformOp, linalg::WinogradInputTransformOp,
           linalg::WinogradOutputTransformOp>(op))
     return emitError(op->getLoc())
            << "'" << op->getName() << "' is not supported on a CPU; express it in linalg, tensor, "
            << "memref, scf or arith ops";
   if (auto call = dyn_cast<func::CallOp>(op)) {
     auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
-    if (callee.isExternal() && !isLibmFunction(call.getCallee()))
+    if (callee.isExternal() && !isApproximatedMath(call))
       return emitError(op->getLoc())
              << "'" << call.getCallee() << "' has no body; define it in the program";
   }
@@ -104,58 +98,19 @@ static LogicalResult checkEntry(FunctionOpInterface entry, ModuleOp module) {
   return success();
 }
 
-static void inlineReadOnlyGlobals(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  for (auto global : module.getOps<ml_program::GlobalOp>()) {
-    auto value = dyn_cast_or_null<TypedAttr>(global.getValueAttr());
-    auto uses = SymbolTable::getSymbolUses(global, module);
-    auto reads = [&](const SymbolTable::SymbolUse &use) {
-      return isa<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(use.getUser()) &&
-             arith::ConstantOp::isBuildableWith(value, use.getUser()->getResult(0).getType());
-    };
-    if (!value || !uses || !llvm::all_of(*uses, reads))
-      continue;
-    for (const SymbolTable::SymbolUse &use : *uses) {
-      rewriter.setInsertionPoint(use.getUser());
-      rewriter.replaceOpWithNewOp<arith::ConstantOp>(use.getUser(), value);
-    }
-  }
-}
-
 namespace {
 
-struct IsolateEntry : impl::IsolateEntryBase<IsolateEntry> {
+struct CheckCpuSupport : impl::CheckCpuSupportBase<CheckCpuSupport> {
   using Base::Base;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
     FunctionOpInterface function = entryOrDiagnose(module, entry);
-    if (!function)
-      return signalPassFailure();
-
-    for (Operation &op : llvm::make_early_inc_range(module.getOps())) {
-      // A transform script beside the program is no part of it.
-      if (isa<ModuleOp>(op) && !cast<ModuleOp>(op).getSymName())
-        op.erase();
-      else if (auto symbol = dyn_cast<SymbolOpInterface>(op))
-        &op == function ? symbol.setPublic() : symbol.setPrivate();
-    }
-    inlineReadOnlyGlobals(module);
-
-    OpPassManager passes(ModuleOp::getOperationName());
-    // By default the inliner canonicalizes, which miscompiles some `scf.while` loops.
-    passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-    passes.addPass(createSymbolDCEPass());
-    if (failed(runPipeline(passes, module)) || failed(checkEntry(function, module)))
+    if (!function || failed(checkEntry(function, module)))
       return signalPassFailure();
     for (auto kept : module.getOps<FunctionOpInterface>())
       if (findOp(kept, [](Operation *op) { return failed(checkOp(op)); }))
         return signalPassFailure();
-
-    module.walk([&](arith::ArithFastMathInterface op) {
-      op->setAttr(op.getFastMathAttrName(),
-                  arith::FastMathFlagsAttr::get(&getContext(), arith::FastMathFlags::none));
-    });
   }
 };
 

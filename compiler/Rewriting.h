@@ -1,4 +1,4 @@
-// Small steps that several CPU passes share.
+// Small steps that several passes share.
 #pragma once
 
 #include "mlir/IR/BuiltinOps.h"
@@ -6,7 +6,7 @@
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/PassManager.h"
 
-namespace lockstep::cpu {
+namespace lockstep {
 
 /// Every op of a kind under `root`, inner ones first, so that the caller may replace them.
 template <typename OpType>
@@ -34,4 +34,4 @@ void removeRedundantOps(mlir::Operation *root);
 /// `element` in the shape of `like`, which is a scalar or a vector.
 mlir::Type withElement(mlir::Type like, mlir::Type element);
 
-} // namespace lockstep::cpu
+} // namespace lockstep

@@ -1,14 +1,14 @@
-#include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
+#include "compiler/Passes.h"
+#include "compiler/Rewriting.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 using namespace mlir;
 
-namespace lockstep::cpu {
+namespace lockstep {
 
 #define GEN_PASS_DEF_FUSEELEMENTWISE
-#include "compiler/cpu/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 static bool isPlain(linalg::GenericOp op) {
   return op.hasPureTensorSemantics() && !op.hasDynamicShape() && isMemoryEffectFree(op) &&
@@ -81,4 +81,4 @@ struct FuseElementwise : impl::FuseElementwiseBase<FuseElementwise> {
 
 } // namespace
 
-} // namespace lockstep::cpu
+} // namespace lockstep

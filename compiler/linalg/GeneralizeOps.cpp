@@ -1,5 +1,5 @@
-#include "compiler/cpu/Passes.h"
-#include "compiler/cpu/Rewriting.h"
+#include "compiler/Passes.h"
+#include "compiler/Rewriting.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -7,10 +7,10 @@
 
 using namespace mlir;
 
-namespace lockstep::cpu {
+namespace lockstep {
 
 #define GEN_PASS_DEF_GENERALIZEOPS
-#include "compiler/cpu/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 /// Upstream's decomposition, or failure for a form that it does not cover.
 static LogicalResult decompose(RewriterBase &rewriter, Operation *op) {
@@ -45,21 +45,24 @@ static void fillSplatOperands(RewriterBase &rewriter, linalg::LinalgOp op) {
 namespace {
 
 struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
+  using Base::Base;
+
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (Operation *op : collect<Operation *>(getOperation())) {
       if (isa<linalg::PackOp, linalg::UnPackOp, linalg::SoftmaxOp>(op) &&
           (!cast<DestinationStyleOpInterface>(op).hasPureTensorSemantics() ||
            failed(decompose(rewriter, op)))) {
-        emitError(op->getLoc()) << "a CPU takes '" << op->getName()
-                                << "' only on tensors of static shape";
+        emitError(op->getLoc()) << "'" << op->getName()
+                                << "' is compiled only on tensors, with tiles of constant size";
         return signalPassFailure();
       }
     }
 
     RewritePatternSet patterns(&getContext());
     linalg::populateElementwiseToLinalgConversionPatterns(patterns);
-    tensor::populateDecomposeTensorConcatPatterns(patterns);
+    if (!keepConcats)
+      tensor::populateDecomposeTensorConcatPatterns(patterns);
     applyWithoutFolding(getOperation(), std::move(patterns));
 
     for (linalg::LinalgOp op : collect<linalg::LinalgOp>(getOperation()))
@@ -72,4 +75,4 @@ struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
 
 } // namespace
 
-} // namespace lockstep::cpu
+} // namespace lockstep

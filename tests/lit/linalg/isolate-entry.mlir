@@ -23,57 +23,16 @@ func.func @unused(%x: tensor<?xf32>) {
 }
 
 // -----
-// expected-error @below {{'tensor<?xf32>', whose shape is dynamic}}
-func.func @main(%x: tensor<?xf32>) {
-  return
-}
-
-// -----
-// expected-error @below {{use row-major buffers}}
-func.func @main(%x: memref<4xf32, strided<[2]>>) {
-  return
-}
-
-// -----
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
-  // expected-error @below {{'tosa.abs' is not supported on a CPU}}
+  // expected-error @below {{'tosa.abs' cannot be compiled for this target; lower it first, with 'mlir-opt}}
   %y = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
 
 // -----
-func.func @main(%x: f32) -> f32 {
-  // expected-error @below {{a CPU cannot compute with 'f8E5M2'}}
-  %small = arith.truncf %x : f32 to f8E5M2
-  %y = arith.extf %small : f8E5M2 to f32
-  return %y : f32
-}
-
-// -----
-func.func private @elsewhere()
-func.func @main() {
-  // expected-error @below {{'elsewhere' has no body}}
-  call @elsewhere() : () -> ()
-  return
-}
-
-// -----
 ml_program.global private mutable @state(dense<0> : tensor<i64>) : tensor<i64>
 func.func @main(%x: tensor<i64>) {
-  // expected-error @below {{'ml_program.global_store' is not supported on a CPU}}
+  // expected-error @below {{'ml_program.global_store' cannot be compiled for this target}}
   ml_program.global_store @state = %x : tensor<i64>
   return
-}
-
-// -----
-// expected-error @below {{is larger than a process's memory can be}}
-func.func @main(%x: tensor<4000000000x4000000000xf32>) {
-  return
-}
-
-// -----
-func.func @main(%x: memref<8xi1>, %i: index) -> vector<8xi1> {
-  // expected-error @below {{loads and stores vectors only of 8, 16, 32, 64 or 128-bit elements}}
-  %bits = vector.load %x[%i] : memref<8xi1>, vector<8xi1>
-  return %bits : vector<8xi1>
 }

@@ -1,4 +1,4 @@
-#include "compiler/cpu/Rewriting.h"
+#include "compiler/Rewriting.h"
 
 #include "semantics/ir/Signature.h"
 
@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace lockstep::cpu {
+namespace lockstep {
 
 Operation *findOp(Operation *root, function_ref<bool(Operation *)> matches) {
   Operation *found = nullptr;
@@ -57,4 +57,4 @@ Type withElement(Type like, Type element) {
   return vector ? vector.clone(element) : element;
 }
 
-} // namespace lockstep::cpu
+} // namespace lockstep

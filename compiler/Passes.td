@@ -1,0 +1,37 @@
+include "compiler/PassBase.td"
+
+def IsolateEntry : LockstepPass<"isolate-entry"> {
+  let summary = "Keep only what the entry runs";
+  let description = [{
+    Inlines calls, turns `ml_program` globals that are only read into constants, drops unused
+    symbols and clears fast-math flags. Refuses ops of dialects that no target compiles. Exact.
+  }];
+  let options = [entryOption];
+}
+
+def GeneralizeOps : LockstepPass<"generalize-ops"> {
+  let summary = "Write structured ops as linalg.generic";
+  let description = [{
+    Covers named linalg ops, softmax, pack, unpack, concat, arithmetic on whole tensors and the
+    splat constants that these read. Pads, slices and reshapes stay. Exact.
+  }];
+  let options = [Option<"keepConcats", "keep-concats", "bool", "false", "Leave tensor.concat">];
+}
+
+def FuseElementwise : LockstepPass<"fuse-elementwise"> {
+  let summary = "Compute an elementwise op inside its only user";
+  let description = [{
+    Expects `linalg.generic` on tensors. Arithmetic is fused only where it is not repeated;
+    transposes and broadcasts are fused into any user, contractions included. Ops whose maps are
+    not plain permutations and projections stay apart. Exact.
+  }];
+}
+
+def ExpandMath : LockstepPass<"expand-math"> {
+  let summary = "Compute math functions with plain arithmetic";
+  let description = [{
+    Replaces `math` ops, LLVM intrinsics and calls to the C library, such as `exp`, on f16, bf16,
+    f32 and f64. The code has no branch, table or fused multiply-add. Functions that IEEE 754
+    defines exactly, such as `sqrt`, stay. Approximates, within 4 ulps; see docs/math.md.
+  }];
+}

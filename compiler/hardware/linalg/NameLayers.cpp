@@ -1,0 +1,24 @@
+#include "compiler/hardware/PassSupport.h"
+
+using namespace mlir;
+
+namespace lockstep::hardware {
+
+#define GEN_PASS_DEF_NAMELAYERS
+#include "compiler/hardware/Passes.h.inc"
+
+namespace {
+
+struct NameLayers : impl::NameLayersBase<NameLayers> {
+  void runOnOperation() override {
+    getOperation().walk([&](Operation *op) {
+      if (isa<linalg::LinalgOp, linalg::PackOp, linalg::UnPackOp>(op) &&
+          !isa<linalg::GenericOp>(op) && !op->getLoc()->findInstanceOf<NameLoc>())
+        op->setLoc(NameLoc::get(StringAttr::get(&getContext(), op->getName().stripDialect()),
+                                op->getLoc()));
+    });
+  }
+};
+
+} // namespace
+} // namespace lockstep::hardware
