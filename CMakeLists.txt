@@ -9,6 +9,7 @@ add_subdirectory(compiler)
 add_subdirectory(sim)
 add_subdirectory(golden)
 add_subdirectory(tools)
+add_subdirectory(bench)
 
 enable_testing()
 add_subdirectory(tests)
