@@ -110,7 +110,7 @@ llvm::Expected<bool> Trial::counts(const Case &source, ModuleOp before, ModuleOp
   options.seed = static_cast<int64_t>(seed) + 1;
   auto generator = InputGenerator::create(
       source.signature.inputs, std::vector<std::optional<Tensor>>(source.signature.inputs.size()),
-      options);
+      options, *source.module);
   if (!generator)
     return generator.takeError();
   bool counted = false;

@@ -163,6 +163,7 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     auto inputs = target ? chooseInputs(source, *target == nullptr, report) : target.takeError();
     if (!inputs)
       return inputs.takeError();
+    findOverflows(source, *inputs, report);
     auto result = *target ? runTarget(source, **target, *inputs) : runInterpreter(source, *inputs);
     if (!result)
       return result.takeError();

@@ -41,7 +41,7 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
     types[position] = inputSets.front().inputs[position].type();
     given[position].reset();
   }
-  auto generator = InputGenerator::create(types, std::move(given), source.options);
+  auto generator = InputGenerator::create(types, std::move(given), source.options, *source.module);
   if (!generator)
     return generator.takeError();
 
@@ -52,6 +52,8 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
   for (unsigned candidate = 0;
        inputSets.size() < wanted && candidate < count * InputGenerator::distributions;
        ++candidate) {
+    if (inputSets.empty() && candidate == InputGenerator::distributions)
+      break;
     std::string name = InputGenerator::describe(candidate).str();
     if (unsigned round = candidate / InputGenerator::distributions)
       name += "-" + std::to_string(round + 1);
@@ -76,8 +78,16 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
   if (!firstProblem)
     return llvm::Error::success();
   if (inputSets.empty()) {
-    notes.emplace_back("nothing was checked: no generated set of inputs was usable; give inputs, "
-                       "or steer them with --range and --shape");
+    // No choice of values fills a tensor or ends a race.
+    bool isStructural =
+        firstProblem->kind == ProblemKind::Race ||
+        llvm::is_contained<StringRef>(
+            {"tensor.empty", "memref.alloc", "memref.alloca", "bufferization.alloc_tensor"},
+            StringRef(firstProblem->op));
+    notes.push_back(std::string("nothing was checked: ") +
+                    (isStructural ? "the source goes wrong on every set of inputs"
+                                  : "no generated set of inputs was usable; give inputs, or steer "
+                                    "them with --range and --shape"));
     return llvm::make_error<Problem>(*firstProblem);
   }
   notes.push_back("dropped the " + llvm::join(dropped, ", ") +
@@ -124,14 +134,21 @@ std::string Reference::restart(Form form, const Results &results) {
   return llvm::join(drifts, "; ");
 }
 
+void findOverflows(const Case &source, ArrayRef<Tensor> inputs, Report &report) {
+  if (!source.options.showOverflows)
+    return;
+  source.announce("", "looking for overflows");
+  InterpreterOptions options = source.interpreterOptions();
+  options.overflows = &report.overflows.emplace();
+  if (llvm::Error error = interpret(*source.module, inputs, options).takeError())
+    report.notes.push_back("the search for overflows ended early: " +
+                           llvm::toString(std::move(error)));
+}
+
 void Reference::describeSource(Report &report) {
   const InputSet &first = inputSets.front();
-  if (source.options.showOverflows) {
-    source.announce("", "looking for overflows");
-    InterpreterOptions options = source.interpreterOptions();
-    options.overflows = &report.overflows.emplace();
-    llvm::consumeError(program.run(program.module, first.inputs, options).takeError());
-  }
+  report.hasExpectedOutputs = !source.expected.empty();
+  findOverflows(source, first.inputs, report);
   bool isCheap = first.seconds <= source.options.cheapSeconds || judges.contains(0);
   if (!isCheap || !coarsestFloatType(program.module))
     return;

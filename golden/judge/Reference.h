@@ -15,6 +15,9 @@ struct InputSet {
 /// A program's outputs on each input set.
 using Results = std::vector<std::vector<Tensor>>;
 
+/// With `--overflows`, interprets the source once more and lists them in the report.
+void findOverflows(const Case &source, llvm::ArrayRef<Tensor> inputs, Report &report);
+
 class Reference {
 public:
   explicit Reference(const Case &source) : source(source), program{*source.module} {}

@@ -37,9 +37,7 @@ static json::Object outcomeFields(const Outcome &outcome) {
 }
 
 static json::Object pathFields(const PathReport &path, bool compared) {
-  json::Object fields = outcomeFields(path.outcome);
-  if (!compared)
-    fields.erase("exact");
+  json::Object fields = compared ? outcomeFields(path.outcome) : json::Object();
   if (path.ran) {
     fields["ran"] = nameOf(*path.ran);
     // No target hands an op to the host: it takes the whole program or refuses it.

@@ -100,6 +100,7 @@ struct Report {
   std::vector<std::string> errors; ///< Each with its place and cause.
   std::vector<std::string> inputSets, notes;
   std::vector<PathReport> paths;
+  bool hasExpectedOutputs = false;
   bool illConditioned = false; ///< A note says where.
   std::optional<Blame> blame;
   std::optional<dataflow::Estimate> estimate;

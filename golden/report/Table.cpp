@@ -33,22 +33,31 @@ static std::string passesText(llvm::ArrayRef<StepReport> steps) {
   int64_t changed = std::ssize(steps) - count(Status::Unchanged);
   if (steps.empty())
     return "-";
+  if (changed == 0)
+    return "none changed the IR";
   return llvm::formatv("{0} of {1}", changed - count(Status::Skipped), changed);
 }
 
 static void printChecks(const Report &report, llvm::raw_ostream &os) {
   std::vector<Row> rows = {{"path", "ran", "passes checked", "cycles", "verdict"}};
   // Paths left out for one reason share a line below the table.
-  llvm::MapVector<llvm::StringRef, llvm::SmallVector<llvm::StringRef>> remarks;
+  llvm::MapVector<std::string, llvm::SmallVector<llvm::StringRef>, std::map<std::string, unsigned>>
+      remarks;
   for (const PathReport &path : report.paths) {
     const Outcome &outcome = path.outcome;
     bool toldElsewhere =
         outcome.status == Status::Error || (report.blame && report.blame->path == path.name);
     if (!outcome.reason.empty() && !toldElsewhere)
-      remarks[outcome.reason].push_back(path.name);
+      remarks[(outcome.status == Status::Unavailable ? "unavailable: " : "") + outcome.reason]
+          .push_back(path.name);
+    std::string verdict = verdictText(outcome.status, outcome.exact);
+    if (path.name == interpreterPath && outcome.status == Status::Agree)
+      verdict =
+          report.hasExpectedOutputs ? verdict + ", with the expected output" : "the reference";
+    if (outcome.status == Status::Unavailable && !outcome.reason.empty() && !toldElsewhere)
+      continue;
     rows.push_back({path.name, path.ran ? nameOf(*path.ran).str() : "-", passesText(path.steps),
-                    path.cycles ? std::to_string(*path.cycles) : "-",
-                    verdictText(outcome.status, outcome.exact)});
+                    path.cycles ? std::to_string(*path.cycles) : "-", verdict});
   }
   printTable(rows, os);
   for (const auto &[reason, names] : remarks)
