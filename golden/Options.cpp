@@ -1,11 +1,23 @@
 #include "golden/Options.h"
 
+#include "golden/passes/PassKinds.h"
+
 namespace lockstep {
 
 static constexpr double defaultTimeout = 600;
 static constexpr double longestTimeout = 1e9;
 
-void CaseOptions::fillFrom(const CaseOptions &fallback) {
+void CaseOptions::fillFrom(CaseOptions fallback) {
+  // A pipeline and a second file are two answers to one question.
+  if (pipeline || against) {
+    fallback.pipeline.reset();
+    fallback.against.reset();
+  } else {
+    pipelinePlace = fallback.pipelinePlace;
+  }
+  llvm::erase_if(fallback.passKinds,
+                 [&](const std::string &kind) { return llvm::is_contained(passKinds, kind); });
+  passKinds.insert(passKinds.begin(), fallback.passKinds.begin(), fallback.passKinds.end());
   forEach([&]<typename T>(llvm::StringRef, T CaseOptions::*member) {
     if (this->*member == T())
       this->*member = fallback.*member;
@@ -29,7 +41,9 @@ llvm::Error CaseOptions::validate(llvm::StringRef place) const {
     return refuse("sets", "from 0 to 1000", *sets);
   if (timeout && (std::isnan(*timeout) || *timeout <= 0))
     return refuse("timeout", "a positive number of seconds", *timeout);
-  return llvm::Error::success();
+  if (pipeline && against)
+    return refuse("against", "used without a pipeline", "both");
+  return validatePassKinds(passKinds, place);
 }
 
 CompileOptions CaseOptions::forCompiler() const {
@@ -39,9 +53,12 @@ CompileOptions CaseOptions::forCompiler() const {
   return options;
 }
 
+double CaseOptions::timeoutSeconds() const {
+  return std::min(timeout.value_or(defaultTimeout), longestTimeout);
+}
+
 Deadline CaseOptions::deadline(double share) const {
-  std::chrono::duration<double> span(share *
-                                     std::min(timeout.value_or(defaultTimeout), longestTimeout));
+  std::chrono::duration<double> span(share * timeoutSeconds());
   return std::chrono::steady_clock::now() +
          std::chrono::duration_cast<std::chrono::steady_clock::duration>(span);
 }

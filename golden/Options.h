@@ -21,14 +21,21 @@ struct CaseOptions {
   std::optional<bool> everyPass;
   std::optional<bool> cast; ///< Converts stored tensors even where values change.
   std::vector<std::string> paths;
-  std::vector<std::string> shapes; ///< Each `ARG=2x8`.
-  std::vector<std::string> ranges; ///< Each `ARG=0:99`.
+  std::vector<std::string> shapes;    ///< Each `ARG=2x8`.
+  std::vector<std::string> ranges;    ///< Each `ARG=0:99`.
+  std::vector<std::string> passKinds; ///< Each `NAME=KIND`. The last for a name counts.
+  std::optional<std::string> against; ///< A later form of the program, in place of a pipeline.
+  /// Where in a case.toml `pipeline` stands. If set, it is a stranger's, and is vetted and
+  /// confined.
+  std::string pipelinePlace;
 
   /// Calls `visit(key, member)` with each option's name as a flag and a pointer to its member.
   template <typename Visitor>
   static void forEach(Visitor visit) {
     visit("entry", &CaseOptions::entry);
     visit("pipeline", &CaseOptions::pipeline);
+    visit("pass-kind", &CaseOptions::passKinds);
+    visit("against", &CaseOptions::against);
     visit("path", &CaseOptions::paths);
     visit("board", &CaseOptions::board);
     visit("cpu", &CaseOptions::cpu);
@@ -45,11 +52,12 @@ struct CaseOptions {
   }
 
   /// Takes from `fallback` each option that is not set here.
-  void fillFrom(const CaseOptions &fallback);
+  void fillFrom(CaseOptions fallback);
   /// Refuses numbers out of range. `place` is the file that they came from, if any.
   llvm::Error validate(llvm::StringRef place) const;
 
   CompileOptions forCompiler() const;
+  double timeoutSeconds() const;
   /// The moment at which `share` of the timeout will have passed, counted from now.
   Deadline deadline(double share = 1) const;
 };
@@ -67,6 +75,9 @@ struct Options : CaseOptions {
   std::string outputFolder;
   std::string reproducerFolder;
   std::string compiledFolder; ///< Used in place of a freshly compiled folder.
+  std::vector<std::string> passPlugins, dialectPlugins;
+  std::string optTool; ///< Runs each pass of the pipeline, and loads the plugins.
+  std::string log;     ///< Another compiler's IR dumps, in place of a pipeline.
   int repeat = 1;
   int threads = 1;
   bool keep = false;

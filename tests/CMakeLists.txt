@@ -10,6 +10,10 @@ add_executable(lockstep-faulty faulty/Main.cpp faulty/WrongPasses.cpp)
 lockstep_configure(lockstep-faulty)
 target_link_libraries(lockstep-faulty PRIVATE lockstep_command)
 
+# Built as its users would build it, with none of Lockstep's settings.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/plugin ${PROJECT_BINARY_DIR}/plugin)
+add_custom_target(example DEPENDS example-opt ExamplePassesFixed)
+
 add_test(NAME lit COMMAND ${LLVM_BIN_DIR}/lit -sv -Dbuild=${PROJECT_BINARY_DIR}
                           -Dllvm=${LLVM_BIN_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 # lit uses every core itself.

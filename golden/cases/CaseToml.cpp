@@ -57,16 +57,21 @@ static llvm::Error readOption(llvm::StringRef key, const toml::node &node, llvm:
   if (options.board && options.board->find('/') != std::string::npos)
     return makeProblem(ProblemKind::BadInput,
                        "'board' must be a board's name, or a file beside this one", place);
+  if (options.against && options.against->find('/') != std::string::npos)
+    return makeProblem(ProblemKind::BadInput, "'against' must be a file beside this one", place);
+  if (key == "pipeline")
+    options.pipelinePlace = place;
   return options.validate(place);
 }
 
 llvm::Expected<CaseOptions> readCaseToml(llvm::StringRef path) {
-  auto text = readFile(path);
+  auto file = readFile(path);
+  auto text = file ? decodeText((*file)->getBuffer(), path) : file.takeError();
   if (!text)
     return text.takeError();
   toml::table table;
   try {
-    table = toml::parse(std::string_view((*text)->getBuffer()));
+    table = toml::parse(std::string_view(*text));
   } catch (const toml::parse_error &error) {
     return makeProblem(ProblemKind::BadInput, error.description(), placeOf(path, error.source()));
   }
@@ -84,6 +89,12 @@ llvm::Expected<CaseOptions> readCaseToml(llvm::StringRef path) {
   for (const auto &[key, node] : table)
     if (llvm::Error error = readOption(key.str(), node, placeOf(path, key.source()), options))
       return error;
+  if (options.against) {
+    llvm::StringRef folder = llvm::sys::path::parent_path(path);
+    options.against = joinPath(folder, *options.against);
+    if (llvm::Error error = checkInside(*options.against, folder))
+      return error;
+  }
   return options;
 }
 
@@ -106,6 +117,9 @@ llvm::Error writeCaseToml(llvm::StringRef path, llvm::StringRef heading,
   toml::table table{{"format", caseFormat}};
   CaseOptions::forEach(
       [&](std::string_view key, auto member) { writeValue(table, key, options.*member); });
+  // A file elsewhere is no part of the case.
+  if (options.against && options.against->find('/') != std::string::npos)
+    table.erase("against");
   std::ostringstream text;
   text << heading.str() << table << '\n';
   return writeFile(path, text.str());

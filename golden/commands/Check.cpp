@@ -1,90 +1,92 @@
 #include "golden/Commands.h"
-#include "golden/cases/Reproducer.h"
-#include "golden/commands/WithCase.h"
+#include "golden/Context.h"
 #include "golden/judge/Backend.h"
-#include "golden/judge/Pipeline.h"
+#include "golden/judge/Evidence.h"
 #include "golden/judge/StepCheck.h"
+#include "golden/passes/UserPasses.h"
 
 namespace lockstep {
 
 namespace {
 
+/// The user's own passes, of which the source has had the first `start`.
+struct UserPasses {
+  const Lowering *lowering = nullptr;
+  size_t start = 0;
+};
+
 /// One program's check. It fills the report path by path, and blames the first finding.
 class Check {
 public:
-  Check(const Case &source, Report &report) : source(source), report(report), reference(source) {}
+  Check(const Case &source, UserPasses passes, Report &report)
+      : source(source), passes(passes), report(report), reference(source) {}
 
   llvm::Error run();
 
 private:
   llvm::Error checkSource(PathReport &path);
-  llvm::Error checkPipeline(PathReport &path, std::vector<Step> steps);
+  llvm::Error checkUserPasses(PathReport &path);
   llvm::Error checkTarget(PathReport &path);
   llvm::Expected<StepFindings> checkLowering(PathReport &path, const Lowering &lowering,
-                                             const Deadline &deadline);
+                                             size_t start, const Deadline &deadline);
   llvm::Expected<Outcome> checkBackend(PathReport &path, const Target &target,
                                        mlir::ModuleOp lowered, const StepFindings &findings,
                                        const Deadline &deadline);
   void addPath(llvm::StringRef name, bool named,
                llvm::function_ref<llvm::Error(PathReport &)> check);
   void blame(BlameKind kind, const PathReport &path, const Lowering *lowering = nullptr,
-             std::optional<size_t> step = {});
-  llvm::Error saveReproducer(const Blame &found, const Lowering *lowering) const;
+             llvm::ArrayRef<size_t> suspects = {});
 
   const Case &source;
+  UserPasses passes;
   Report &report;
   Reference reference;
+  std::optional<Results> sourceResults; ///< Kept while a quantized program is the reference.
 };
 
 } // namespace
 
-llvm::Error Check::saveReproducer(const Blame &found, const Lowering *lowering) const {
-  CaseFiles files = static_cast<const CaseFiles &>(source);
-  files.options.paths.clear();
-  if (found.path != pipelinePath) {
-    files.options.paths = {found.path};
-    files.options.pipeline.reset();
-  }
-  std::optional<size_t> set = found.outcome.inputSet;
-  if (set)
-    files.inputs.clear();
-  if (found.kind != BlameKind::ExpectedOutput)
-    files.expected.clear();
-
-  llvm::StringRef folder = found.reproducer;
-  if (llvm::Error error = copyCase(files, folder))
-    return error;
-  if (set)
-    if (llvm::Error error = writeTensors(folder, "input", reference.sets()[*set].inputs))
-      return error;
-  if (!lowering || !found.step)
-    return llvm::Error::success();
-  size_t step = *found.step;
-  if (llvm::Error error =
-          writeProgram(joinPath(folder, "before.mlir"), lowering->before(step, source)))
-    return error;
-  return writeProgram(joinPath(folder, "after.mlir"),
-                      step < lowering->forms.size() ? *lowering->forms[step] : *lowering->last);
+void Check::blame(BlameKind kind, const PathReport &path, const Lowering *lowering,
+                  llvm::ArrayRef<size_t> suspects) {
+  const InputSet *set = path.outcome.inputSet ? &reference.sets()[*path.outcome.inputSet] : nullptr;
+  fileBlame(report, kind, path, set ? set->name : "",
+            {source, *source.module, set ? &set->inputs : nullptr, lowering, suspects});
 }
 
-void Check::blame(BlameKind kind, const PathReport &path, const Lowering *lowering,
-                  std::optional<size_t> step) {
-  if (report.blame)
-    return;
-  Blame found{.kind = kind,
-              .outcome = path.outcome,
-              .path = path.name,
-              .pass = step ? lowering->steps[*step].pass : "",
-              .step = step,
-              .reproducer = source.options.reproducerFolder};
-  if (path.outcome.inputSet)
-    found.inputs = reference.sets()[*path.outcome.inputSet].name;
-  if (llvm::Error error =
-          found.reproducer.empty() ? llvm::Error::success() : saveReproducer(found, lowering)) {
-    report.notes.push_back("no reproducer was saved: " + llvm::toString(std::move(error)));
-    found.reproducer.clear();
+/// What the step that stopped a user's pipeline did wrong, unless it only refused the program.
+static std::optional<BlameKind> faultOf(const Lowering &lowering) {
+  switch (lowering.failure ? lowering.failure->kind : ProblemKind::Unsupported) {
+  case ProblemKind::InvalidIr:
+    return BlameKind::InvalidIr;
+  case ProblemKind::Crash:
+    return BlameKind::Crash;
+  case ProblemKind::Limit:
+    return BlameKind::Hang;
+  default:
+    return std::nullopt;
   }
-  report.blame = std::move(found);
+}
+
+/// Makes the step that stopped the lowering the path's finding.
+static void blameFailure(Report &report, BlameKind kind, PathReport &path, Evidence evidence) {
+  size_t step = evidence.lowering->forms.size();
+  path.outcome = Outcome::of(*evidence.lowering->failure);
+  path.outcome.status = Status::Disagree;
+  path.steps.push_back({evidence.lowering->steps[step].pass, path.outcome});
+  evidence.suspects = step;
+  fileBlame(report, kind, path, "", evidence);
+}
+
+static llvm::Error describeRefusal(const Lowering &lowering) {
+  Problem problem = *lowering.failure;
+  size_t step = lowering.forms.size();
+  if (problem.kind == ProblemKind::Unsupported) {
+    bool saysWhy =
+        !problem.message.empty() && problem.message != "'" + lowering.steps[step].pass + "' failed";
+    problem.message = listSteps(lowering, step) + " refused the program, which is no miscompile" +
+                      (saysWhy ? ": " + problem.message : ", and did not say why");
+  }
+  return llvm::make_error<Problem>(problem);
 }
 
 llvm::Error Check::checkSource(PathReport &path) {
@@ -125,41 +127,51 @@ llvm::Error Check::checkSource(PathReport &path) {
 }
 
 llvm::Expected<StepFindings> Check::checkLowering(PathReport &path, const Lowering &lowering,
-                                                  const Deadline &deadline) {
-  std::optional<Outcome> failure;
-  if (lowering.failure) {
-    failure = Outcome::of(*lowering.failure);
-    if (!isFinding(failure->status))
-      return llvm::make_error<Problem>(*lowering.failure);
-  }
-  auto findings = checkSteps(source, reference, lowering, path.name, deadline);
+                                                  size_t start, const Deadline &deadline) {
+  Results before = reference.results();
+  auto findings = checkSteps(source, reference, lowering, start, path.name, deadline);
   if (!findings)
     return findings;
+  if (findings->restarted)
+    sourceResults = std::move(before);
   path.steps = findings->steps;
   path.outcome = findings->outcome;
-  if (findings->guilty) {
-    Status status = path.outcome.status;
-    // A deadlock under depths that the user forced is no pass's fault.
-    if (status != Status::Deadlock || !source.options.fifoDepth)
-      blame(status == Status::Undefined ? BlameKind::Undefined : BlameKind::WrongResult, path,
-            &lowering, findings->guilty);
-  } else if (failure) {
-    size_t step = lowering.forms.size();
-    path.outcome = *failure;
-    path.steps.push_back({lowering.steps[step].pass, *failure});
-    blame(BlameKind::InvalidIr, path, &lowering, step);
-  }
+  for (const std::string &note : findings->notes)
+    report.notes.push_back(path.name == pipelinePath ? note : path.name + ": " + note);
+  Status status = path.outcome.status;
+  // A deadlock under depths that the user forced is no pass's fault.
+  if (!findings->suspects.empty() && (status != Status::Deadlock || !source.options.fifoDepth))
+    blame(status == Status::Undefined ? BlameKind::Undefined : BlameKind::WrongResult, path,
+          &lowering, findings->suspects);
   return findings;
 }
 
-llvm::Error Check::checkPipeline(PathReport &path, std::vector<Step> steps) {
-  Lowering lowering = Lowering::run(source, path.name, std::move(steps));
-  auto findings = checkLowering(path, lowering, source.options.deadline());
-  if (!findings)
-    return findings.takeError();
-  path.ran = RunMode::Interpreted;
-  if (!findings->unchecked.empty())
-    path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
+llvm::Error Check::checkUserPasses(PathReport &path) {
+  const Lowering &lowering = *passes.lowering;
+  if (reference.sets().empty()) {
+    path.steps = skipSteps(lowering, "the source gave no result to compare with");
+  } else {
+    auto findings = checkLowering(path, lowering, passes.start, source.options.deadline());
+    if (!findings)
+      return findings.takeError();
+    path.ran = RunMode::Interpreted;
+    if (!findings->unchecked.empty())
+      path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
+  }
+  if (isFinding(path.outcome.status)) {
+    if (lowering.failure)
+      report.notes.push_back("the passes stopped at " + listSteps(lowering, lowering.forms.size()) +
+                             ": " + Outcome::of(*lowering.failure).reason);
+  } else if (std::optional<BlameKind> fault = faultOf(lowering)) {
+    blameFailure(report, *fault, path, {source, *source.module, nullptr, &lowering});
+  } else if (lowering.failure) {
+    return describeRefusal(lowering);
+  } else if (passes.start > 0 && source.expected.empty() &&
+             llvm::none_of(llvm::seq(passes.start, lowering.forms.size()),
+                           [&](size_t step) { return lowering.changed(step); })) {
+    path.outcome.merge({.status = Status::Inconclusive,
+                        .reason = "nothing was checked: only one form can be interpreted"});
+  }
   return llvm::Error::success();
 }
 
@@ -203,10 +215,22 @@ llvm::Error Check::checkTarget(PathReport &path) {
   if (llvm::Error error = target ? runnerOf(path.name).takeError() : target.takeError())
     return error;
   Deadline deadline = source.options.deadline();
-  auto lowering = Lowering::run(source, **target);
+  auto lowering = Lowering::run(source, **target, deadline);
+  if (!lowering)
+    return lowering.takeError();
+  if (const std::optional<Problem> &failure = lowering->failure;
+      failure && failure->kind != ProblemKind::InvalidIr) {
+    if (failure->kind == ProblemKind::Internal) {
+      CaseFiles files = static_cast<const CaseFiles &>(source);
+      files.options.paths = {path.name};
+      reportFault(files.name, files.options, lowering->steps[lowering->forms.size()].pass, report);
+    }
+    return llvm::make_error<Problem>(*failure);
+  }
   // Interpreting gets half the time, so that the back end is reached even for a big program.
-  auto findings = lowering ? checkLowering(path, *lowering, source.options.deadline(0.5))
-                           : lowering.takeError();
+  auto findings = checkLowering(path, *lowering, 0, source.options.deadline(0.5));
+  if (findings && lowering->failure && !isFinding(path.outcome.status))
+    blameFailure(report, BlameKind::InvalidIr, path, {source, *source.module, nullptr, &*lowering});
   if (!findings || isFinding(path.outcome.status))
     return findings.takeError();
 
@@ -250,18 +274,13 @@ void Check::addPath(llvm::StringRef name, bool named,
   }
   report.conclude(path.outcome.status, path.outcome.reason);
   report.paths.push_back(std::move(path));
+  if (std::optional<Results> results = std::exchange(sourceResults, std::nullopt))
+    reference.restart({*source.module}, *results);
 }
 
 llvm::Error Check::run() {
   const Options &options = source.options;
-  for (const std::string &name : options.paths)
-    if (llvm::Error error = checkPathName(name))
-      return error;
-  std::vector<Step> pipeline;
-  if (options.pipeline)
-    if (llvm::Error error = splitPipeline(*options.pipeline).moveInto(pipeline))
-      return error;
-  bool everyPath = options.paths.empty() && !options.pipeline;
+  bool everyPath = options.paths.empty() && !passes.lowering;
 
   PathReport interpreter{.name = interpreterPath.str()};
   if (llvm::Error error = checkSource(interpreter))
@@ -271,12 +290,10 @@ llvm::Error Check::run() {
     report.conclude(interpreter.outcome.status, interpreter.outcome.reason);
     report.paths.push_back(interpreter);
   }
+  if (passes.lowering && (!reference.sets().empty() || faultOf(*passes.lowering)))
+    addPath(pipelinePath, /*named=*/true, [&](PathReport &path) { return checkUserPasses(path); });
   if (reference.sets().empty())
     return llvm::Error::success();
-
-  if (options.pipeline)
-    addPath(pipelinePath, /*named=*/true,
-            [&](PathReport &path) { return checkPipeline(path, pipeline); });
   for (llvm::StringRef name : pathNames())
     if (name != interpreterPath && (everyPath || llvm::is_contained(options.paths, name)))
       addPath(name, !everyPath, [&](PathReport &path) { return checkTarget(path); });
@@ -292,11 +309,95 @@ llvm::Error Check::run() {
   return llvm::Error::success();
 }
 
+static llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
+  llvm::Error error = adoptCompiledFolder(source);
+  return error ? std::move(error) : Check(source, passes, report).run();
+}
+
+/// Takes as the source the first form that can be interpreted.
+static llvm::Error checkFromFirstForm(const CaseFiles &files, const Lowering &lowering,
+                                      Report &report) {
+  std::optional<Problem> obstacle;
+  std::vector<size_t> passedOver;
+  for (size_t start = 0; start <= lowering.forms.size(); ++start) {
+    mlir::ModuleOp form = start == 0 ? *lowering.original : *lowering.forms[start - 1];
+    if (start > 0 && lowering.changed(start - 1))
+      passedOver.push_back(start - 1);
+    if (!obstacle && start > 0 && lowering.unread.contains(start - 1))
+      obstacle = lowering.unread.at(start - 1).why;
+    if (!form)
+      continue;
+    Report attempt = report;
+    if (start > 0)
+      attempt.notes.push_back(
+          "checking starts after " + listSteps(lowering, passedOver) + ", unchecked: " +
+          (obstacle ? Outcome::of(*obstacle).reason
+                    : "the log does not show the program before; give it as PROGRAM"));
+    auto source = Case::of(files, form.clone());
+    bool hasEntry = static_cast<bool>(source);
+    llvm::Error error =
+        source ? checkCase(*source, {&lowering, start}, attempt) : source.takeError();
+    if (!error) {
+      report = std::move(attempt);
+      return error;
+    }
+    Problem problem = takeProblem(std::move(error));
+    if (hasEntry && problem.kind != ProblemKind::Unsupported)
+      return llvm::make_error<Problem>(problem);
+    obstacle = obstacle.value_or(problem);
+  }
+
+  if (std::optional<BlameKind> fault = faultOf(lowering)) {
+    PathReport path{.name = pipelinePath.str(),
+                    .steps = skipSteps(lowering, "no form can be interpreted")};
+    blameFailure(report, *fault, path, {files, nullptr, nullptr, &lowering});
+    report.conclude(path.outcome.status, path.outcome.reason);
+    report.paths.push_back(std::move(path));
+    return llvm::Error::success();
+  }
+  if (lowering.failure)
+    return describeRefusal(lowering);
+  if (!obstacle)
+    return makeProblem(ProblemKind::BadInput, "shows no IR", files.options.log);
+  if (obstacle->kind == ProblemKind::Unsupported && !passedOver.empty())
+    obstacle->message += "; no later form can be interpreted either";
+  return llvm::make_error<Problem>(*obstacle);
+}
+
+static llvm::Error checkFiles(CaseFiles files, Report &report) {
+  Options &options = files.options;
+  for (const std::string &name : options.paths)
+    if (llvm::Error error = checkPathName(name))
+      return error;
+  options.onActivity({files.name, "", "loading"});
+  auto context = createContext(options);
+  auto module = context ? loadSource(files, context->get(), report.notes) : context.takeError();
+  if (!module)
+    return module.takeError();
+  if (!hasUserPasses(options)) {
+    if (!options.optTool.empty())
+      report.notes.emplace_back("--opt-tool ran no pass, since there is no pipeline");
+    auto source = Case::of(files, std::move(*module));
+    return source ? checkCase(*source, {}, report) : source.takeError();
+  }
+
+  // Settled now, so that no pass can change which function is meant.
+  if (*module && !options.entry)
+    if (auto entry = llvm::expectedToOptional(findEntry(**module, "")))
+      options.entry = entry->getName().str();
+  auto lowering = traceUserPasses(files, **module, context->get(), report.notes);
+  return lowering ? checkFromFirstForm(files, *lowering, report) : lowering.takeError();
+}
+
 Report checkProgram(llvm::StringRef program, const Options &options) {
-  return withCase(program, options, [](Case &source, Report &report) {
-    llvm::Error error = adoptCompiledFolder(source);
-    return error ? std::move(error) : Check(source, report).run();
-  });
+  Report report{.program = program.str()};
+  auto files = findCaseFiles(program, options);
+  if (llvm::Error error = files ? checkFiles(std::move(*files), report) : files.takeError())
+    report.fail(takeProblem(std::move(error)));
+  if (report.exitCode == ExitCode::Fault &&
+      (!report.blame || report.blame->kind != BlameKind::Crash))
+    reportFault(program, options, {}, report);
+  return report;
 }
 
 } // namespace lockstep

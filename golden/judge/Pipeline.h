@@ -5,8 +5,14 @@
 
 namespace lockstep {
 
-/// Takes `mlir-opt` syntax and gives a step for each pass, nested as it was. Passes that are not
-/// known to be exact are taken to reorder.
+/// Takes `mlir-opt` syntax and gives a step for each pass, nested as it was. Each is taken to
+/// reorder.
 llvm::Expected<std::vector<Step>> splitPipeline(llvm::StringRef pipeline);
+
+/// The position of the first of `characters` outside brackets and quotes, or the text's size.
+size_t findUnnested(llvm::StringRef text, llvm::StringRef characters);
+
+/// One line from MLIR's `complaint` about the step's text.
+std::string describeBadPass(const Step &step, llvm::StringRef complaint);
 
 } // namespace lockstep

@@ -1,8 +1,10 @@
 #include "golden/judge/StepCheck.h"
 
 #include "golden/locate/Locate.h"
+#include "golden/passes/Convention.h"
 
 using namespace mlir;
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 namespace lockstep {
@@ -23,105 +25,136 @@ static int64_t countLooseOps(ModuleOp module) {
   return count;
 }
 
-/// Bufferizing turns tensor arguments into memrefs, which then count as outputs. Gives the position
-/// of each of the source's outputs among those of `lowered`.
-static llvm::Expected<SmallVector<size_t>> locateOutputs(const Case &source, ModuleOp lowered) {
-  auto refuse = [] {
-    return makeProblem(ProblemKind::Unsupported, "the entry's signature has changed");
-  };
-  auto entry = findEntry(lowered, source.options.entry.value_or(""));
-  auto signature = entry ? signatureOf(*entry) : entry.takeError();
-  if (!signature)
-    return makeProblem(ProblemKind::Unsupported, llvm::toString(signature.takeError()));
-  const Signature &original = source.signature;
-  size_t results = original.outputs.size() - original.updatedInputs.size();
-  if (signature->inputs != original.inputs ||
-      signature->outputs.size() - signature->updatedInputs.size() != results)
-    return refuse();
+std::vector<StepReport> skipSteps(const Lowering &lowering, StringRef reason) {
+  std::vector<StepReport> reports;
+  for (size_t step : llvm::seq(lowering.forms.size()))
+    reports.push_back(
+        {lowering.steps[step].pass, lowering.changed(step)
+                                        ? Outcome{.status = Status::Skipped, .reason = reason.str()}
+                                        : Outcome{.status = Status::Unchanged}});
+  return reports;
+}
 
-  auto positions = llvm::to_vector(llvm::seq(results));
-  for (unsigned input : original.updatedInputs) {
-    const auto *found = llvm::find(signature->updatedInputs, input);
-    if (found == signature->updatedInputs.end())
-      return refuse();
-    positions.push_back(results + (found - signature->updatedInputs.begin()));
+std::string listSteps(const Lowering &lowering, ArrayRef<size_t> steps) {
+  return llvm::join(llvm::map_range(steps,
+                                    [&](size_t step) {
+                                      return "'" + lowering.steps[step].pass + "' (step " +
+                                             std::to_string(step) + ")";
+                                    }),
+                    ", ");
+}
+
+/// Every form counts, even one that will not be run: each shows one change of the signature.
+RunnableForms runnableForms(const Case &source, const Lowering &lowering, size_t start,
+                            ArrayRef<InputSet> sets) {
+  RunnableForms forms;
+  StringRef name = *source.options.entry;
+  Convention convention = Convention::of(llvm::cantFail(findEntry(*source.module, name)));
+  for (size_t step : llvm::seq(start, lowering.forms.size())) {
+    if (auto unread = lowering.unread.find(step); unread != lowering.unread.end())
+      forms[step] = unread->second.why;
+    ModuleOp module = *lowering.forms[step];
+    if (!module)
+      continue;
+    auto entry = llvm::expectedToOptional(findEntry(module, name));
+    auto next = entry ? convention.follow(*entry)
+                      : makeProblem(ProblemKind::Unsupported, "it has no function '" + name + "'");
+    if (next) {
+      convention = std::move(*next);
+      forms[step] = convention.formOf(module, sets);
+    } else {
+      forms[step] = takeProblem(next.takeError());
+    }
   }
-  return positions;
+  return forms;
 }
 
 namespace {
 
 class StepChecker {
 public:
-  StepChecker(const Case &source, Reference &reference, const Lowering &lowering, StringRef path,
-              const Deadline &deadline)
-      : source(source), reference(reference), lowering(lowering), path(path), deadline(deadline) {}
+  StepChecker(const Case &source, Reference &reference, const Lowering &lowering, size_t start,
+              StringRef path, const Deadline &deadline)
+      : source(source), reference(reference), lowering(lowering), start(start), path(path),
+        deadline(deadline), acceptedSteps(start), acceptedForm{*source.module} {}
 
   llvm::Expected<StepFindings> run();
 
 private:
+  std::vector<size_t> changedSteps(size_t from, size_t to) const;
+  bool quantizes(size_t step) const { return lowering.steps[step].kind == PassKind::Quantizes; }
   Leeway leewayUpTo(size_t end) const;
-  Form formAfter(size_t steps) const;
   llvm::Expected<Results> interpretAfter(size_t step, size_t &set) const;
+  Outcome restartAt(size_t step, const Results &results);
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
   std::string describeSkipped(size_t step) const;
   void chargeTo(size_t guilty);
+  void listBridges();
 
   const Case &source;
   Reference &reference;
   const Lowering &lowering;
+  size_t start;
   StringRef path;
   Deadline deadline;
 
+  RunnableForms forms;
   StepFindings findings;
-  size_t acceptedSteps = 0; ///< How many steps had run when `findings.accepted` was taken.
+  size_t acceptedSteps; ///< How many steps had run when `findings.accepted` was taken.
+  Form acceptedForm;
+  std::vector<size_t> bridged;
   std::optional<Problem> fault;
 };
 
 } // namespace
 
-/// What the steps from the accepted form up to `end` may change.
-Leeway StepChecker::leewayUpTo(size_t end) const {
-  bool mayRound = llvm::any_of(llvm::seq(acceptedSteps, end), [&](size_t step) {
-    return lowering.forms[step] &&
-           (lowering.steps[step].kind != PassKind::Exact ||
-            countLooseOps(*lowering.forms[step]) < countLooseOps(lowering.before(step, source)));
-  });
-  return mayRound ? Leeway::Rounding : Leeway::None;
+std::vector<size_t> StepChecker::changedSteps(size_t from, size_t to) const {
+  std::vector<size_t> steps;
+  llvm::copy_if(llvm::seq(from, to), std::back_inserter(steps),
+                [&](size_t step) { return lowering.changed(step); });
+  return steps;
 }
 
-/// The IR once `steps` steps have run.
-Form StepChecker::formAfter(size_t steps) const {
-  ModuleOp module = lowering.before(steps, source);
-  return {module,
-          [&source = source,
-           module](ModuleOp variant, ArrayRef<Tensor> inputs,
-                   const InterpreterOptions &options) -> llvm::Expected<std::vector<Tensor>> {
-            auto positions = locateOutputs(source, module);
-            auto all = positions ? interpret(variant, inputs, options) : positions.takeError();
-            if (!all)
-              return all;
-            std::vector<Tensor> outputs;
-            for (size_t position : *positions)
-              outputs.push_back(std::move((*all)[position]));
-            return outputs;
-          }};
+/// What the steps from the accepted form up to `end` may change.
+Leeway StepChecker::leewayUpTo(size_t end) const {
+  bool mayRound = llvm::any_of(changedSteps(acceptedSteps, end), [&](size_t step) {
+    return lowering.steps[step].kind != PassKind::Exact ||
+           countLooseOps(lowering.before(step + 1)) < countLooseOps(lowering.before(step));
+  });
+  Leeway leeway(mayRound ? Leeway::Rounding : Leeway::None);
+  for (size_t step : changedSteps(start, end))
+    leeway.ulps = std::max(leeway.ulps, lowering.steps[step].ulps);
+  return leeway;
 }
 
 /// On failure, `set` is the input set that failed.
 llvm::Expected<Results> StepChecker::interpretAfter(size_t step, size_t &set) const {
-  Form form = formAfter(step + 1);
+  const auto *form = std::get_if<Form>(&forms.at(step));
+  if (!form)
+    return llvm::make_error<Problem>(std::get<Problem>(forms.at(step)));
   Results results(reference.sets().size());
   for (set = 0; set < results.size(); ++set) {
     InterpreterOptions options = source.interpreterOptions();
     options.seed += set;
     options.deadline = deadline;
     if (llvm::Error error =
-            form.run(form.module, reference.sets()[set].inputs, options).moveInto(results[set]))
+            form->run(form->module, reference.sets()[set].inputs, options).moveInto(results[set]))
       return error;
   }
   return results;
+}
+
+/// A step since the accepted form has made a new program, which `step` is the first to show.
+Outcome StepChecker::restartAt(size_t step, const Results &results) {
+  std::string drift = reference.restart(std::get<Form>(forms.at(step)), results);
+  std::vector<size_t> steps = changedSteps(acceptedSteps, step + 1);
+  findings.notes.push_back(llvm::formatv("checking restarts after {0}, since {1} quantizes: {2}",
+                                         listSteps(lowering, steps),
+                                         steps.size() == 1 ? "it" : "one of them", drift));
+  findings.outcome.exact = false;
+  findings.restarted = true;
+  return {.status = Status::Skipped, .exact = false, .reason = "checking restarts here: " + drift};
 }
 
 /// Records the step's outcome, and accepts its results unless they are wrong.
@@ -133,27 +166,44 @@ Status StepChecker::compareAfter(size_t step) {
   auto results = interpretAfter(step, set);
   if (!results) {
     Problem problem = takeProblem(results.takeError());
+    // The inputs suited the source, so it is this form that cannot take them.
+    if (problem.kind == ProblemKind::BadInput)
+      problem.kind = ProblemKind::Unsupported;
     outcome = Outcome::of(problem);
     outcome.inputSet = set;
     if (outcome.status == Status::Error)
       fault = problem;
+    else if (outcome.status == Status::Skipped)
+      bridged.push_back(step);
     return outcome.status;
   }
-  Leeway leeway = leewayUpTo(step + 1);
-  leeway.before = formAfter(acceptedSteps);
-  leeway.after = formAfter(step + 1);
-  outcome = reference.judge(findings.accepted, *results, leeway);
-  if (!isFinding(outcome.status)) {
-    findings.outcome.merge(outcome);
-    findings.accepted = std::move(*results);
-    acceptedSteps = step + 1;
+
+  const Form &form = std::get<Form>(forms.at(step));
+  if (llvm::any_of(changedSteps(acceptedSteps, step + 1), [&](size_t s) { return quantizes(s); })) {
+    outcome = restartAt(step, *results);
+  } else {
+    Leeway leeway = leewayUpTo(step + 1);
+    leeway.before = acceptedForm;
+    leeway.after = form;
+    outcome = reference.judge(findings.accepted, *results, leeway);
   }
+  if (isFinding(outcome.status))
+    return outcome.status;
+  Outcome named = outcome;
+  if (named.status == Status::Inconclusive)
+    named.reason.insert(0, "after '" + lowering.steps[step].pass + "': ");
+  findings.outcome.merge(named);
+  findings.accepted = std::move(*results);
+  acceptedSteps = step + 1;
+  acceptedForm = form;
   return outcome.status;
 }
 
 /// The last of `suspects` is known to be wrong. Gives the first that is.
 size_t StepChecker::bisect(ArrayRef<size_t> suspects) {
-  std::vector<size_t> open = suspects;
+  std::vector<size_t> open;
+  llvm::copy_if(suspects, std::back_inserter(open),
+                [&](size_t step) { return !llvm::is_contained(bridged, step); });
   while (open.size() > 1) {
     auto middle = open.begin() + ((std::ssize(open) - 1) / 2);
     Status status = compareAfter(*middle);
@@ -174,72 +224,96 @@ std::string StepChecker::describeSkipped(size_t step) const {
 
 void StepChecker::chargeTo(size_t guilty) {
   Outcome &outcome = findings.steps[guilty].outcome;
-  if (outcome.difference && outcome.inputSet)
-    locateDifference(formAfter(acceptedSteps), formAfter(guilty + 1),
+  findings.suspects = changedSteps(acceptedSteps, guilty + 1);
+  if (auto doubt = lowering.doubts.find(guilty); doubt != lowering.doubts.end()) {
+    outcome = {.status = Status::Inconclusive,
+               .exact = false,
+               .reason = llvm::formatv("the IR differs after {0} ({1}), but {2}",
+                                       listSteps(lowering, findings.suspects), outcome.reason,
+                                       doubt->second)};
+    findings.suspects.clear();
+  } else if (outcome.difference && outcome.inputSet) {
+    locateDifference(acceptedForm, std::get<Form>(forms.at(guilty)),
                      reference.sets()[*outcome.inputSet].inputs, source.interpreterOptions(),
                      outcome);
-  // Earlier steps that could not be interpreted are not cleared.
-  for (size_t step = acceptedSteps; step < guilty; ++step)
-    if (lowering.forms[step])
-      outcome.reason += "; '" + lowering.steps[step].pass + "' before it could not be checked";
+  }
   findings.outcome = outcome;
-  for (size_t step = guilty + 1; step < lowering.forms.size(); ++step)
-    if (lowering.forms[step])
-      findings.steps[step].outcome = {.status = Status::Skipped,
-                                      .reason = "an earlier pass went wrong"};
+  for (size_t step : changedSteps(guilty + 1, lowering.forms.size()))
+    findings.steps[step].outcome = {.status = Status::Skipped,
+                                    .reason = "the results differ after an earlier pass"};
+  llvm::erase_if(bridged, [&](size_t step) { return step > guilty; });
+}
+
+/// Steps that stumble on one op share a note.
+void StepChecker::listBridges() {
+  llvm::sort(bridged);
+  llvm::MapVector<StringRef, std::vector<size_t>> byCause;
+  for (size_t step : bridged) {
+    const Outcome &outcome = findings.steps[step].outcome;
+    byCause[StringRef(outcome.reason).drop_front(outcome.location.size())].push_back(step);
+  }
+  for (const std::vector<size_t> &steps : llvm::make_second_range(byCause))
+    findings.notes.push_back("not interpreted after " + listSteps(lowering, steps) + ": " +
+                             findings.steps[steps.front()].outcome.reason);
 }
 
 llvm::Expected<StepFindings> StepChecker::run() {
   findings.accepted = reference.results();
-  std::vector<size_t> changed;
-  for (auto [step, form] : llvm::enumerate(lowering.forms)) {
-    Outcome outcome{.status = Status::Unchanged};
-    if (form) {
-      outcome = {.status = Status::Skipped, .reason = "compared together with a later pass"};
-      changed.push_back(step);
-    }
-    findings.steps.push_back({lowering.steps[step].pass, outcome});
-  }
+  findings.steps = skipSteps(lowering, "compared together with a later pass");
+  for (size_t step : changedSteps(0, start))
+    findings.steps[step].outcome.reason = "there is no earlier form to compare with";
+  forms = runnableForms(source, lowering, start, reference.sets());
 
   std::chrono::duration<double> cost(0);
   for (const InputSet &set : reference.sets())
     cost += std::chrono::duration<double>(set.seconds);
   bool everyPass = source.options.everyPass.value_or(false);
+  std::vector<size_t> changed = changedSteps(start, lowering.forms.size());
   std::vector<size_t> suspects;
+  std::optional<size_t> guilty;
   for (auto [position, step] : llvm::enumerate(changed)) {
     suspects.push_back(step);
-    bool endsPhase = step == changed.back() ||
-                     lowering.steps[changed[position + 1]].phase != lowering.steps[step].phase;
-    if (!endsPhase && cost.count() > source.options.cheapSeconds && !everyPass)
+    bool isDue = everyPass || cost.count() <= source.options.cheapSeconds ||
+                 step == changed.back() || quantizes(step) || quantizes(changed[position + 1]) ||
+                 lowering.steps[changed[position + 1]].phase != lowering.steps[step].phase;
+    if (!isDue)
       continue;
-    Clock::time_point start = Clock::now();
-    Status status = compareAfter(step);
-    cost = Clock::now() - start;
-    if (isFinding(status))
-      findings.guilty = bisect(suspects);
+    // If a phase ends in a form that cannot be interpreted, the latest that can stands in for it.
+    for (size_t end = suspects.size(); end > 0 && !guilty && !fault; --end) {
+      if (llvm::is_contained(bridged, suspects[end - 1]))
+        continue;
+      Clock::time_point begin = Clock::now();
+      Status status = compareAfter(suspects[end - 1]);
+      cost = std::max<decltype(cost)>(Clock::now() - begin, status == Status::Skipped ? cost : 0s);
+      if (isFinding(status))
+        guilty = bisect(ArrayRef(suspects).take_front(end));
+      if (acceptedSteps > suspects[end - 1])
+        break;
+    }
     if (fault)
       return llvm::make_error<Problem>(*fault);
-    if (findings.guilty)
+    if (guilty)
       break;
-    if (acceptedSteps > step)
-      suspects.clear();
-    else if (everyPass)
+    llvm::erase_if(suspects, [&](size_t suspect) { return suspect < acceptedSteps; });
+    if (everyPass && !suspects.empty())
       findings.outcome.merge({.status = Status::Inconclusive, .reason = describeSkipped(step)});
   }
 
-  if (findings.guilty) {
-    chargeTo(*findings.guilty);
-  } else if (!suspects.empty()) {
-    findings.unchecked = describeSkipped(suspects.back());
+  if (guilty) {
+    chargeTo(*guilty);
+  } else {
     findings.leeway = leewayUpTo(lowering.forms.size());
+    if (!suspects.empty())
+      findings.unchecked = describeSkipped(suspects.back());
   }
+  listBridges();
   return std::move(findings);
 }
 
 llvm::Expected<StepFindings> checkSteps(const Case &source, Reference &reference,
-                                        const Lowering &lowering, StringRef path,
+                                        const Lowering &lowering, size_t start, StringRef path,
                                         const Deadline &deadline) {
-  return StepChecker(source, reference, lowering, path, deadline).run();
+  return StepChecker(source, reference, lowering, start, path, deadline).run();
 }
 
 } // namespace lockstep

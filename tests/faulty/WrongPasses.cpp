@@ -3,6 +3,9 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassRegistry.h"
 
+#include <csignal>
+#include <unistd.h>
+
 using namespace mlir;
 
 namespace lockstep::testing {
@@ -97,12 +100,39 @@ static bool dropReturnedValues(Operation *op) {
 }
 
 static bool crash(Operation *) { std::abort(); }
+static bool segfault(Operation *) { return std::raise(SIGSEGV) == 0; }
+static bool exitEarly(Operation *) { std::exit(0); }
+static bool failFatally(Operation *) { llvm::report_fatal_error("cannot go on"); }
+static bool refuse(Operation *) { return false; }
+
+static bool hang(Operation *) {
+  while (true)
+    pause();
+}
+
+static bool hoardMemory(Operation *) {
+  static std::vector<std::string> hoard;
+  // It ends by itself, so that a broken guard fails a test and not the machine.
+  while (hoard.size() < 2048)
+    hoard.emplace_back(1 << 20, 'x');
+  return hang(nullptr);
+}
+
+static bool chatter(Operation *) {
+  llvm::outs() << "chatter\n";
+  llvm::outs().flush();
+  return true;
+}
 
 void registerWrongPasses() {
   for (Fault fault :
        {Fault{"test-square-operand", squareOperand}, Fault{"test-narrow-product", narrowProduct},
         Fault{"test-reverse-reduction", reverseReduction}, Fault{"test-drop-fill", dropFill},
-        Fault{"test-drop-returned-values", dropReturnedValues}, Fault{"test-crash", crash}})
+        Fault{"test-drop-returned-values", dropReturnedValues}, Fault{"test-crash", crash},
+        Fault{"test-segfault", segfault}, Fault{"test-exit", exitEarly},
+        Fault{"test-fatal-error", failFatally}, Fault{"test-refuse", refuse},
+        Fault{"test-hang", hang}, Fault{"test-hoard-memory", hoardMemory},
+        Fault{"test-chatter", chatter}})
     registerPass([fault] { return std::make_unique<WrongPass>(fault); });
 }
 

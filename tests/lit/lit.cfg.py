@@ -16,6 +16,8 @@ config.test_source_root = os.path.join(root, "tests", "lit")
 config.test_exec_root = os.path.join(build, "tests", "lit")
 config.substitutions.append(("%root", root))
 config.substitutions.append(("%cases", os.path.join(root, "tests", "cases")))
+# Where examples/plugin's libraries are built. Its example-opt is on the PATH.
+config.substitutions.append(("%plugins", os.path.join(build, "plugin")))
 # Debian's own, which has NumPy.
 config.substitutions.append(("%python", "/usr/bin/python3"))
 # `%exits 2 COMMAND...` passes only on that exit code, and sends standard error to standard output.

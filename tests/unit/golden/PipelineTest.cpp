@@ -17,9 +17,3 @@ TEST_CASE("a pipeline splits into passes that keep their nesting and options") {
   CHECK(split("builtin.module(a),b") == std::vector<std::string>{"builtin.module(a)", "b"});
   CHECK(llvm::errorToBool(splitPipeline(" ").takeError()));
 }
-
-TEST_CASE("an unknown pass is taken to reorder") {
-  std::vector<Step> steps = llvm::cantFail(splitPipeline("func.func(cse),mine"));
-  CHECK(steps[0].kind == PassKind::Exact);
-  CHECK(steps[1].kind == PassKind::Reorders);
-}

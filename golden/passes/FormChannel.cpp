@@ -1,0 +1,72 @@
+#include "golden/passes/FormChannel.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+
+using namespace mlir;
+
+namespace lockstep {
+
+/// Opens a constant's number, where a builtin attribute has its small code.
+static constexpr uint64_t numberMark = 1 << 20;
+
+FormChannel::FormChannel(ModuleOp source) : context(source.getContext()) { remember(source); }
+
+void FormChannel::remember(ModuleOp form) {
+  form.walk([&](Operation *op) {
+    for (NamedAttribute attribute : op->getAttrs())
+      if (isa<DenseElementsAttr, DenseResourceElementsAttr>(attribute.getValue()))
+        constants.try_emplace(attribute.getValue(), constants.size());
+  });
+}
+
+std::string FormChannel::encode(ModuleOp form) {
+  BytecodeWriterConfig config;
+  config.attachAttributeCallback(
+      [&](Attribute attribute, std::optional<StringRef> &, DialectBytecodeWriter &writer) {
+        auto *known = constants.find(attribute);
+        if (known == constants.end())
+          return failure();
+        writer.writeVarInt(numberMark);
+        writer.writeVarInt(known->second);
+        return success();
+      });
+  std::string bytes;
+  llvm::raw_string_ostream os(bytes);
+  if (failed(writeBytecodeToFile(form, os, config)))
+    return {};
+  remember(form);
+  return bytes;
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>> FormChannel::decode(StringRef bytes) {
+  ParserConfig config(context, /*verifyAfterParse=*/false);
+  config.getBytecodeReaderConfig().attachAttributeCallback(
+      [&](DialectBytecodeReader &reader, StringRef dialect, Attribute &attribute) {
+        uint64_t code = 0;
+        if (dialect != "builtin" || failed(reader.readVarInt(code)) || code != numberMark)
+          return success();
+        uint64_t number = 0;
+        if (failed(reader.readVarInt(number)) || number >= constants.size())
+          return failure();
+        attribute = (constants.begin() + number)->first;
+        return success();
+      });
+  // Resources are aligned within the bytes.
+  auto buffer =
+      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(bytes.size(), "", llvm::Align(4096));
+  llvm::copy(bytes, buffer->getBufferStart());
+
+  DiagnosticCapture diagnostics(context);
+  Block block;
+  if (failed(readBytecodeFile(*buffer, &block, config)) || !llvm::hasSingleElement(block) ||
+      !isa<ModuleOp>(block.front()))
+    return diagnostics.take(ProblemKind::Unsupported, "it does not survive as bytecode");
+  auto form = cast<ModuleOp>(block.front());
+  form->remove();
+  remember(form);
+  return form;
+}
+
+} // namespace lockstep

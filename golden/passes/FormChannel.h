@@ -1,0 +1,28 @@
+// Carries successive forms of a program from a forked child to its parent, as bytecode.
+#pragma once
+
+#include "semantics/ir/Problem.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace lockstep {
+
+/// Make it before the fork. Each side numbers the constants that it has seen in the same order, so
+/// a constant crosses once at most, and the source's weights never do.
+class FormChannel {
+public:
+  explicit FormChannel(mlir::ModuleOp source);
+
+  /// Empty if the form cannot be written.
+  std::string encode(mlir::ModuleOp form);
+  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> decode(llvm::StringRef bytes);
+
+private:
+  void remember(mlir::ModuleOp form);
+
+  mlir::MLIRContext *context;
+  llvm::MapVector<mlir::Attribute, uint64_t> constants;
+};
+
+} // namespace lockstep
