@@ -9,6 +9,14 @@ def IsolateEntry : LockstepPass<"isolate-entry"> {
   let options = [entryOption];
 }
 
+def LowerQuant : LockstepPass<"lower-quant"> {
+  let summary = "Hold quantized values as their storage integers";
+  let description = [{
+    Casts become arithmetic, for scales per tensor, per axis and per block. Unlike upstream's
+    lowering it clamps before it converts, so no value overflows. Exact.
+  }];
+}
+
 def GeneralizeOps : LockstepPass<"generalize-ops"> {
   let summary = "Write structured ops as linalg.generic";
   let description = [{

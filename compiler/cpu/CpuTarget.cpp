@@ -6,6 +6,7 @@
 #include "compiler/cpu/emit/Folder.h"
 #include "semantics/ir/Signature.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -26,6 +27,11 @@ static bool usesTensors(Operation *op) { return touches(op, llvm::IsaPred<Tensor
 
 static bool usesBf16(Operation *op) {
   return touches(op, [](Type type) { return getElementTypeOrSelf(type).isBF16(); });
+}
+
+static bool usesQuant(Operation *op) {
+  return touches(op,
+                 [](Type type) { return isa<quant::QuantizedType>(getElementTypeOrSelf(type)); });
 }
 
 static bool multipliesInLinalg(Operation *op) {
@@ -61,12 +67,13 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
   std::string unit =
       llvm::formatv("{{vector-bits={0} registers={1}}", machine.unit.bits, machine.unit.registers);
-  bool tensors = has(usesTensors);
+  bool tensors = has(usesTensors) || has(llvm::IsaPred<linalg::SoftmaxOp>);
   bool structured = tensors || has(isLinalg);
   bool unbuffered =
       tensors || !entry->hasAttr(signatureAttribute) || has(llvm::IsaPred<memref::CopyOp>);
 
   add(true, "tensors", "isolate-entry" + named);
+  add(has(usesQuant), "tensors", "lower-quant");
   add(true, "tensors", "check-cpu-support" + named);
   add(structured, "tensors", "generalize-ops");
   add(tensors, "tensors", "fuse-elementwise");

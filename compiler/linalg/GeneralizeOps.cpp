@@ -12,6 +12,19 @@ namespace lockstep {
 #define GEN_PASS_DEF_GENERALIZEOPS
 #include "compiler/Passes.h.inc"
 
+/// Upstream decomposes a softmax only on tensors.
+static void moveToTensors(RewriterBase &rewriter, linalg::SoftmaxOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto type = cast<RankedTensorType>(memref::getTensorTypeFromMemRefType(op.getInput().getType()));
+  Value input = bufferization::ToTensorOp::create(builder, type, op.getInput(), /*restrict=*/true);
+  Value empty = tensor::EmptyOp::create(builder, tensor::getMixedSizes(builder, op.getLoc(), input),
+                                        type.getElementType());
+  auto softmax = linalg::SoftmaxOp::create(builder, type, input, empty, op.getDimension());
+  bufferization::MaterializeInDestinationOp::create(builder, softmax->getResult(0), op.getOutput())
+      .setWritable(true);
+  rewriter.eraseOp(op);
+}
+
 /// Upstream's decomposition, or failure for a form that it does not cover.
 static LogicalResult decompose(RewriterBase &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
@@ -49,6 +62,9 @@ struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
 
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    for (auto softmax : collect<linalg::SoftmaxOp>(getOperation()))
+      if (softmax.hasPureBufferSemantics())
+        moveToTensors(rewriter, softmax);
     for (Operation *op : collect<Operation *>(getOperation())) {
       if (isa<linalg::PackOp, linalg::UnPackOp, linalg::SoftmaxOp>(op) &&
           (!cast<DestinationStyleOpInterface>(op).hasPureTensorSemantics() ||

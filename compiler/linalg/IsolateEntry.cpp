@@ -12,9 +12,9 @@ namespace lockstep {
 #include "compiler/Passes.h.inc"
 
 static LogicalResult checkDialect(Operation *op) {
-  static constexpr std::array dialects = {
-      "affine", "arith", "bufferization", "cf",  "func",   "index", "linalg",
-      "llvm",   "math",  "memref",        "scf", "tensor", "ub",    "vector"};
+  static constexpr std::array dialects = {"affine", "arith",  "bufferization", "cf",   "func",
+                                          "index",  "linalg", "llvm",          "math", "memref",
+                                          "quant",  "scf",    "tensor",        "ub",   "vector"};
   StringRef dialect = op->getName().getDialectNamespace();
   if (op->isRegistered() && llvm::is_contained(dialects, dialect))
     return success();

@@ -1,6 +1,7 @@
 #include "golden/fuzz/Campaign.h"
 
 #include "golden/Commands.h"
+#include "golden/Context.h"
 #include "golden/Isolated.h"
 #include "golden/cases/Reproducer.h"
 #include "semantics/ir/Files.h"
@@ -127,6 +128,9 @@ llvm::Expected<Campaign>
 runCampaign(const CampaignOptions &campaign, const Options &options,
             llvm::function_ref<void(const Campaign &, const FuzzFailure *)> onProgram) {
   if (llvm::Error error = options.validate(""))
+    return error;
+  // Plugins are loaded once, and every child has them.
+  if (llvm::Error error = createContext(options).takeError())
     return error;
   CampaignOptions settings = campaign;
   if (campaign.folder.empty())

@@ -187,6 +187,10 @@ public:
                            target);
     }
 
+    const json::Object *bench = manifest->details.getObject("bench");
+    std::optional<int64_t> limit = bench ? bench->getInteger("cycle_limit") : std::nullopt;
+    // Optimizing a design takes longer than a short run of it does.
+    std::string level = limit.value_or(0) < 200'000 ? "-O0" : "-O1";
     // With ccache, Verilator's own library is compiled once for all designs.
     std::string cache = llvm::sys::findProgramByName("ccache") ? "ccache" : "";
     std::vector<std::string> arguments{*verilator,
@@ -207,9 +211,7 @@ public:
                                        "--x-initial",
                                        "unique",
                                        "-MAKEFLAGS",
-                                       "OBJCACHE=" + cache + " OPT_FAST=-O1 OPT_GLOBAL=-O1"};
-    const json::Object *bench = manifest->details.getObject("bench");
-    std::optional<int64_t> limit = bench ? bench->getInteger("cycle_limit") : std::nullopt;
+                                       "OBJCACHE=" + cache + " OPT_GLOBAL=-O1 OPT_FAST=" + level};
     if (!limit || !addSources(manifest->details.getArray("sources"), arguments) ||
         !addSources(bench->getArray("sources"), arguments))
       return makeProblem(ProblemKind::BadInput,

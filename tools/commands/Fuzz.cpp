@@ -1,5 +1,6 @@
 #include "golden/fuzz/Campaign.h"
 #include "tools/commands/Commands.h"
+#include "tools/commands/PassFlags.h"
 
 #include "llvm/TargetParser/Host.h"
 
@@ -122,7 +123,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
   command.option("--ops", request->ops, "MIN:MAX", "The ops in a program (default: 3:40)");
   command.list("--path", options.paths, "P,Q",
                "Any of x86, aarch64, rtl (default: this processor's)");
-  command.option("--pipeline", options.pipeline, "PASSES", "");
+  addPassFlags(command, options);
   addCompilingFlags(command, options);
   addReportFlags(command, *request);
   command.option("--sets", options.sets, "N", "Input sets for each program (default: 3)");

@@ -2,6 +2,7 @@
 #include "compiler/cpu/Passes.h"
 #include "semantics/ir/Signature.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/BuiltinDialect.h"
 
 using namespace mlir;
@@ -38,14 +39,31 @@ static constexpr llvm::StringLiteral conversions =
     "cse,"
     "lockstep-pin-floats";
 
+/// Upstream gives a buffer with no elements dynamic strides, which a plain pointer cannot carry.
+static void flattenEmptyBuffers(func::FuncOp entry) {
+  auto builder = OpBuilder::atBlockBegin(&entry.front());
+  for (BlockArgument argument : entry.getArguments()) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type || !llvm::is_contained(type.getShape(), 0))
+      continue;
+    auto view = memref::ReinterpretCastOp::create(builder, argument.getLoc(), type, argument, 0,
+                                                  type.getShape(), computeStrides(type.getShape()));
+    argument.replaceAllUsesExcept(view, view);
+    argument.setType(MemRefType::get({0}, type.getElementType()));
+  }
+  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(), entry.getResultTypes()));
+}
+
 namespace {
 
 struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
   void runOnOperation() override {
     // Other functions keep descriptors, which can carry dynamic sizes and strides.
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (function->hasAttr(signatureAttribute))
+      if (function->hasAttr(signatureAttribute) && !function.isExternal()) {
+        flattenEmptyBuffers(function);
         function->setAttr("llvm.bareptr", UnitAttr::get(&getContext()));
+      }
 
     OpPassManager passes = parsePipeline(conversions);
     if (failed(runPipeline(passes, getOperation())))

@@ -10,9 +10,10 @@ namespace lockstep::hardware {
 
 static bool isStatic(ArrayRef<int64_t> values) { return !ShapedType::isDynamicShape(values); }
 
-/// `part` at `offsets` in a tensor whose other elements are those of `around`.
+/// `part` at `offsets` in a tensor whose other elements are those of `around`. With `strides`, only
+/// every so many elements of `part` are taken.
 static Value overlay(OpBuilder &builder, Location location, Value part, ArrayRef<int64_t> offsets,
-                     Value around) {
+                     Value around, ArrayRef<int64_t> strides = {}) {
   auto type = cast<RankedTensorType>(around.getType());
   ArrayRef<int64_t> sizes = cast<RankedTensorType>(part.getType()).getShape();
   if (llvm::is_contained(sizes, 0))
@@ -28,6 +29,13 @@ static Value overlay(OpBuilder &builder, Location location, Value part, ArrayRef
   return buildElementwise(
       builder, location, type, {padded, around}, [&](OpBuilder &inner, ValueRange elements) {
         SmallVector<Value> inside = buildIndices(inner, location, type.getRank());
+        for (auto [dimension, stride] : llvm::enumerate(strides))
+          if (stride > 1) {
+            Value phase = arith::RemUIOp::create(inner, location, inside[dimension],
+                                                 indexConstant(inner, location, stride));
+            int64_t wanted = offsets[dimension] % stride;
+            inside.push_back(buildInRange(inner, location, phase, wanted, wanted + 1, stride));
+          }
         for (auto [index, offset, size, extent] :
              llvm::zip(inside, offsets, sizes, type.getShape()))
           index = buildInRange(inner, location, index, offset, offset + size, extent);
@@ -68,18 +76,28 @@ static Value convert(OpBuilder &builder, Location location, tensor::ExtractSlice
 }
 
 static Value convert(OpBuilder &builder, Location location, tensor::InsertSliceOp insert) {
-  if (!isStatic(insert.getStaticOffsets()) || !insert.hasUnitStride())
+  ArrayRef<int64_t> strides = insert.getStaticStrides();
+  if (!isStatic(insert.getStaticOffsets()) ||
+      llvm::any_of(strides, [](int64_t stride) { return stride < 1; }))
     return {};
-  auto type = RankedTensorType::get(insert.getStaticSizes(), insert.getType().getElementType());
+  if (insert.getSourceType().getNumElements() == 0)
+    return insert.getDest();
+  // The source gets its dropped dimensions back, and repeats each element up to the next.
+  llvm::SmallBitVector dropped = insert.getDroppedDims();
+  SmallVector<int64_t> spans;
+  SmallVector<AffineExpr> position;
+  for (auto [dimension, size, stride] : llvm::enumerate(insert.getStaticSizes(), strides)) {
+    spans.push_back(((size - 1) * stride) + 1);
+    if (!dropped[dimension])
+      position.push_back(builder.getAffineDimExpr(dimension).floorDiv(stride));
+  }
+  auto type = RankedTensorType::get(spans, insert.getType().getElementType());
   Value part = insert.getSource();
-  if (type != part.getType()) {
-    AffineMap kept =
-        builder.getMultiDimIdentityMap(type.getRank()).dropResults(insert.getDroppedDims());
+  if (type != part.getType())
     part = buildElementwise(
         builder, location, type, part, [](OpBuilder &, ValueRange elements) { return elements[0]; },
-        kept);
-  }
-  return overlay(builder, location, part, insert.getStaticOffsets(), insert.getDest());
+        AffineMap::get(spans.size(), 0, position, builder.getContext()));
+  return overlay(builder, location, part, insert.getStaticOffsets(), insert.getDest(), strides);
 }
 
 static Value convert(OpBuilder &builder, Location location, tensor::ConcatOp concat) {
