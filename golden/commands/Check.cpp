@@ -41,7 +41,7 @@ private:
   UserPasses passes;
   Report &report;
   Reference reference;
-  std::optional<Results> sourceResults; ///< Kept while a quantized program is the reference.
+  std::optional<Results> sourceResults; ///< Kept while a later form is the reference.
 };
 
 } // namespace
@@ -158,6 +158,8 @@ llvm::Error Check::checkUserPasses(PathReport &path) {
     if (!findings->unchecked.empty())
       path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
   }
+  bool changed = llvm::any_of(llvm::seq(passes.start, lowering.forms.size()),
+                              [&](size_t step) { return lowering.changed(step); });
   if (isFinding(path.outcome.status)) {
     if (lowering.failure)
       report.notes.push_back("the passes stopped at " + listSteps(lowering, lowering.forms.size()) +
@@ -166,9 +168,9 @@ llvm::Error Check::checkUserPasses(PathReport &path) {
     blameFailure(report, *fault, path, {source, *source.module, nullptr, &lowering});
   } else if (lowering.failure) {
     return describeRefusal(lowering);
-  } else if (passes.start > 0 && source.expected.empty() &&
-             llvm::none_of(llvm::seq(passes.start, lowering.forms.size()),
-                           [&](size_t step) { return lowering.changed(step); })) {
+  } else if (!changed && passes.start == 0) {
+    report.notes.emplace_back("no pass changed the IR");
+  } else if (!changed && source.expected.empty()) {
     path.outcome.merge({.status = Status::Inconclusive,
                         .reason = "nothing was checked: only one form can be interpreted"});
   }

@@ -37,6 +37,10 @@ static void addSteps(llvm::StringRef list, const std::string &opening, const std
 llvm::Expected<std::vector<Step>> splitPipeline(llvm::StringRef pipeline) {
   // `mlir-opt` wants the root named, and here it is implied.
   llvm::StringRef list = pipeline.trim();
+  if (list.starts_with("-"))
+    return makeProblem(ProblemKind::BadInput,
+                       "write the pipeline as for --pass-pipeline, such as 'cse,canonicalize'; "
+                       "mlir-opt --dump-pass-pipeline turns flags into that");
   if (findUnnested(list, ",") == list.size() && list.ends_with(")") &&
       list.consume_front("builtin.module("))
     list = list.drop_back();

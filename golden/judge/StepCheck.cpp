@@ -83,12 +83,15 @@ public:
 private:
   std::vector<size_t> changedSteps(size_t from, size_t to) const;
   bool quantizes(size_t step) const { return lowering.steps[step].kind == PassKind::Quantizes; }
+  /// Whether the step has to be compared by itself, so that it covers for no other.
+  bool standsAlone(size_t step) const { return quantizes(step) || lowering.doubts.contains(step); }
   Leeway leewayUpTo(size_t end) const;
   llvm::Expected<Results> interpretAfter(size_t step, size_t &set) const;
   Outcome restartAt(size_t step, const Results &results);
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
   std::string describeSkipped(size_t step) const;
+  bool isExcused(size_t step, Outcome &outcome) const;
   void chargeTo(size_t guilty);
   void listBridges();
 
@@ -157,6 +160,15 @@ Outcome StepChecker::restartAt(size_t step, const Results &results) {
   return {.status = Status::Skipped, .exact = false, .reason = "checking restarts here: " + drift};
 }
 
+/// Whether `outcome` is a finding on which there is a doubt. Its reason then says which.
+bool StepChecker::isExcused(size_t step, Outcome &outcome) const {
+  auto doubt = lowering.doubts.lower_bound(acceptedSteps);
+  if (!isFinding(outcome.status) || doubt == lowering.doubts.end() || doubt->first > step)
+    return false;
+  outcome.reason += "; but " + doubt->second;
+  return true;
+}
+
 /// Records the step's outcome, and accepts its results unless they are wrong.
 Status StepChecker::compareAfter(size_t step) {
   source.announce(path, llvm::formatv("interpreting after '{0}', pass {1} of {2}",
@@ -171,6 +183,8 @@ Status StepChecker::compareAfter(size_t step) {
       problem.kind = ProblemKind::Unsupported;
     outcome = Outcome::of(problem);
     outcome.inputSet = set;
+    if (isExcused(step, outcome))
+      outcome.status = Status::Skipped;
     if (outcome.status == Status::Error)
       fault = problem;
     else if (outcome.status == Status::Skipped)
@@ -186,6 +200,11 @@ Status StepChecker::compareAfter(size_t step) {
     leeway.before = acceptedForm;
     leeway.after = form;
     outcome = reference.judge(findings.accepted, *results, leeway);
+  }
+  if (isExcused(step, outcome)) {
+    outcome.status = Status::Inconclusive;
+    reference.restart(form, *results);
+    findings.restarted = true;
   }
   if (isFinding(outcome.status))
     return outcome.status;
@@ -225,18 +244,10 @@ std::string StepChecker::describeSkipped(size_t step) const {
 void StepChecker::chargeTo(size_t guilty) {
   Outcome &outcome = findings.steps[guilty].outcome;
   findings.suspects = changedSteps(acceptedSteps, guilty + 1);
-  if (auto doubt = lowering.doubts.find(guilty); doubt != lowering.doubts.end()) {
-    outcome = {.status = Status::Inconclusive,
-               .exact = false,
-               .reason = llvm::formatv("the IR differs after {0} ({1}), but {2}",
-                                       listSteps(lowering, findings.suspects), outcome.reason,
-                                       doubt->second)};
-    findings.suspects.clear();
-  } else if (outcome.difference && outcome.inputSet) {
+  if (outcome.difference && outcome.inputSet)
     locateDifference(acceptedForm, std::get<Form>(forms.at(guilty)),
                      reference.sets()[*outcome.inputSet].inputs, source.interpreterOptions(),
                      outcome);
-  }
   findings.outcome = outcome;
   for (size_t step : changedSteps(guilty + 1, lowering.forms.size()))
     findings.steps[step].outcome = {.status = Status::Skipped,
@@ -274,7 +285,8 @@ llvm::Expected<StepFindings> StepChecker::run() {
   for (auto [position, step] : llvm::enumerate(changed)) {
     suspects.push_back(step);
     bool isDue = everyPass || cost.count() <= source.options.cheapSeconds ||
-                 step == changed.back() || quantizes(step) || quantizes(changed[position + 1]) ||
+                 step == changed.back() || standsAlone(step) ||
+                 standsAlone(changed[position + 1]) ||
                  lowering.steps[changed[position + 1]].phase != lowering.steps[step].phase;
     if (!isDue)
       continue;

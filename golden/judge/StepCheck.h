@@ -18,7 +18,7 @@ struct StepFindings {
   Leeway leeway;                  ///< What the steps since that form may have changed.
   std::string unchecked;          ///< Why the last form was not interpreted, if it was not.
   std::vector<std::string> notes; ///< On the steps that were bridged, and on restarts.
-  bool restarted = false;         ///< Whether the reference is now a quantized program.
+  bool restarted = false;         ///< Whether the reference is now a later form.
 };
 
 /// Compares after every step that changed the IR while that is cheap. Otherwise it compares at the

@@ -83,6 +83,18 @@ static bool hasOpenResults(ModuleOp module) {
       .wasInterrupted();
 }
 
+/// The functions that upstream rewrites as a difference of nearly equal numbers. No count of ulps
+/// covers that.
+static int64_t countCancellingFunctions(ModuleOp module) {
+  int64_t count = 0;
+  module.walk([&](Operation *op) {
+    if (isa<math::Log1pOp, math::ExpM1Op, math::TanhOp, math::SinhOp, math::AsinhOp, math::AcoshOp,
+            math::AtanhOp>(op))
+      ++count;
+  });
+  return count;
+}
+
 std::vector<std::string> classifySteps(ArrayRef<std::string> declarations, Lowering &lowering) {
   llvm::MapVector<StringRef, Declaration> declared;
   for (const std::string &text : declarations)
@@ -100,6 +112,11 @@ std::vector<std::string> classifySteps(ArrayRef<std::string> declarations, Lower
       if (chosen.kind == PassKind::Exact && before &&
           (hasOpenResults(before) || (position > 0 && lowering.unread.contains(position - 1))))
         chosen.kind = PassKind::Reorders;
+      if (chosen.kind == PassKind::Approximates && before &&
+          countCancellingFunctions(lowering.before(position + 1)) <
+              countCancellingFunctions(before))
+        lowering.doubts[position] = "upstream's formulas for log1p, expm1 and the hyperbolic "
+                                    "functions lose their digits near zero, by design";
     }
     step.kind = chosen.kind;
     step.ulps = chosen.kind == PassKind::Approximates ? chosen.ulps : 0;

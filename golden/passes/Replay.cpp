@@ -20,6 +20,8 @@ static void addForm(Lowering &lowering, OwningOpRef<ModuleOp> form) {
     lowering.doubts[step] = "its elided constants were taken from the source, and may be the wrong "
                             "ones; print the IR without the --mlir-elide flags";
   lowering.add(std::move(form));
+  if (!lowering.changed(step))
+    lowering.doubts.erase(step);
 }
 
 namespace {
@@ -325,7 +327,6 @@ Lowering Replay::run() {
       if (isStart || !lowering.changed(lowering.forms.size() - 1)) {
         lowering.steps.pop_back();
         lowering.forms.pop_back();
-        lowering.doubts.erase(lowering.forms.size());
       }
     }
     started = true;
