@@ -36,12 +36,15 @@ std::vector<StepReport> skipSteps(const Lowering &lowering, StringRef reason) {
 }
 
 std::string listSteps(const Lowering &lowering, ArrayRef<size_t> steps) {
-  return llvm::join(llvm::map_range(steps,
-                                    [&](size_t step) {
-                                      return "'" + lowering.steps[step].pass + "' (step " +
-                                             std::to_string(step) + ")";
-                                    }),
-                    ", ");
+  constexpr size_t shown = 5;
+  std::vector<std::string> names;
+  for (size_t step : steps)
+    names.push_back(llvm::formatv("'{0}' (step {1})", lowering.steps[step].pass, step));
+  if (names.size() <= shown + 1)
+    return llvm::join(names, ", ");
+  return llvm::formatv("{0} and {1} more, up to {2}",
+                       llvm::join(ArrayRef(names).take_front(shown), ", "), names.size() - shown,
+                       names.back());
 }
 
 /// Every form counts, even one that will not be run: each shows one change of the signature.

@@ -74,11 +74,29 @@ static llvm::Expected<Lowering> findSteps(const CaseFiles &files, ModuleOp sourc
   return replayLog(*log, source, context);
 }
 
+/// Each level is slower to interpret than the one above. With a level as a phase, a big program is
+/// checked as far down as time allows.
+static StringRef levelOf(ModuleOp form) {
+  bool hasLinalg = false;
+  bool hasTensors = false;
+  form.walk([&](Operation *op) {
+    hasLinalg |= op->getName().getDialectNamespace() == "linalg";
+    hasTensors |= llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+  });
+  if (hasLinalg)
+    return hasTensors ? "tensors" : "buffers";
+  return form.getOps<LLVM::LLVMFuncOp>().empty() ? "loops" : "llvm";
+}
+
 llvm::Expected<Lowering> traceUserPasses(const CaseFiles &files, ModuleOp source,
                                          MLIRContext *context, std::vector<std::string> &notes) {
   auto lowering = findSteps(files, source, context);
-  if (lowering)
-    llvm::append_range(notes, classifySteps(files.options.passKinds, *lowering));
+  if (!lowering)
+    return lowering;
+  llvm::append_range(notes, classifySteps(files.options.passKinds, *lowering));
+  for (auto [position, form] : llvm::enumerate(lowering->forms))
+    if (form)
+      lowering->steps[position].phase = levelOf(*form);
   return lowering;
 }
 
@@ -104,6 +122,8 @@ llvm::Expected<std::string> noteNeededFlags(StringRef folder, const Options &opt
     flags.push_back("--load-dialect-plugin " + quoteForShell(absolutePath(plugin)));
   for (const std::string &plugin : options.passPlugins)
     flags.push_back("--load-pass-plugin " + quoteForShell(absolutePath(plugin)));
+  if (options.maxMemory)
+    flags.push_back("--max-memory " + std::to_string(*options.maxMemory));
   if (options.pipeline && options.log.empty() && !objectionTo(*options.pipeline).empty())
     flags.push_back("--pipeline " + quoteForShell(*options.pipeline));
   if (flags.empty())
