@@ -2,6 +2,7 @@
 #include "semantics/interp/Interpreter.h"
 
 #include "semantics/interp/Boundary.h"
+#include "semantics/interp/arithmetic/Exactness.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -121,11 +122,11 @@ static llvm::Error reportUndefined(Operation *origin, const Machine::Failure &fa
   std::string use = failure.message;
   if (failure.op) {
     use += (" in '" + failure.op->getName().getStringRef() + "'").str();
-    if (std::string place = describeLocation(failure.op->getLoc()); !place.empty())
+    if (std::string place = describeLocation(nearestPlaced(failure.op)->getLoc()); !place.empty())
       use += " at " + place;
   }
   return makeProblem(ProblemKind::Undefined, "an undefined value from " + what + " reaches " + use,
-                     origin);
+                     nearestPlaced(origin));
 }
 
 llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> inputs,
@@ -151,17 +152,22 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
     std::vector<Tensor> outputs;
     if (const Function *function = machine.function(*entry))
       outputs = EntryCall(machine, *entry, declared, *function).run(*signature, inputs);
+    if (options.overflows)
+      *options.overflows = overflowsOf(machine, module);
     if (!machine.failure)
       return outputs;
     const Machine::Failure &failure = *machine.failure;
     if (!failure.mark)
-      return makeProblem(failure.kind, failure.message, failure.op ? failure.op : *entry);
+      return makeProblem(failure.kind, failure.message,
+                         nearestPlaced(failure.op ? failure.op : *entry));
     origin += (failure.mark - 1) * markWeight;
     if (origin + markWeight * 255 >= machine.origins.size())
       return reportUndefined(machine.origins[origin], failure);
   }
 }
 
-bool isInterpreted(OperationName name) { return knownOps().rules.contains(name.getStringRef()); }
+bool isInterpreted(OperationName name) {
+  return name.isRegistered() && knownOps().rules.contains(name.getStringRef());
+}
 
 } // namespace lockstep

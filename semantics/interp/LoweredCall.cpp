@@ -171,7 +171,7 @@ public:
       return {};
 
     Slots results;
-    if (resultMemory && machine.checkAccess(resultMemory.get(), 0, bytesOf(resultType), false))
+    if (resultMemory && machine.checkBounds(resultMemory.get(), 0, bytesOf(resultType), false))
       results.append(resultMemory->lanes(), resultType);
     for (auto [reg, type] : llvm::zip(function.results, entry.getResultTypes()))
       results.append(f.lanes(reg), type);

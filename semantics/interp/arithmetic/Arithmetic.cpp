@@ -1,3 +1,4 @@
+#include "semantics/interp/arithmetic/Exactness.h"
 #include "semantics/interp/arithmetic/Loops.h"
 #include "semantics/interp/engine/Layout.h"
 
@@ -8,7 +9,7 @@ using namespace mlir;
 namespace lockstep::interp {
 
 Format Format::of(Type type) {
-  Type element = getElementTypeOrSelf(type);
+  Type element = storageOf(getElementTypeOrSelf(type));
   auto real = dyn_cast<FloatType>(element);
   auto bytes = unsigned(bytesOf(element));
   return {element.isIntOrIndexOrFloat() ? elementBits(element) : 8 * bytes, bytes,
@@ -20,6 +21,8 @@ static const ArithmeticRules &allRules() {
     ArithmeticRules all;
     addIntegerRules(all);
     addFloatRules(all);
+    addSmallFloatRules(all);
+    addAnyWidthRules(all);
     return all;
   }();
   return rules;
@@ -28,6 +31,8 @@ static const ArithmeticRules &allRules() {
 std::vector<StringRef> arithmeticNames() {
   return {allRules().keys().begin(), allRules().keys().end()};
 }
+
+bool Arithmetic::isKnown(StringRef name) { return allRules().contains(name); }
 
 std::optional<Arithmetic> Arithmetic::find(StringRef name, Format result, ArrayRef<Format> operands,
                                            unsigned outcomes) {
@@ -40,29 +45,34 @@ std::optional<Arithmetic> Arithmetic::find(StringRef name, Format result, ArrayR
   op.arity = operands.size();
   op.outcomes = outcomes;
   rule->second(op);
-  if (!op.loops.narrow)
-    adaptToSmallFloats(name, op);
   return op.loops.narrow ? std::optional(op) : std::nullopt;
 }
 
-bool Arithmetic::apply(Machine &machine, Lanes to, const std::array<Lanes, 3> &from,
-                       int64_t count) const {
-  bool defined = loops.wide(*this, to.data, from[0].data, from[1].data, from[2].data, count);
-  if (defined && !from[0].marks && !from[1].marks && !from[2].marks)
-    return false;
+void Arithmetic::countOverflows(const std::array<Lanes, 3> &from, int64_t count) const {
+  for (int64_t i = 0; i < count; ++i) {
+    Lanes a = from[0] + i * operands[0].bytes;
+    Lanes b = from[1] + i * operands[1].bytes;
+    if (!firstMark(a.marks, operands[0].bytes) && !firstMark(b.marks, operands[1].bytes))
+      countOverflow(*this, a.data, b.data);
+  }
+}
 
+bool Arithmetic::markLanes(Machine &machine, Lanes to, const std::array<Lanes, 3> &from,
+                           int64_t count, bool defined) const {
   Mark any = 0;
   for (int64_t i = 0; i < count; ++i) {
-    auto lane = [&](unsigned n) { return from[n] + i * operands[n].bytes; };
+    auto lane = [&](unsigned n) {
+      return n == 0 && repeatsFirst ? from[n] : from[n] + i * operands[n].bytes;
+    };
     auto markOf = [&](unsigned n) { return firstMark(lane(n).marks, operands[n].bytes); };
     Mark mark = markOf(0);
     if (isSelect && !mark)
       mark = markOf(*lane(0).data ? 1 : 2);
     for (unsigned n = 1; n < arity && !mark && !isSelect; ++n)
       mark = markOf(n);
-    uint64_t ignored = 0;
+    Lanes own = to + i * result.bytes;
     if (!mark && !defined &&
-        !loops.narrow(*this, &ignored, lane(0).data, lane(1).data, lane(2).data, 1)) {
+        !loops.narrow(*this, own.data, lane(0).data, lane(1).data, lane(2).data, 1)) {
       mark = poison;
       if (hazard == Hazard::Division)
         machine.fail(ProblemKind::Undefined,
@@ -70,8 +80,9 @@ bool Arithmetic::apply(Machine &machine, Lanes to, const std::array<Lanes, 3> &f
                          ? "the signed division overflows"
                          : "division by zero");
     }
-    uint64_t marks = mark * 0x0101010101010101ULL;
-    copyBytes(to.marks + i * result.bytes, &marks, result.bytes);
+    if (!mark && promises && !keepsPromises(*this, lane(0).data, lane(1).data))
+      mark = poison;
+    std::memset(own.marks, mark, result.bytes);
     any |= mark;
   }
   return any;

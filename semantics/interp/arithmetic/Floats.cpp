@@ -52,6 +52,7 @@ static Rule library() {
 static void addLibrary(ArithmeticRules &rules) {
   rules["exp"] = library<std::exp>();
   rules["exp2"] = library<std::exp2>();
+  rules["exp10"] = library([](double a, double) { return std::pow(10.0, a); });
   rules["expm1"] = library<std::expm1>();
   rules["log"] = library<std::log>();
   rules["log2"] = library<std::log2>();
@@ -72,7 +73,7 @@ static void addLibrary(ArithmeticRules &rules) {
   rules["erf"] = library<std::erf>();
   rules["erfc"] = library<std::erfc>();
   rules["cbrt"] = library<std::cbrt>();
-  rules["sqrt"] = library<std::sqrt>();
+  rules["sqrt"] = uniform<Speed::Plain>([](Lane &, auto a) { return std::sqrt(a); });
   rules["floor"] = library<std::floor>();
   rules["ceil"] = library<std::ceil>();
   rules["trunc"] = library<std::trunc>();
@@ -156,14 +157,18 @@ static void compareFloats(Arithmetic &op) {
   auto compare = [](Lane &lane, auto a, auto b) {
     return (lane.outcomes & (a < b ? Less : a == b ? Equal : a > b ? Greater : Unordered)) != 0;
   };
-  withFloat(op.operands[0], [&]<typename T>(T) {
+  auto use = [&]<typename T>(T) {
     op.loops = loopsOf<Speed::Vectors, decltype(compare), uint8_t, T, T>();
-  });
+  };
+  withFloat(op.operands[0], use);
+  withHalfFloat(op.operands[0], use);
 }
 
 static void raiseToInteger(Arithmetic &op) {
   auto raise = [](Lane &lane, double a, auto b) {
-    return std::pow(a, double(std::make_signed_t<decltype(b)>(b)));
+    // A large exponent's parity is lost in an f64.
+    double size = std::pow(std::abs(a), double(std::make_signed_t<decltype(b)>(b)));
+    return b & 1 ? std::copysign(size, a) : size;
   };
   if (op.operands[1].bits == 8 * op.operands[1].bytes)
     withFloat(op.result, [&]<typename T>(T) {

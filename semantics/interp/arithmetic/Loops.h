@@ -14,8 +14,11 @@ namespace lockstep::interp {
 using ArithmeticRules = llvm::StringMap<std::function<void(Arithmetic &)>>;
 void addIntegerRules(ArithmeticRules &rules);
 void addFloatRules(ArithmeticRules &rules);
-/// Sets the loops of an op on small floats that has none of its own.
-void adaptToSmallFloats(llvm::StringRef name, Arithmetic &op);
+/// These two extend the rules so far to the formats that those have no loops for.
+void addSmallFloatRules(ArithmeticRules &rules);
+void addAnyWidthRules(ArithmeticRules &rules);
+
+llvm::APInt readLane(Format format, const void *row, size_t lane);
 
 /// What a lane's function may consult. Integers arrive with zeros above their width, and whatever
 /// is above the result's width is dropped.
@@ -62,13 +65,27 @@ inline float operandValue(const BFloat &lane) {
   return std::bit_cast<float>(uint32_t(lane.bits) << 16);
 }
 
+/// An operand that has one element for all lanes.
+template <typename T>
+struct Repeated {
+  T value;
+};
+template <typename T>
+auto laneValue(const T *row, size_t lane) {
+  return operandValue(row[lane]);
+}
+template <typename T>
+auto laneValue(const Repeated<T> *row, size_t) {
+  return operandValue(row->value);
+}
+
 template <typename Function, typename R, typename... Operands>
 struct RowLoops {
   [[gnu::always_inline]] static R compute(Lane &lane, uint64_t mask, const void *a, const void *b,
                                           const void *c, size_t i) {
     std::array<const void *, 3> rows{a, b, c};
     R value = [&]<size_t... N>(std::index_sequence<N...>) {
-      return R(Function()(lane, operandValue(static_cast<const Operands *>(rows[N])[i])...));
+      return R(Function()(lane, laneValue(static_cast<const Operands *>(rows[N]), i)...));
     }(std::index_sequence_for<Operands...>());
     if constexpr (std::is_integral_v<R>)
       value &= R(mask);

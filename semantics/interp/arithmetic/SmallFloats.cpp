@@ -39,10 +39,22 @@ static double widen(Format format, uint64_t bits) {
   return value.convertToDouble();
 }
 
+/// Given a rounded value and the sign of what it lacks, the neighbour of the true value whose last
+/// bit is set. Rounding that to a format with two bits fewer is as good as rounding once.
+template <typename Bits, typename T>
+static T roundToOdd(T rounded, double error) {
+  auto bits = std::bit_cast<Bits>(rounded);
+  if (!(error < 0 || error > 0) || bits & 1)
+    return rounded;
+  return std::bit_cast<T>(Bits(std::signbit(rounded) == (error < 0) ? bits + 1 : bits - 1));
+}
+
 /// False if the format has nothing like `value`.
 static bool narrow(Format format, double value, uint64_t &bits) {
-  if (format.semantics == &APFloat::IEEEhalf()) {
-    bits = std::bit_cast<uint16_t>(_Float16(value));
+  if (format.bits == 16) {
+    float odd = roundToOdd<uint32_t>(float(value), value - float(value));
+    bits = format.semantics == &APFloat::IEEEhalf() ? std::bit_cast<uint16_t>(Half(odd))
+                                                    : BFloat(odd).bits;
     return true;
   }
   bits = 0;
@@ -86,57 +98,48 @@ static bool throughDouble(const Arithmetic &op, void *result, const void *a, con
   return defined;
 }
 
-// These two would round twice on the way through f64.
-
-static bool fusedMultiplyAdd(const Arithmetic &op, void *result, const void *a, const void *b,
+/// On f64s that hold small floats, whose product is exact.
+static bool multiplyAddToOdd(const Arithmetic &, void *result, const void *a, const void *b,
                              const void *c, size_t count) {
   for (size_t i = 0; i < count; ++i) {
-    auto lane = [&](const void *row) { return toFloat(op.result, readBits(op.result, row, i)); };
-    APFloat value = lane(a);
-    value.fusedMultiplyAdd(lane(b), lane(c), nearest);
-    writeBits(op.result, result, i, value.bitcastToAPInt().getZExtValue());
+    double product = static_cast<const double *>(a)[i] * static_cast<const double *>(b)[i];
+    double addend = static_cast<const double *>(c)[i];
+    double sum = product + addend;
+    double taken = sum - product;
+    static_cast<double *>(result)[i] =
+        roundToOdd<uint64_t>(sum, (product - (sum - taken)) + (addend - taken));
   }
   return true;
 }
 
-template <bool IsSigned>
-static bool fromInteger(const Arithmetic &op, void *result, const void *a, const void *,
-                        const void *, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
-    APFloat value(*op.result.semantics);
-    value.convertFromAPInt(APInt(op.operands[0].bits, readBits(op.operands[0], a, i)), IsSigned,
-                           nearest);
-    writeBits(op.result, result, i, value.bitcastToAPInt().getZExtValue());
-  }
-  return true;
-}
-
-void adaptToSmallFloats(llvm::StringRef name, Arithmetic &op) {
-  if (!isSmall(op.result) && llvm::none_of(op.operands, isSmall))
+static void adapt(llvm::StringRef name, const ArithmeticRules::mapped_type &rule, Arithmetic &op) {
+  // An integer of more than 53 bits would be rounded twice.
+  if ((!isSmall(op.result) && llvm::none_of(op.operands, isSmall)) ||
+      (name.ends_with("itofp") && op.operands[0].bits > 53))
     return;
-  auto widened = [](Format format) {
-    return isSmall(format) ? Format{64, 8, &APFloat::IEEEdouble()} : format;
-  };
-  llvm::SmallVector<Format> operands;
-  for (unsigned n = 0; n < op.arity; ++n)
-    operands.push_back(widened(op.operands[n]));
-  std::optional<Arithmetic> wide = Arithmetic::find(name, widened(op.result), operands);
-  if (!wide)
+  Arithmetic wide = op;
+  for (Format *format : {&wide.result, &wide.operands[0], &wide.operands[1], &wide.operands[2]})
+    if (isSmall(*format))
+      *format = {64, 8, &APFloat::IEEEdouble()};
+  rule(wide);
+  if (!wide.loops.narrow)
     return;
-  op.inDouble = wide->loops.wide;
-  op.function = wide->function;
-  op.hazard = wide->hazard;
-  Arithmetic::Loop loop = throughDouble;
+  op.inDouble = name == "fma" ? multiplyAddToOdd : wide.loops.wide;
+  op.function = wide.function;
+  op.hazard = wide.hazard;
   if (isSmall(op.result) && !(APFloat::semanticsHasNaN(*op.result.semantics) &&
                               APFloat::semanticsHasSignedRepr(*op.result.semantics)))
     op.hazard = Arithmetic::Hazard::Poison;
-  else if (name == "fma")
-    loop = fusedMultiplyAdd;
-  else if (name == "sitofp")
-    loop = fromInteger<true>;
-  else if (name == "uitofp")
-    loop = fromInteger<false>;
-  op.loops = {loop, loop};
+  op.loops = {throughDouble, throughDouble};
+}
+
+void addSmallFloatRules(ArithmeticRules &rules) {
+  for (auto &entry : rules)
+    entry.second = [name = entry.first(), native = std::move(entry.second)](Arithmetic &op) {
+      native(op);
+      if (!op.loops.narrow)
+        adapt(name, native, op);
+    };
 }
 
 } // namespace lockstep::interp

@@ -1,5 +1,5 @@
 // The affine dialect.
-#include "semantics/interp/dialects/Dialects.h"
+#include "semantics/interp/dialects/Vectors.h"
 #include "semantics/interp/engine/Formula.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -31,27 +31,49 @@ static void decodeApply(Decoder &d, Op op) {
   emitExtreme(d, d.reg(op), op.getMap(), op->getOperands(), std::is_same_v<Op, AffineMinOp>);
 }
 
-static void decodeFor(Decoder &d, AffineForOp op) {
-  Reg lower =
-      emitExtreme(d, d.constant(0), op.getLowerBoundMap(), op.getLowerBoundOperands(), false);
-  Reg upper =
-      emitExtreme(d, d.constant(0), op.getUpperBoundMap(), op.getUpperBoundOperands(), true);
-  decodeCountedLoop(d, op,
-                    {d.reg(op.getInductionVar()), lower, upper, d.constant(op.getStepAsInt())},
-                    op.getInits());
+static Reg emitBound(Decoder &d, AffineMap map, ValueRange operands, bool isUpper) {
+  return map.isSingleConstant() ? d.constant(map.getSingleConstantResult())
+                                : emitExtreme(d, d.constant(0), map, operands, isUpper);
+}
+
+SmallVector<Decoder::Loop> emitAffineBounds(Decoder &d, Operation *loop) {
+  if (auto op = dyn_cast<AffineForOp>(loop))
+    return {{d.reg(op.getInductionVar()),
+             emitBound(d, op.getLowerBoundMap(), op.getLowerBoundOperands(), false),
+             emitBound(d, op.getUpperBoundMap(), op.getUpperBoundOperands(), true),
+             d.constant(op.getStepAsInt())}};
+  auto op = cast<AffineParallelOp>(loop);
+  SmallVector<Decoder::Loop> loops;
+  for (auto [n, counter, step] : llvm::enumerate(op.getIVs(), op.getSteps()))
+    loops.push_back({d.reg(counter),
+                     emitBound(d, op.getLowerBoundMap(n), op.getLowerBoundsOperands(), false),
+                     emitBound(d, op.getUpperBoundMap(n), op.getUpperBoundsOperands(), true),
+                     d.constant(step)});
+  return loops;
 }
 
 static void decodeParallel(Decoder &d, AffineParallelOp op) {
-  if (op.getNumResults())
-    return d.unsupported("it has reductions");
-  SmallVector<Decoder::Loop> loops;
-  for (auto [n, counter, step] : llvm::enumerate(op.getIVs(), op.getSteps()))
-    loops.push_back(
-        {d.reg(counter),
-         emitExtreme(d, d.constant(0), op.getLowerBoundMap(n), op.getLowerBoundsOperands(), false),
-         emitExtreme(d, d.constant(0), op.getUpperBoundMap(n), op.getUpperBoundsOperands(), true),
-         d.constant(step)});
-  d.emitLoops(loops, [&] { d.decodeBody(*op.getBody()); });
+  SmallVector<std::string> names;
+  for (auto [result, kind] : llvm::zip(op.getResults(), op.getReductions())) {
+    Type type = result.getType();
+    names.push_back(arithmeticNameOf(cast<arith::AtomicRMWKindAttr>(kind).getValue()));
+    if (!type.isIntOrIndexOrFloat() || names.back() == "assign")
+      return d.unsupported("it can reduce only scalars, and only by arithmetic");
+    d.emitMove(d.reg(result), names.back() == "addf"
+                                  ? d.scratch(type)
+                                  : d.constant(neutralOf(names.back(), type), type));
+  }
+  emitAsRowsOr(d, op, [&] {
+    d.emitParallelLoops(emitAffineBounds(d, op), [&] {
+      Operation *yield = d.decodeBody(*op.getBody());
+      for (auto [sum, term, name] : llvm::zip(op.getResults(), yield->getOperands(), names)) {
+        Type type = sum.getType();
+        Reg next = d.scratch(type);
+        emitArithmetic(d, arithmeticOf(d, name, type, {type, type}), next, d.regs({sum, term}));
+        d.emitMove(d.reg(sum), next);
+      }
+    });
+  });
 }
 
 static void decodeIf(Decoder &d, AffineIfOp op) {
@@ -71,6 +93,26 @@ static void decodeAccess(Decoder &d, Op op) {
     else
       f.store(value, f.view(memref), index);
   });
+}
+
+static Regs emitIndices(Decoder &d, AffineMap map, ValueRange operands) {
+  Regs indices;
+  for (unsigned i = 0; i < map.getNumResults(); ++i)
+    indices.push_back(emitBound(d, map.getSubMap(i), operands, false));
+  return indices;
+}
+
+template <typename Op>
+static void decodeVectorAccess(Decoder &d, Op op) {
+  emitVectorAccess(d, op.getValue(), op.getMemRef(),
+                   emitIndices(d, op.getAffineMap(), op.getMapOperands()),
+                   std::is_same_v<Op, AffineVectorStoreOp>);
+}
+
+static void decodeDma(Decoder &d, AffineDmaStartOp op) {
+  emitDma(d, {op.getDstMemRef(), emitIndices(d, op.getDstMap(), op.getDstIndices())},
+          {op.getSrcMemRef(), emitIndices(d, op.getSrcMap(), op.getSrcIndices())},
+          op.getNumElements(), op.getStride(), op.getNumElementsPerStride());
 }
 
 static void decodeDelinearize(Decoder &d, AffineDelinearizeIndexOp op) {
@@ -99,8 +141,12 @@ static void decodeLinearize(Decoder &d, AffineLinearizeIndexOp op) {
 }
 
 void addAffineOps(OpTable &table) {
+  table.add("affine.for", decodeCountedLoop);
+  table.add("affine.prefetch", decodeNothing);
+  table.add("affine.dma_wait", decodeNothing);
   table.addAll(decodeApply<AffineApplyOp>, decodeApply<AffineMinOp>, decodeApply<AffineMaxOp>,
-               decodeFor, decodeParallel, decodeIf, decodeAccess<AffineLoadOp>,
+               decodeVectorAccess<AffineVectorLoadOp>, decodeVectorAccess<AffineVectorStoreOp>,
+               decodeDma, decodeParallel, decodeIf, decodeAccess<AffineLoadOp>,
                decodeAccess<AffineStoreOp>, decodeDelinearize, decodeLinearize);
 }
 

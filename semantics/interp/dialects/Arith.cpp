@@ -1,4 +1,5 @@
 // The arith, math, index and ub dialects.
+#include "semantics/interp/arithmetic/Exactness.h"
 #include "semantics/interp/dialects/Dialects.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -45,9 +46,8 @@ static unsigned outcomesOf(Operation *op) {
 StringRef arithmeticNameOf(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
   StringRef name = op->getName().stripDialect();
-  bool isKnown =
-      (dialect == "arith" || dialect == "math") && llvm::is_contained(arithmeticNames(), name);
-  return isKnown ? name : StringRef();
+  return (dialect == "arith" || dialect == "math") && Arithmetic::isKnown(name) ? name
+                                                                                : StringRef();
 }
 
 std::optional<Arithmetic> arithmeticOf(Decoder &d, StringRef name, Type result, TypeRange operands,
@@ -61,31 +61,91 @@ std::optional<Arithmetic> arithmeticOf(Decoder &d, StringRef name, Type result, 
   return operation;
 }
 
-std::optional<Arithmetic> arithmeticOf(Decoder &d, Operation *op, StringRef name) {
-  if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
-    if (narrowing.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even) !=
-        arith::RoundingMode::to_nearest_even)
-      d.unsupported("it rounds only to nearest, ties to even");
-  return arithmeticOf(d, name, op->getResult(0).getType(), op->getOperandTypes(), outcomesOf(op));
+static llvm::RoundingMode roundingOf(Operation *op) {
+  using Mode = llvm::RoundingMode;
+  static constexpr Mode modes[] = {Mode::NearestTiesToEven, Mode::TowardNegative,
+                                   Mode::TowardPositive, Mode::TowardZero, Mode::NearestTiesToAway};
+  auto rounding = dyn_cast_if_present<arith::ArithRoundingModeInterface>(op);
+  arith::RoundingModeAttr mode = rounding ? rounding.getRoundingModeAttr() : nullptr;
+  return modes[mode ? size_t(mode.getValue()) : 0];
 }
 
-static void emitOnTensors(Decoder &d, const Arithmetic &operation, Reg result, Regs operands) {
-  d.emit([operation, result, operands](Frame &f) {
-    const Extents &sizes = f.view(operands[0]).sizes;
-    View made = f.machine.allocate(sizes, operation.result.bytes, 0);
-    std::array<Lanes, 3> from;
-    for (auto [lanes, operand] : llvm::zip(from, operands))
-      if (checkShape(f.machine, f.view(operand).sizes, sizes))
-        lanes = f.view(operand).buffer->lanes();
-    if (f.machine.failed())
-      return;
-    BufferRef marks = f.machine.allocate(made.buffer->size(), 0);
-    if (f.machine.failed())
-      return;
-    Lanes to{made.buffer->lanes().data, marks->lanes().data};
-    if (operation.apply(f.machine, to, from, elementCount(sizes)))
-      made.buffer->write(0, to, made.buffer->size());
-    f.view(result) = std::move(made);
+/// From one float type to another, rounded as `op` says if there is one.
+static std::optional<Arithmetic> conversionOf(Decoder &d, Operation *op, Type to, Type from) {
+  if (isa<Float8E8M0FNUType>(getElementTypeOrSelf(to)) && from != to)
+    return arithmeticOf(d, "truncf.exponent", to, from);
+  llvm::RoundingMode mode = roundingOf(op);
+  return arithmeticOf(d,
+                      mode == llvm::RoundingMode::NearestTiesToEven ? "truncf" : "truncf.rounded",
+                      to, from, unsigned(mode));
+}
+
+std::optional<Arithmetic> arithmeticOf(Decoder &d, Operation *op, StringRef name) {
+  Type result = op->getResult(0).getType();
+  if (name == "truncf")
+    return conversionOf(d, op, result, op->getOperand(0).getType());
+  std::optional<Arithmetic> operation =
+      arithmeticOf(d, name, result, op->getOperandTypes(), outcomesOf(op));
+  if (!operation || op->getNumResults() > 1)
+    return operation;
+  addPromises(*operation, name, op);
+  if (operation->promises)
+    operation->poison = d.mark();
+  watchOverflows(d.machine, *operation, name, op);
+  return operation;
+}
+
+View computeTensor(Frame &f, const Arithmetic &operation, ArrayRef<View> operands) {
+  const Extents &sizes = operands.back().sizes;
+  for (const View &operand : operands.drop_front(operation.repeatsFirst))
+    checkShape(f.machine, operand.sizes, sizes);
+  f.machine.spend(elementCount(sizes));
+  BufferRef marks = f.machine.allocate(elementCount(sizes) * operation.result.bytes, 0);
+  View made = f.machine.allocate(sizes, operation.result.bytes, 0);
+  if (f.machine.failed())
+    return made;
+  std::array<Lanes, 3> from;
+  for (auto [lanes, operand] : llvm::zip(from, operands))
+    lanes = operand.window().first;
+  Lanes to{made.buffer->lanes().data, marks->lanes().data};
+  if (operation.apply(f.machine, to, from, elementCount(sizes)))
+    made.buffer->write(0, to, made.buffer->size());
+  return made;
+}
+
+View filledWith(Machine &machine, ArrayRef<int64_t> sizes, Type element, double value) {
+  View view = machine.allocate(sizes, bytesOf(element), 0);
+  SmallVector<uint8_t, 16> bytes(view.elementBytes);
+  writeConstant(FloatAttr::get(element, value), bytes);
+  view.fill({bytes.data()});
+  return view;
+}
+
+/// What every op on registers does, and what the quicker forms below fall back on.
+[[gnu::noinline]] static void applyInFull(Frame &f, const Arithmetic &op, Reg result, Reg a, Reg b,
+                                          Reg c) {
+  f.isMarked(result) = 0;
+  if (op.apply(f.machine, {f.data(result), f.marks(result)}, {f.lanes(a), f.lanes(b), f.lanes(c)},
+               result.bytes / op.result.bytes))
+    f.settle(result);
+}
+
+/// Addresses are most of what lowered code computes, and they carry promises.
+template <typename Compute>
+static void emitOn64Bits(Decoder &d, const Arithmetic &op, Reg result, Reg a, Reg b,
+                         Compute overflows) {
+  d.emit([result, a, b, promises = op.promises, overflows, op](Frame &f) {
+    uint8_t *to = f.data(result);
+    int64_t x = f.peek(Reg{a.at});
+    int64_t y = f.peek(Reg{b.at});
+    int64_t value = 0;
+    uint64_t ignored = 0;
+    unsigned broken = overflows(x, y, value) * NoSignedWrap |
+                      overflows(uint64_t(x), uint64_t(y), ignored) * NoUnsignedWrap;
+    if ((broken & promises) | f.isMarked(a) | f.isMarked(b)) [[unlikely]]
+      return applyInFull(f, op, result, a, b, Reg());
+    std::memcpy(to, &value, 8);
+    to[-1] = 0;
   });
 }
 
@@ -94,21 +154,31 @@ void emitArithmetic(Decoder &d, const std::optional<Arithmetic> &operation, Reg 
   if (!operation)
     return;
   if (result.isView)
-    return emitOnTensors(d, *operation, result, Regs(operands));
+    return d.emit([op = *operation, result, operands = Regs(operands)](Frame &f) {
+      f.view(result) =
+          computeTensor(f, op, llvm::map_to_vector<3>(operands, [&](Reg r) { return f.view(r); }));
+    });
+  const Arithmetic &op = *operation;
   Reg a = operands[0];
   Reg b = operands.size() > 1 ? operands[1] : Reg();
   Reg c = operands.size() > 2 ? operands[2] : Reg();
-  int64_t count = result.bytes / operation->result.bytes;
-  Arithmetic::Loop loop = count < 4 ? operation->loops.narrow : operation->loops.wide;
-  d.emit([result, a, b, c, count, loop, op = *operation](Frame &f) {
+  if (result.bytes == 8 && op.result.bits == 64 && !op.watch) {
+    auto emit = [&](auto overflows) { emitOn64Bits(d, op, result, a, b, overflows); };
+    if (op.kind == Arithmetic::Kind::Add)
+      return emit([](auto x, auto y, auto &to) { return __builtin_add_overflow(x, y, &to); });
+    if (op.kind == Arithmetic::Kind::Subtract)
+      return emit([](auto x, auto y, auto &to) { return __builtin_sub_overflow(x, y, &to); });
+    if (op.kind == Arithmetic::Kind::Multiply)
+      return emit([](auto x, auto y, auto &to) { return __builtin_mul_overflow(x, y, &to); });
+  }
+  int64_t count = result.bytes / op.result.bytes;
+  Arithmetic::Loop loop = count < 4 ? op.loops.narrow : op.loops.wide;
+  d.emit([result, a, b, c, count, loop, isPlain = op.isPlain(), op](Frame &f) {
     std::array<uint8_t *, 4> at{f.data(result), f.data(a), f.data(b), f.data(c)};
     Mark marked = f.isMarked(a) | f.isMarked(b) | f.isMarked(c);
-    f.isMarked(result) = 0;
-    if (!marked && loop(op, at[0], at[1], at[2], at[3], count)) [[likely]]
-      return;
-    if (op.apply(f.machine, {f.data(result), f.marks(result)}, {f.lanes(a), f.lanes(b), f.lanes(c)},
-                 count))
-      f.settle(result);
+    at[0][-1] = 0;
+    if (marked || !isPlain || !loop(op, at[0], at[1], at[2], at[3], count)) [[unlikely]]
+      applyInFull(f, op, result, a, b, c);
   });
 }
 
@@ -144,31 +214,30 @@ static void decodeAddWithCarry(Decoder &d, arith::AddUIExtendedOp op) {
                  d.reg(op.getOverflow()), {d.reg(op.getSum()), d.reg(op.getLhs())});
 }
 
-/// Tests each lane against `classes`, a set of `llvm::FPClassTest`.
-static void decodeClassTest(Decoder &d, Operation *op, unsigned classes) {
-  std::optional<Arithmetic> test = arithmeticOf(d, op, "isnan");
-  if (!test)
-    return;
-  test->outcomes = classes;
-  test->loops.narrow = test->loops.wide = [](const Arithmetic &self, void *result, const void *a,
-                                             const void *, const void *, size_t count) {
-    Format format = self.operands[0];
-    for (size_t i = 0; i < count; ++i) {
-      uint64_t bits = 0;
-      copyBytes(&bits, static_cast<const uint8_t *>(a) + i * format.bytes, format.bytes);
-      APFloat value(*format.semantics, APInt(format.bits, bits));
-      static_cast<bool *>(result)[i] = value.classify() & self.outcomes;
-    }
-    return true;
+/// The scale is cut to a power of two first. The product or quotient is in the wider type.
+static void decodeScaling(Decoder &d, Operation *op) {
+  auto convert = [&](Reg from, Type &type, Type element, bool isLast = false) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    Type to = shaped ? shaped.clone(element) : element;
+    Reg result = d.scratch(to);
+    emitArithmetic(d, conversionOf(d, isLast ? op : nullptr, to, type), result, from);
+    type = to;
+    return result;
   };
-  emitArithmetic(d, test, d.reg(op->getResult(0)), d.reg(op->getOperand(0)));
+  bool extends = isa<arith::ScalingExtFOp>(op);
+  Type type = op->getOperand(0).getType();
+  Type scaleType = op->getOperand(1).getType();
+  Type result = getElementTypeOrSelf(op->getResult(0));
+  Type wide = extends ? result : getElementTypeOrSelf(type);
+  Reg value = convert(d.reg(op->getOperand(0)), type, wide);
+  Reg scale =
+      convert(d.reg(op->getOperand(1)), scaleType, Float8E8M0FNUType::get(op->getContext()));
+  scale = convert(scale, scaleType, wide);
+  Reg scaled = d.scratch(type);
+  emitArithmetic(d, arithmeticOf(d, extends ? "mulf" : "divf", type, {type, type}), scaled,
+                 {value, scale});
+  d.bind(op->getResult(0), convert(scaled, type, result, true));
 }
-
-static void decodeIsNormal(Decoder &d, math::IsNormalOp op) {
-  decodeClassTest(d, op, llvm::fcNormal);
-}
-
-static void decodeIsInClass(Decoder &d, LLVM::IsFPClass op) { decodeClassTest(d, op, op.getBit()); }
 
 static void decodeSineAndCosine(Decoder &d, math::SincosOp op) {
   decodeArithmetic(d, op, "sin");
@@ -206,9 +275,14 @@ void addArithOps(OpTable &table) {
   addAs("index.castu", "index_castui");
   for (StringRef name : {"arith.constant", "index.constant", "index.bool.constant"})
     table.add(name, decodeConstant);
+  table.add("arith.scaling_extf", decodeScaling);
+  table.add("arith.scaling_truncf", decodeScaling);
+  table.add("index.sizeof",
+            [](Decoder &d, Operation *op) { d.bind(op->getResult(0), d.constant(64)); });
+  table.add("ub.unreachable", decodeUnreachable);
   table.addAll(decodeWideMultiply<arith::MulSIExtendedOp>,
-               decodeWideMultiply<arith::MulUIExtendedOp>, decodeAddWithCarry, decodeIsNormal,
-               decodeIsInClass, decodeSineAndCosine, decodePoison);
+               decodeWideMultiply<arith::MulUIExtendedOp>, decodeAddWithCarry, decodeSineAndCosine,
+               decodePoison);
 }
 
 } // namespace lockstep::interp

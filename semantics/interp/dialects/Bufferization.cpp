@@ -55,7 +55,7 @@ static void decodeDealloc(Decoder &d, DeallocOp op) {
 void addBufferizationOps(OpTable &table) {
   for (StringRef name : {"to_buffer", "to_tensor", "clone"})
     table.add(("bufferization." + name).str(), decodeCopy);
-  table.add("bufferization.dealloc_tensor", [](Decoder &, Operation *) {});
+  table.add("bufferization.dealloc_tensor", decodeNothing);
   table.addAll(decodeAllocTensor, decodeMaterialize, decodeDealloc);
 }
 

@@ -10,18 +10,16 @@ namespace lockstep::interp {
 
 static constexpr unsigned callDepthLimit = 1000;
 
-void decodeCall(Decoder &d, Operation *call, FunctionOpInterface callee) {
-  if (callee && callee.isExternal() && d.machine.options.hostFunctions.contains(callee.getName()))
-    return decodeHostCall(d, call, callee.getName());
-  if (callee && callee.isExternal() && decodeMathCall(d, call, callee.getName()))
-    return;
-  if (!callee || callee.isExternal())
-    return d.unsupported("the function '" + (callee ? callee.getName() : "") + "' has no body");
+/// `choose` gives the function to run, or null once it has failed the run.
+template <typename Choose>
+static void emitCall(Decoder &d, Operation *call, MutableArrayRef<OpOperand> operands,
+                     Choose choose) {
   SmallVector<Source> arguments;
-  for (OpOperand &operand : call->getOpOperands())
+  for (OpOperand &operand : operands)
     arguments.push_back(d.source(operand));
-  d.emit([callee, arguments, results = d.regs(call->getResults())](Frame &f) {
-    const Function *function = f.machine.function(callee);
+  d.emit([choose, arguments, results = d.regs(call->getResults())](Frame &f) {
+    FunctionOpInterface callee = choose(f);
+    const Function *function = callee ? f.machine.function(callee) : nullptr;
     if (!function)
       return;
     if (f.machine.callDepth == callDepthLimit)
@@ -44,6 +42,57 @@ void decodeCall(Decoder &d, Operation *call, FunctionOpInterface callee) {
         f.set(to, inner.lanes(from));
     }
   });
+}
+
+/// The functions of MLIR's runtime that only write to standard output.
+static bool isPrinter(StringRef name) {
+  name.consume_front(wrapperPrefix);
+  return name.consume_front("print") &&
+         (name.starts_with("Memref") ||
+          llvm::is_contained({"I64", "U64", "F16", "BF16", "F32", "F64", "Open", "Close", "Comma",
+                              "Newline", "String"},
+                             name));
+}
+
+void decodeCall(Decoder &d, Operation *call, FunctionOpInterface callee) {
+  if (callee && !callee.isExternal())
+    return emitCall(d, call, call->getOpOperands(), [callee](Frame &) { return callee; });
+  StringRef name = callee ? callee.getName() : "";
+  if (d.machine.options.hostFunctions.contains(name))
+    decodeHostCall(d, call, name);
+  else if (!decodeMathCall(d, call, name) && (!isPrinter(name) || call->getNumResults()))
+    d.unsupported("the function '" + name + "' has no body");
+}
+
+Reg addressOfFunction(Decoder &d, FunctionOpInterface function) {
+  BufferRef &token = d.machine.globals[function].buffer;
+  if (!token)
+    token = d.machine.allocate(0, 0);
+  uint64_t address = d.machine.addressOf(token);
+  d.machine.functionsByAddress[address] = function;
+  return d.constant(int64_t(address));
+}
+
+void decodeIndirectCall(Decoder &d, Operation *call) {
+  emitCall(
+      d, call, call->getOpOperands().drop_front(),
+      [call, address = d.reg(call->getOperand(0))](Frame &f) {
+        FunctionOpInterface callee =
+            f.machine.functionsByAddress.lookup(f.integer(address, "a call"));
+        if (!callee || !llvm::equal(callee.getResultTypes(), call->getResultTypes()) ||
+            !llvm::equal(callee.getArgumentTypes(), call->getOperands().drop_front().getTypes()))
+          f.machine.fail(ProblemKind::Undefined, "this calls what is no function of its type");
+        return f.machine.failed() ? nullptr : callee;
+      });
+}
+
+static void decodeFunctionConstant(Decoder &d, func::ConstantOp op) {
+  d.bind(op, addressOfFunction(d, d.machine.symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
+                                      op, op.getValueAttr())));
+}
+
+void decodeUnreachable(Decoder &d, Operation *) {
+  d.emit([](Frame &f) { f.machine.fail(ProblemKind::Undefined, "unreachable code was reached"); });
 }
 
 static void decodeFuncCall(Decoder &d, func::CallOp op) {
@@ -75,9 +124,12 @@ void decodeConditionalBranch(Decoder &d, Operation *op) {
 void decodeSwitch(Decoder &d, Operation *op, DenseIntElementsAttr cases) {
   for (unsigned successor = 1; successor < op->getNumSuccessors(); ++successor) {
     Label *other = d.label();
-    int64_t value = cases.getValues<APInt>()[successor - 1].getSExtValue();
-    d.emitJumpIf(other, [flag = d.reg(op->getOperand(0)), value](Frame &f) {
-      return f.integer(flag, "a branch") != value;
+    Type type = op->getOperand(0).getType();
+    APInt bits = cases.getValues<APInt>()[successor - 1].sextOrTrunc(Format::of(type).bits);
+    d.emitJumpIf(other, [flag = d.reg(op->getOperand(0)),
+                         value = d.constant(IntegerAttr::get(type, bits), type)](Frame &f) {
+      f.integer(flag, "a branch");
+      return std::memcmp(f.data(flag), f.data(value), flag.bytes) != 0;
     });
     emitEdge(d, op, successor);
     d.place(other);
@@ -99,7 +151,8 @@ static void decodeAssert(Decoder &d, cf::AssertOp op) {
 void addControlOps(OpTable &table) {
   table.add("cf.br", decodeBranch);
   table.add("cf.cond_br", decodeConditionalBranch);
-  table.addAll(decodeFuncCall, decodeCfSwitch, decodeAssert);
+  table.add("func.call_indirect", decodeIndirectCall);
+  table.addAll(decodeFuncCall, decodeFunctionConstant, decodeCfSwitch, decodeAssert);
 }
 
 } // namespace lockstep::interp

@@ -50,7 +50,7 @@ public:
     SmallVector<const View *> views;
     for (auto [number, operand] : llvm::enumerate(operands)) {
       views.push_back(operand.isView ? &f.view(operand) : &scalar);
-      if (operand.isView && !f.machine.checkAccess(*views.back(), number >= inputCount))
+      if (operand.isView && !f.machine.checkBounds(*views.back(), number >= inputCount))
         return;
     }
     if (!rows || !rows->run(f, views, trips))
@@ -132,16 +132,6 @@ private:
 
 } // namespace
 
-/// The register that a destination-style op writes.
-static Reg emitDestination(Decoder &d, Operation *op, OpOperand &destination) {
-  if (op->getNumResults() == 0)
-    return d.reg(destination.get());
-  Reg result = d.reg(op->getResult(0));
-  d.emitMoves(result, d.source(destination));
-  d.emit([result](Frame &f) { f.makeWritable(f.view(result)); });
-  return result;
-}
-
 static void decodePack(Decoder &d, PackOp op) {
   d.emit([to = emitDestination(d, op, op.getDestMutable()), from = d.reg(op.getSource()),
           padding = d.reg(op.getPaddingValue()), packing = Packing(op), mark = d.mark()](Frame &f) {
@@ -182,7 +172,7 @@ void addLinalgOps(OpTable &table) {
 #include "mlir/Dialect/Linalg/IR/LinalgStructuredOps.cpp.inc"
       >(table);
   // Its structured op has bound it to a counter.
-  table.add("linalg.index", [](Decoder &, Operation *) {});
+  table.add("linalg.index", decodeNothing);
   table.addAll(decodePack, decodeUnpack);
 }
 

@@ -8,27 +8,38 @@ using namespace mlir;
 
 namespace lockstep::interp {
 
-/// A few rows of this many lanes fit the first-level cache.
-static constexpr int64_t longRow = 1024;
 /// From this length on, a row is not made longer at the price of gathering.
-static constexpr int64_t decentRow = 96;
-
-void RowNest::Row::reserve(int64_t count) {
-  size_t bytes = count * elementBytes;
-  storage.resize(std::max(storage.size(), 2 * bytes + cacheLine));
-  own.data = alignToCacheLine(storage.data());
-  own.marks = own.data + bytes;
-}
+static constexpr int64_t decentRow = 40;
+/// The bytes that can be expected to stay in the second level of cache.
+static constexpr int64_t cacheBytes = 256 << 10;
 
 // Decoding.
 
 unsigned RowNest::rowOf(Decoder &d, Value value) {
   auto [entry, isNew] = rowNumbers.try_emplace(value, rows.size());
   if (isNew) {
-    rows.push_back({{}, bytesOf(value.getType())});
+    rows.push_back({{{}, bytesOf(value.getType())}});
     uniforms.emplace_back(entry->second, d.reg(value));
   }
   return entry->second;
+}
+
+void RowNest::joinWithMultiply(Step &add) {
+  if (!isa<arith::AddFOp, arith::AddIOp>(add.op) || !add.arithmetic.isPlain())
+    return;
+  for (unsigned side : {0, 1}) {
+    auto multiply = llvm::find_if(steps, [&](const Step &step) {
+      return step.result == add.operands[side] && isa<arith::MulFOp, arith::MulIOp>(step.op) &&
+             step.op->hasOneUse() && step.arithmetic.isPlain();
+    });
+    if (multiply == steps.end() ||
+        !(add.repeating = Arithmetic::multiplyThenAdd(add.arithmetic.result, true)))
+      continue;
+    add.arithmetic = *Arithmetic::multiplyThenAdd(add.arithmetic.result, false);
+    add.operands = {multiply->operands[0], multiply->operands[1], add.operands[1 - side]};
+    steps.erase(multiply);
+    return;
+  }
 }
 
 bool RowNest::decodeStep(Decoder &d, Operation *op) {
@@ -59,7 +70,9 @@ bool RowNest::decodeStep(Decoder &d, Operation *op) {
   for (Value operand : operands)
     step.operands.push_back(rowOf(d, operand));
   step.result = rowNumbers[op->getResult(0)] = rows.size();
-  rows.push_back({{}, bytesOf(op->getResult(0).getType())});
+  rows.push_back({{{}, bytesOf(op->getResult(0).getType())}});
+  ++opCount;
+  joinWithMultiply(step);
   steps.push_back(std::move(step));
   return true;
 }
@@ -80,7 +93,7 @@ std::unique_ptr<RowNest> RowNest::decode(Decoder &d, linalg::LinalgOp op) {
     }
     if (!reg.isView)
       nest->uniforms.emplace_back(number, reg);
-    nest->rows.push_back({{}, reg.isView ? elementBytesOf(operand.get().getType()) : reg.bytes});
+    nest->rows.push_back({{{}, reg.isView ? elementBytesOf(operand.get().getType()) : reg.bytes}});
     nest->accesses.push_back(std::move(access));
   }
   for (Operation &inner : body.without_terminator())
@@ -114,30 +127,6 @@ std::unique_ptr<RowNest> RowNest::decode(Decoder &d, linalg::LinalgOp op) {
 
 // Planning a run.
 
-/// Whether no two elements of the view share a place.
-static bool isInjective(const View &view) {
-  SmallVector<std::pair<int64_t, int64_t>, 6> dimensions;
-  for (auto [size, stride] : llvm::zip(view.sizes, view.strides))
-    if (size > 1)
-      dimensions.emplace_back(std::abs(stride), size);
-  llvm::sort(dimensions);
-  int64_t span = 1;
-  for (auto [stride, size] : dimensions) {
-    if (stride < span)
-      return false;
-    span += stride * (size - 1);
-  }
-  return true;
-}
-
-/// The first byte of the view, and the one past its last.
-static std::pair<int64_t, int64_t> byteRange(const View &view) {
-  std::pair range{view.firstByte(), view.firstByte() + view.elementBytes};
-  for (auto [size, stride] : llvm::zip(view.sizes, view.strides))
-    (stride < 0 ? range.first : range.second) += (size - 1) * stride * view.elementBytes;
-  return range;
-}
-
 bool RowNest::bind(ArrayRef<const View *> views, ArrayRef<int64_t> trips) {
   for (auto [access, view] : llvm::zip(accesses, views)) {
     access.view = view;
@@ -159,19 +148,17 @@ bool RowNest::bind(ArrayRef<const View *> views, ArrayRef<int64_t> trips) {
   for (const Access &output : accesses) {
     if (!output.yielded)
       continue;
-    if (!isInjective(*output.view))
+    if (!output.view->isInjective())
       return false;
     for (const Access &other : accesses) {
       if (&other == &output || other.view->buffer != output.view->buffer)
         continue;
-      auto [first, end] = byteRange(*output.view);
-      auto [otherFirst, otherEnd] = byteRange(*other.view);
       bool isInPlace = freeLoops.size() == trips.size() && accesses.back().yielded &&
                        !accesses[accesses.size() - 2].yielded && other.start == output.start &&
                        other.loopStrides == output.loopStrides &&
                        other.view->base == output.view->base &&
                        other.view->elementBytes == output.view->elementBytes;
-      if (first < otherEnd && otherFirst < end && !isInPlace)
+      if (output.view->mayOverlap(*other.view) && !isInPlace)
         return false;
     }
   }
@@ -188,8 +175,14 @@ void RowNest::chooseLanes(ArrayRef<int64_t> trips) {
     auto continuesRow = [&](const Access &access) {
       return access.loopStrides[loop] == access.loopStrides[laneLoops[0]] * laneTrips[0];
     };
+    auto staysUniform = [&](const Access &access) {
+      return access.isRead && access.loopStrides[loop] == 0 &&
+             llvm::all_of(laneLoops, [&](unsigned lane) { return access.loopStrides[lane] == 0; });
+    };
+    // An operand that is uniform differs along another free loop, which can reuse the gathers.
     if (laneCount * 2 > longRow ||
-        (laneCount >= decentRow && !llvm::all_of(accesses, continuesRow)))
+        (laneCount >= decentRow && !llvm::all_of(accesses, continuesRow) &&
+         !(continuesRow(accesses.back()) && llvm::any_of(accesses, staysUniform))))
       break;
     laneLoops.insert(laneLoops.begin(), loop);
     laneTrips.insert(laneTrips.begin(), std::min(trips[loop], longRow / laneCount));
@@ -206,59 +199,118 @@ void RowNest::chooseLanes(ArrayRef<int64_t> trips) {
   }
 }
 
-/// The loops that step from row to row, outermost first. Free loops go innermost if that saves
-/// gathering an operand again.
-SmallVector<unsigned, 8> RowNest::chooseOrder(ArrayRef<int64_t> trips) const {
-  auto gathersAlong = [&](unsigned loop) {
-    return llvm::count_if(accesses, [&](const Access &access) {
-      bool isUniform = llvm::all_of(access.laneStrides, [](int64_t s) { return s == 0; });
-      return !access.isContiguous && !isUniform && access.loopStrides[loop] != 0;
-    });
+/// Any free loop may be the sweep, in blocks, and so may the last of the others. This weighs what
+/// each would have to fetch anew for every row.
+void RowNest::chooseSweep(ArrayRef<int64_t> trips) {
+  int64_t outputBytes = accesses.back().view->elementBytes;
+  auto costOf = [&](const Access &access) -> double {
+    if (access.isUniform() || !(access.isRead || access.yielded))
+      return 0;
+    if (!access.isContiguous)
+      return access.yielded ? 16 : 8;
+    int64_t bytes = access.view->elementBytes;
+    bool streams = !access.yielded && elementCount(access.view->sizes) * bytes > cacheBytes;
+    return 1 + 3 * streams + 2 * (bytes != outputBytes);
   };
-  SmallVector<unsigned, 8> order;
-  for (unsigned loop = 0; loop < trips.size(); ++loop)
-    if (trips[loop] > 1 && !llvm::is_contained(freeLoops, loop))
-      order.push_back(loop);
-  int64_t toBeat = order.empty() ? INT64_MAX : gathersAlong(order.back());
-  for (unsigned loop : llvm::reverse(freeLoops)) {
-    const auto *lane = llvm::find(laneLoops, loop);
-    if (trips[loop] == (lane == laneLoops.end() ? 1 : laneTrips[lane - laneLoops.begin()]))
+  int64_t block = std::clamp<int64_t>(cacheBytes / laneCount / outputBytes, 1, longRow);
+  sweepLoop.reset();
+  sweepLength = 1;
+  double best = HUGE_VAL;
+  bool isLastBound = true;
+  for (unsigned loop = trips.size(); loop-- > 0;) {
+    bool isFree = llvm::is_contained(freeLoops, loop);
+    if (trips[loop] == 1 || llvm::is_contained(laneLoops, loop) ||
+        (!isFree && !std::exchange(isLastBound, false)))
       continue;
-    bool goesInside = gathersAlong(loop) < toBeat;
-    toBeat = std::min<int64_t>(toBeat, gathersAlong(loop));
-    order.insert(goesInside ? order.end() : order.begin(), loop);
+    int64_t length = std::min(trips[loop], isFree ? block : longRow);
+    double cost = (8 + 2048.0 / double(laneCount)) / double(length);
+    for (const Access &access : accesses)
+      cost += costOf(access) / double(access.loopStrides[loop] ? 1 : length);
+    if (cost < best) {
+      best = cost;
+      sweepLoop = loop;
+      sweepLength = length;
+    }
   }
-  return order;
+}
+
+void RowNest::classifyRows() {
+  for (BodyRow &row : rows)
+    row.isSpread = false;
+  for (auto [access, row] : llvm::zip(accesses, rows)) {
+    access.sweepBytes = sweepLoop ? access.loopStrides[*sweepLoop] * row.elementBytes : 0;
+    access.isHeld = access.yielded && !access.isContiguous && access.sweepBytes == 0;
+    row.isUniform = access.isUniform();
+    row.isSteady = !access.yielded && access.sweepBytes == 0;
+  }
+  for (Step &step : steps) {
+    BodyRow &result = rows[step.result];
+    bool isIndex = step.kind == Step::Kind::Index;
+    // Overflows are counted at every point.
+    result.isUniform = isIndex ? !llvm::is_contained(laneLoops, step.loop) : !step.arithmetic.watch;
+    result.isSteady = isIndex ? step.loop != sweepLoop : !step.arithmetic.watch;
+    for (unsigned operand : step.operands) {
+      result.isUniform &= rows[operand].isUniform;
+      result.isSteady &= rows[operand].isSteady;
+    }
+    if (step.repeating && rows[step.operands[1]].isUniform)
+      std::swap(step.operands[0], step.operands[1]);
+    step.repeats = step.repeating && rows[step.operands[0]].isUniform;
+    for (unsigned operand : llvm::drop_begin(step.operands, step.repeats))
+      rows[operand].isSpread |= !result.isUniform;
+  }
+  for (const Access &access : accesses)
+    if (access.yielded)
+      rows[*access.yielded].isSpread = true;
+  for (BodyRow &row : rows)
+    row.isSpread &= laneCount > 1;
 }
 
 // Running.
 
+bool RowNest::checkRaces(Machine &machine, ArrayRef<int64_t> trips) const {
+  return llvm::all_of(accesses, [&](const Access &access) {
+    const View &view = *access.view;
+    return !(access.isRead || access.yielded) ||
+           machine.checkRace({view.buffer, view.elementBytes, view.base, access.start,
+                              Extents(trips), access.loopStrides},
+                             access.yielded.has_value());
+  });
+}
+
 bool RowNest::run(Frame &f, ArrayRef<const View *> views, ArrayRef<int64_t> trips) {
   if (!bind(views, trips))
     return false;
+  if (f.machine.races.isActive() && !checkRaces(f.machine, trips))
+    return true;
   chooseLanes(trips);
-  SmallVector<unsigned, 8> order = chooseOrder(trips);
+  chooseSweep(trips);
+  classifyRows();
   for (Row &row : rows)
     row.reserve(laneCount);
-  for (auto [number, reg] : uniforms) {
-    Row &row = rows[number];
-    row.lanes = {row.own.data, f.isMarked(reg) ? row.own.marks : nullptr};
-    copyWindow({row.lanes, 1}, {f.lanes(reg), int64_t(0)}, laneCount, row.elementBytes);
-  }
+  for (auto [number, reg] : uniforms)
+    rows[number].repeat(f.lanes(reg), rows[number].isSpread ? laneCount : 1);
 
   // Only the outermost of a row's loops can have more trips than the row has room for.
   Extents stride(trips.size(), 1);
-  if (!laneLoops.empty())
-    stride[laneLoops[0]] = laneTrips[0];
+  for (auto [loop, count] : llvm::zip(laneLoops, laneTrips))
+    stride[loop] = count;
+  if (sweepLoop)
+    stride[*sweepLoop] = sweepLength;
+  SmallVector<unsigned, 8> order = llvm::to_vector<8>(freeLoops);
+  for (unsigned loop = 0; loop < trips.size(); ++loop)
+    if (!llvm::is_contained(freeLoops, loop))
+      order.push_back(loop);
+  llvm::erase_if(order, [&](unsigned loop) { return stride[loop] >= trips[loop]; });
+
   point.assign(trips.size(), 0);
-  for (size_t level = 1;
-       level > 0 && f.machine.spend(laneCount * std::max<size_t>(steps.size(), 1));) {
+  for (size_t level = 1; level > 0 && !f.machine.failed();) {
     if (!laneLoops.empty()) {
       unsigned loop = laneLoops[0];
       laneTrips[0] = std::min(stride[loop], trips[loop] - point[loop]);
       laneCount = laneTrips[0] * rowStrides[0];
     }
-    runRow(f);
+    sweep(f, sweepLoop ? std::min(sweepLength, trips[*sweepLoop] - point[*sweepLoop]) : 1);
     for (level = order.size(); level > 0; --level) {
       unsigned loop = order[level - 1];
       if ((point[loop] += stride[loop]) < trips[loop])
@@ -269,105 +321,118 @@ bool RowNest::run(Frame &f, ArrayRef<const View *> views, ArrayRef<int64_t> trip
   return true;
 }
 
-void RowNest::load(Access &access, Row &row, int64_t at) {
-  Lanes first = access.view->buffer->lanes() + at;
-  if (access.isContiguous) {
-    row.lanes = first;
-  } else if (at != access.loadedAt || laneCount > access.loadedLanes || access.yielded) {
-    row.lanes = {row.own.data, first.marks ? row.own.marks : nullptr};
-    copyWindow({row.lanes, rowStrides}, {first, access.laneStrides}, laneTrips, row.elementBytes);
-    access.loadedAt = at;
-    access.loadedLanes = laneCount;
-  }
-  if (row.lanes.marks && access.isContiguous &&
-      !firstMark(row.lanes.marks, laneCount * row.elementBytes))
-    row.lanes.marks = nullptr;
-}
-
-void RowNest::runRow(Frame &f) {
-  SmallVector<int64_t, 8> places;
-  for (auto [access, row] : llvm::zip(accesses, rows)) {
+void RowNest::sweep(Frame &f, int64_t length) {
+  if (!f.machine.spend(length * laneCount * std::max<int64_t>(opCount, 1)))
+    return;
+  for (Access &access : accesses) {
     int64_t position = access.start;
     for (size_t loop = 0; loop < point.size(); ++loop)
       position += point[loop] * access.loopStrides[loop];
-    places.push_back(access.view->base + position * row.elementBytes);
-    if (access.isRead)
-      load(access, row, places.back());
+    access.at = access.view->base + position * access.view->elementBytes;
   }
   const Access &last = accesses.back();
-  uint8_t *direct = lastStepIsOutput && last.isContiguous
-                        ? last.view->buffer->lanes().data + places.back()
-                        : nullptr;
-  for (const Step &step : steps) {
-    runStep(f, step, &step == &steps.back() ? direct : nullptr);
-    if (f.machine.failure) {
-      if (!f.machine.failure->op)
-        f.machine.failure->op = step.op;
-      return;
+  bool isInPlace = lastStepIsOutput && last.isContiguous && !rows[*last.yielded].isUniform &&
+                   !rows[*last.yielded].isSteady;
+  for (sweepIndex = 0; sweepIndex < length; ++sweepIndex) {
+    bool isFirst = sweepIndex == 0;
+    for (size_t n = 0; n < accesses.size(); ++n)
+      if (accesses[n].isRead && (isFirst || !(rows[n].isSteady || accesses[n].isHeld)))
+        load(accesses[n], rows[n]);
+    for (const Step &step : steps) {
+      if (!isFirst && rows[step.result].isSteady)
+        continue;
+      runStep(f, step,
+              isInPlace && &step == &steps.back() ? last.view->buffer->lanes().data + last.at
+                                                  : nullptr);
+      if (f.machine.failure) [[unlikely]] {
+        if (!f.machine.failure->op)
+          f.machine.failure->op = step.op;
+        return;
+      }
+    }
+    for (size_t n = 0; n < accesses.size(); ++n) {
+      if (accesses[n].yielded)
+        store(accesses[n], rows[n], sweepIndex + 1 == length, isInPlace);
+      accesses[n].at += accesses[n].sweepBytes;
     }
   }
-  for (auto [access, at] : llvm::zip(accesses, places)) {
-    if (!access.yielded)
-      continue;
-    Buffer &buffer = *access.view->buffer;
-    const Row &row = rows[*access.yielded];
-    if (!access.isContiguous)
-      buffer.write(at, access.laneStrides, {row.lanes, rowStrides}, laneTrips, row.elementBytes);
-    else if (!direct || row.lanes.marks || buffer.lanes().marks)
-      buffer.write(at, row.lanes, laneCount * row.elementBytes);
+}
+
+inline void RowNest::load(Access &access, BodyRow &row) {
+  Lanes first = access.view->buffer->lanes() + access.at;
+  if (row.isUniform ? !row.isSpread : access.isContiguous) {
+    row.lanes = first;
+  } else if (access.at != access.loadedAt || laneCount > access.loadedLanes || access.yielded) {
+    row.gather({first, access.laneStrides}, laneTrips, rowStrides);
+    access.loadedAt = access.at;
+    access.loadedLanes = laneCount;
   }
+  if (row.lanes.marks &&
+      !firstMark(row.lanes.marks, (row.isUniform ? 1 : laneCount) * row.elementBytes))
+    row.lanes.marks = nullptr;
 }
 
-void RowNest::runStep(Frame &f, const Step &step, uint8_t *destination) {
-  Row &result = rows[step.result];
-  if (step.kind != Step::Kind::Arithmetic)
-    return runByLane(f, step, result);
-  std::array<Lanes, 3> from;
-  for (size_t n = 0; n < step.operands.size(); ++n)
-    from[n] = rows[step.operands[n]].lanes;
-  result.lanes = result.own;
-  if (destination)
-    result.lanes.data = destination;
-  if (!step.arithmetic.apply(f.machine, result.lanes, from, laneCount))
-    result.lanes.marks = nullptr;
+inline void RowNest::store(const Access &access, BodyRow &own, bool isLast, bool isInPlace) {
+  Buffer &buffer = *access.view->buffer;
+  const Row &row = rows[*access.yielded];
+  if (access.isHeld && !isLast)
+    own.copy(row.lanes, laneCount);
+  else if (!access.isContiguous)
+    buffer.write(access.at, access.laneStrides, {row.lanes, rowStrides}, laneTrips,
+                 row.elementBytes);
+  else if (!isInPlace || row.lanes.marks || buffer.lanes().marks)
+    buffer.write(access.at, row.lanes, laneCount * row.elementBytes);
 }
 
-void RowNest::runByLane(Frame &f, const Step &step, Row &result) {
+inline void RowNest::runStep(Frame &f, const Step &step, uint8_t *destination) {
+  BodyRow &result = rows[step.result];
+  int64_t count = result.isUniform ? 1 : laneCount;
+  if (step.kind == Step::Kind::Arithmetic) {
+    std::array<Lanes, 3> from;
+    for (size_t n = 0; n < step.operands.size(); ++n)
+      from[n] = rows[step.operands[n]].lanes;
+    result.lanes = {destination ? destination : result.own.data, result.own.marks};
+    if (!(step.repeats ? *step.repeating : step.arithmetic)
+             .apply(f.machine, result.lanes, from, count))
+      result.lanes.marks = nullptr;
+  } else {
+    runByLane(f, step, result, count);
+  }
+  if (result.isUniform && result.isSpread)
+    result.repeat(result.lanes, laneCount);
+}
+
+void RowNest::runByLane(Frame &f, const Step &step, Row &result, int64_t count) {
   result.lanes = {result.own.data};
-  auto *integers = reinterpret_cast<int64_t *>(result.lanes.data);
   if (step.kind == Step::Kind::Index) {
     size_t level = llvm::find(laneLoops, step.loop) - laneLoops.begin();
-    int64_t run = level < laneLoops.size() ? rowStrides[level] : laneCount;
+    int64_t run = level < laneLoops.size() ? rowStrides[level] : count;
     int64_t period = level < laneLoops.size() ? laneTrips[level] : 1;
-    for (int64_t lane = 0, n = 0; lane < laneCount; lane += run, n = n + 1 == period ? 0 : n + 1)
-      std::fill_n(integers + lane, run, point[step.loop] + n);
+    int64_t first = point[step.loop] + (step.loop == sweepLoop ? sweepIndex : 0);
+    auto *integers = reinterpret_cast<int64_t *>(result.lanes.data);
+    for (int64_t lane = 0, n = 0; lane < count; lane += run, n = n + 1 == period ? 0 : n + 1)
+      std::fill_n(integers + lane, run, first + n);
     return;
   }
-  int64_t bytes = result.elementBytes;
-  for (int64_t lane = 0; lane < laneCount; ++lane) {
+  for (int64_t lane = 0; lane < count; ++lane) {
     Mark mark = 0;
     auto operand = [&](size_t n) {
-      Lanes value = rows[step.operands[n]].lanes + lane * 8;
-      if (value.marks && !mark)
-        mark = firstMark(value.marks, 8);
+      int64_t index = rows[step.operands[n]].indexAt(lane, mark);
       if (mark && step.kind == Step::Kind::Extract)
         f.machine.failUndefined(mark, "an address");
-      return *reinterpret_cast<int64_t *>(value.data);
+      return index;
     };
     if (step.kind == Step::Kind::Apply) {
-      integers[lane] = step.formula.evaluate(f.machine, operand);
-    } else {
-      int64_t at = f.locate(f.view(step.tensor), false, operand);
-      if (at < 0)
-        return;
-      Lanes element = f.view(step.tensor).buffer->lanes() + at;
-      copyBytes(result.lanes.data + lane * bytes, element.data, bytes);
-      mark = element.marks ? firstMark(element.marks, bytes) : 0;
+      int64_t value = step.formula.evaluate(f.machine, operand);
+      result.setLane(lane, count, &value, mark);
+      continue;
     }
-    if (mark && !result.lanes.marks)
-      std::memset(result.lanes.marks = result.own.marks, 0, laneCount * bytes);
-    if (mark)
-      std::memset(result.lanes.marks + lane * bytes, mark, bytes);
+    int64_t at = f.locate(f.view(step.tensor), false, operand);
+    if (at < 0)
+      return;
+    Lanes element = f.view(step.tensor).buffer->lanes() + at;
+    result.setLane(lane, count, element.data,
+                   element.marks ? firstMark(element.marks, result.elementBytes) : 0);
   }
 }
 

@@ -24,18 +24,23 @@ static constexpr Synonym operations[] = {
 
 /// The intrinsics and C functions that `Arithmetic::find` calls something else.
 static constexpr Synonym functions[] = {
-    {"fabs", "absf"},        {"abs", "absi"},           {"fmuladd", "fma"},    {"pow", "powf"},
-    {"powi", "fpowi"},       {"maximum", "maximumf"},   {"maxnum", "maxnumf"}, {"fmax", "maxnumf"},
-    {"minimum", "minimumf"}, {"minnum", "minnumf"},     {"fmin", "minnumf"},   {"smax", "maxsi"},
-    {"smin", "minsi"},       {"umax", "maxui"},         {"umin", "minui"},     {"fmod", "remf"},
-    {"rint", "roundeven"},   {"nearbyint", "roundeven"}};
+    {"fabs", "absf"},      {"abs", "absi"},       {"fmuladd", "fma"},
+    {"pow", "powf"},       {"powi", "fpowi"},     {"maximum", "maximumf"},
+    {"maxnum", "maxnumf"}, {"fmax", "maxnumf"},   {"minimum", "minimumf"},
+    {"minnum", "minnumf"}, {"fmin", "minnumf"},   {"smax", "maxsi"},
+    {"smin", "minsi"},     {"umax", "maxui"},     {"umin", "minui"},
+    {"fmod", "remf"},      {"rint", "roundeven"}, {"nearbyint", "roundeven"},
+    {"llround", "lround"}, {"llrint", "lrint"}};
 
 /// Those that it calls the same.
 static constexpr const char *namesakes[] = {
-    "exp",   "exp2",      "expm1", "log",  "log2",  "log10", "log1p",   "sin",   "cos",
-    "tan",   "asin",      "acos",  "atan", "atan2", "sinh",  "cosh",    "tanh",  "asinh",
-    "acosh", "atanh",     "erf",   "erfc", "cbrt",  "sqrt",  "fma",     "floor", "ceil",
-    "trunc", "roundeven", "round", "ctlz", "cttz",  "ctpop", "copysign"};
+    "exp",      "exp2",       "expm1", "log",   "log2",      "log10",    "log1p",    "sin",
+    "cos",      "tan",        "asin",  "acos",  "atan",      "atan2",    "sinh",     "cosh",
+    "tanh",     "asinh",      "acosh", "atanh", "erf",       "erfc",     "cbrt",     "sqrt",
+    "fma",      "floor",      "ceil",  "trunc", "roundeven", "round",    "ctlz",     "cttz",
+    "ctpop",    "copysign",   "exp10", "ldexp", "lround",    "lrint",    "fshl",     "fshr",
+    "bswap",    "bitreverse", "scmp",  "ucmp",  "sadd.sat",  "uadd.sat", "ssub.sat", "usub.sat",
+    "sshl.sat", "ushl.sat"};
 
 bool decodeMathCall(Decoder &d, Operation *call, StringRef callee) {
   if (call->getNumResults() != 1 || !isa<FloatType>(call->getResult(0).getType()))
@@ -113,8 +118,7 @@ static void decodeExtractValue(Decoder &d, ExtractValueOp op) {
 }
 
 static void decodeInsertValue(Decoder &d, InsertValueOp op) {
-  emitOverlay(d, d.reg(op), d.reg(op.getContainer()), d.reg(op.getValue()),
-              offsetOf(op.getType(), op.getPosition()));
+  emitOverlay(d, op, op.getContainer(), op.getValue(), offsetOf(op.getType(), op.getPosition()));
 }
 
 static void decodeExtractElement(Decoder &d, ExtractElementOp op) {
@@ -131,19 +135,24 @@ static void decodeShuffleVector(Decoder &d, ShuffleVectorOp op) {
 
 static void decodeSwitchOp(Decoder &d, SwitchOp op) { decodeSwitch(d, op, op.getCaseValuesAttr()); }
 
-static void decodeUnreachable(Decoder &d, UnreachableOp) {
-  d.emit([](Frame &f) { f.machine.fail(ProblemKind::Undefined, "unreachable code was reached"); });
-}
-
 // While a program is half lowered, casts join each builtin type to its LLVM form.
 
-static void emitDescriptor(Decoder &d, Reg result, Reg memref) {
-  d.emit([result, memref](Frame &f) {
-    const View &view = f.view(memref);
-    auto address = int64_t(f.machine.addressOf(view.buffer));
-    SmallVector<int64_t, 16> fields{address, address + view.base, view.offset};
-    llvm::append_range(fields, view.sizes);
-    llvm::append_range(fields, view.strides);
+static SmallVector<int64_t, 16> descriptorOf(Machine &machine, const View &view) {
+  auto address = int64_t(machine.addressOf(view.buffer));
+  SmallVector<int64_t, 16> fields{address, address + view.base, view.offset};
+  llvm::append_range(fields, view.sizes);
+  llvm::append_range(fields, view.strides);
+  return fields;
+}
+
+static void emitDescriptor(Decoder &d, Reg result, Reg memref, bool isRanked) {
+  d.emit([result, memref, isRanked](Frame &f) {
+    SmallVector<int64_t, 16> fields = descriptorOf(f.machine, f.view(memref));
+    if (!isRanked) { // A rank, and a pointer to the descriptor.
+      BufferRef memory = f.machine.allocate(int64_t(fields.size_in_bytes()), 0);
+      memory->write(0, {reinterpret_cast<uint8_t *>(fields.data())}, memory->size());
+      fields = {int64_t(f.view(memref).sizes.size()), int64_t(f.machine.addressOf(memory))};
+    }
     f.set(result, {reinterpret_cast<uint8_t *>(fields.data())});
   });
 }
@@ -182,14 +191,20 @@ static void decodeConversionCast(Decoder &d, UnrealizedConversionCastOp op) {
   Type from = op.getOperand(0).getType();
   Reg result = d.reg(op.getResult(0));
   Reg source = d.reg(op.getOperand(0));
-  auto describes = [](Type descriptor, Type memref) {
-    return isa<LLVMStructType>(descriptor) && isa<MemRefType>(memref) &&
-           bytesOf(descriptor) == 8 * (3 + 2 * cast<MemRefType>(memref).getRank());
+  auto describes = [](Type descriptor, Type type) {
+    auto memref = dyn_cast<BaseMemRefType>(type);
+    return isa<LLVMStructType>(descriptor) && memref &&
+           bytesOf(descriptor) ==
+               8 * (memref.hasRank() ? 3 + 2 * int64_t(memref.getShape().size()) : 2);
   };
   if (describes(to, from))
-    return emitDescriptor(d, result, source);
-  if (describes(from, to))
+    return emitDescriptor(d, result, source, isa<MemRefType>(from));
+  if (describes(from, to) && isa<MemRefType>(to))
     return emitMemRef(d, result, cast<MemRefType>(to), source);
+  if (describes(from, to))
+    return d.emit([result, source, bytes = elementBytesOf(to)](Frame &f) {
+      f.view(result) = descriptorAt(f, addressLane(f, source, 1), addressLane(f, source, 0), bytes);
+    });
   if (to == from ||
       (!result.isView && !source.isView && result.bytes == source.bytes &&
        (result.bits == source.bits || isa<LLVMArrayType>(to) || isa<LLVMArrayType>(from))))
@@ -201,21 +216,6 @@ static void decodeConversionCast(Decoder &d, UnrealizedConversionCastOp op) {
   if (to.isIntOrIndex() && from.isIntOrIndex() && (to.isIndex() || from.isIndex()))
     return decodeArithmetic(d, op, "index_cast");
   d.unsupported("its types are not two forms of one value");
-}
-
-static void addReductions(OpTable &table) {
-  using Kind = vector::CombiningKind;
-  static constexpr std::pair<const char *, Kind> reductions[] = {
-      {"add", Kind::ADD},      {"fadd", Kind::ADD},          {"mul", Kind::MUL},
-      {"fmul", Kind::MUL},     {"and", Kind::AND},           {"or", Kind::OR},
-      {"xor", Kind::XOR},      {"smax", Kind::MAXSI},        {"smin", Kind::MINSI},
-      {"umax", Kind::MAXUI},   {"umin", Kind::MINUI},        {"fmax", Kind::MAXNUMF},
-      {"fmin", Kind::MINNUMF}, {"fmaximum", Kind::MAXIMUMF}, {"fminimum", Kind::MINIMUMF}};
-  for (auto [name, kind] : reductions)
-    table.add(std::string("llvm.intr.vector.reduce.") + name, [kind](Decoder &d, Operation *op) {
-      decodeReduction(d, op->getResult(0), kind, op->getOperands().back(),
-                      op->getNumOperands() == 2 ? op->getOperand(0) : Value());
-    });
 }
 
 void addLlvmOps(OpTable &table) {
@@ -232,17 +232,12 @@ void addLlvmOps(OpTable &table) {
     table.add(name, decodeBitcast);
   for (StringRef name : {"llvm.mlir.undef", "llvm.mlir.poison"})
     table.add(name, decodeUndefined);
-  // A register starts as zeros, and the others are hints.
-  for (StringRef name : {"llvm.mlir.zero", "llvm.intr.assume", "llvm.intr.prefetch",
-                         "llvm.intr.lifetime.start", "llvm.intr.lifetime.end"})
-    table.add(name, [](Decoder &, Operation *) {});
-  table.add("llvm.intr.stepvector", decodeStep);
+  table.add("llvm.mlir.zero", decodeNothing);
+  table.add("llvm.unreachable", decodeUnreachable);
   table.add("llvm.br", decodeBranch);
   table.add("llvm.cond_br", decodeConditionalBranch);
   table.addAll(decodeConstant, decodeExtractValue, decodeInsertValue, decodeExtractElement,
-               decodeInsertElement, decodeShuffleVector, decodeSwitchOp, decodeUnreachable,
-               decodeConversionCast);
-  addReductions(table);
+               decodeInsertElement, decodeShuffleVector, decodeSwitchOp, decodeConversionCast);
   addLlvmMemoryOps(table);
 }
 

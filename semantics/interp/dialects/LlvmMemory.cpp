@@ -35,6 +35,8 @@ static void decodeStackRestore(Decoder &d, StackRestoreOp op) {
 }
 
 static void decodeAddressOf(Decoder &d, AddressOfOp op) {
+  if (LLVMFuncOp function = op.getFunction(d.machine.symbols))
+    return d.bind(op, addressOfFunction(d, function));
   GlobalOp global = op.getGlobal(d.machine.symbols);
   if (!global || !layoutOf(global.getType()))
     return d.unsupported("'" + op.getGlobalName() + "' is not a global of a type with a size");
@@ -94,7 +96,7 @@ static void decodeElementPointer(Decoder &d, GEPOp op) {
           auto bytes = int64_t(term.isVector ? term.reg.bytes * 8 / result.bytes : term.reg.bytes);
           Lanes index = f.lanes(term.reg) + (term.isVector ? lane * bytes : 0);
           uint64_t value = 0;
-          copyBytes(&value, index.data, bytes);
+          copyBytes(&value, index.data, std::min<int64_t>(bytes, 8));
           sum += llvm::SignExtend64(value, term.reg.bits) * term.factor;
           mark = mark ? mark : firstMark(index.marks, bytes);
         }
@@ -140,20 +142,24 @@ static void decodeMasked(Decoder &d, Operation *op) {
   if (!stores)
     d.emitMove(access.vector,
                op->getNumOperands() > 2 ? d.reg(op->getOperand(2)) : d.undefined(vector.getType()));
-  d.emit(
-      [access, pointer = d.reg(address), isIndexed = isa<VectorType>(address.getType())](Frame &f) {
-        access.run(f, [&](int64_t lane) {
-          return follow(f, isIndexed ? addressLane(f, pointer, lane)
-                                     : f.integer(pointer) + lane * access.laneBytes);
-        });
-      });
+  d.emit([access, pointer = d.reg(address), isIndexed = isa<VectorType>(address.getType()),
+          isPacked = isa<masked_expandload, masked_compressstore>(op)](Frame &f) {
+    int64_t taken = 0;
+    access.run(f, [&](int64_t lane) {
+      return follow(f, isIndexed
+                           ? addressLane(f, pointer, lane)
+                           : f.integer(pointer) + (isPacked ? taken++ : lane) * access.laneBytes);
+    });
+  });
 }
 
 /// `memcpy`, `memmove` or `memset`. The C functions also give back the destination.
 static void decodeBlockWrite(Decoder &d, Operation *op) {
-  d.emit([from = d.regs(op->getOperands()),
+  Reg size = op->getNumOperands() > 2 ? d.reg(op->getOperand(2))
+                                      : d.constant(op->getAttrOfType<IntegerAttr>("len").getInt());
+  d.emit([from = d.regs(op->getOperands()), size,
           copies = isa<LLVMPointerType>(op->getOperand(1).getType())](Frame &f) {
-    int64_t bytes = f.integer(from[2], "a size");
+    int64_t bytes = f.integer(size, "a size");
     if (bytes < 0)
       return f.machine.fail(ProblemKind::Undefined, "the size is negative");
     if (bytes == 0)
@@ -203,18 +209,38 @@ static int64_t fieldAt(Frame &f, int64_t pointer, int64_t number) {
   return value;
 }
 
+View descriptorAt(Frame &f, int64_t pointer, int64_t rank, int64_t elementBytes) {
+  View view = f.machine.viewAt(fieldAt(f, pointer, 1), elementBytes);
+  view.offset = fieldAt(f, pointer, 2);
+  for (int64_t i = 0; i < rank && !f.machine.failed(); ++i) {
+    view.sizes.push_back(fieldAt(f, pointer, 3 + i));
+    view.strides.push_back(fieldAt(f, pointer, 3 + rank + i));
+  }
+  return view;
+}
+
 /// `pointer` leads to a rank, and a pointer to a memref's descriptor.
 static View unrankedMemRefAt(Frame &f, int64_t pointer, int64_t elementBytes) {
-  int64_t rank = fieldAt(f, pointer, 0);
-  int64_t descriptor = fieldAt(f, pointer, 1);
-  auto [buffer, base] = follow(f, fieldAt(f, descriptor, 1));
-  View view{buffer, elementBytes, base, fieldAt(f, descriptor, 2)};
-  for (int64_t i = 0; i < rank && !f.machine.failed(); ++i) {
-    view.sizes.push_back(fieldAt(f, descriptor, 3 + i));
-    view.strides.push_back(fieldAt(f, descriptor, 3 + rank + i));
-  }
-  f.machine.checkAccess(buffer, 0, 0, false);
-  return view;
+  return descriptorAt(f, fieldAt(f, pointer, 1), fieldAt(f, pointer, 0), elementBytes);
+}
+
+/// A lowered `cf.assert` prints its message and aborts.
+static void decodePuts(Decoder &d, Operation *call) {
+  d.emit([pointer = d.reg(call->getOperand(0))](Frame &f) {
+    auto [buffer, at] = follow(f, f.integer(pointer));
+    if (!f.machine.checkBounds(buffer, at, 0, false))
+      return;
+    StringRef text(reinterpret_cast<char *>(buffer->lanes().data) + at, buffer->size() - at);
+    f.machine.lastPrinted = text.take_until([](char c) { return c == 0; });
+  });
+}
+
+static void decodeAbort(Decoder &d) {
+  d.emit([](Frame &f) {
+    const std::string &message = f.machine.lastPrinted;
+    f.machine.fail(ProblemKind::Assertion,
+                   (message.empty() ? "assertion failed" : "assertion failed: ") + message);
+  });
 }
 
 /// The function of MLIR's runtime that a `memref.copy` with strides becomes.
@@ -232,14 +258,15 @@ static void decodeStridedCopy(Decoder &d, Operation *call) {
 
 static void decodeCallOp(Decoder &d, CallOp op) {
   if (!op.getCallee())
-    return d.unsupported("it is indirect");
+    return decodeIndirectCall(d, op);
   auto callee =
       d.machine.symbols.lookupNearestSymbolFrom<FunctionOpInterface>(op, op.getCalleeAttr());
   auto is = [&](StringRef name, unsigned operands, unsigned results) {
-    return callee && callee.isExternal() && callee.getName() == name &&
-           op->getNumOperands() == operands && op->getNumResults() == results;
+    StringRef called = callee && callee.isExternal() ? callee.getName() : "";
+    called.consume_front("_mlir_memref_to_llvm_");
+    return called == name && op->getNumOperands() == operands && op->getNumResults() == results;
   };
-  if (is("malloc", 1, 1) || is("aligned_alloc", 2, 1))
+  if (is("malloc", 1, 1) || is("alloc", 1, 1) || is("aligned_alloc", 2, 1))
     decodeMalloc(d, op);
   else if (is("free", 1, 0))
     decodeFree(d, op);
@@ -247,17 +274,19 @@ static void decodeCallOp(Decoder &d, CallOp op) {
     decodeBlockWrite(d, op);
   else if (is("memrefCopy", 3, 0))
     decodeStridedCopy(d, op);
-  else if (is("abort", 0, 0)) // What `cf.assert` becomes, after a `puts`.
-    d.emit([](Frame &f) { f.machine.fail(ProblemKind::Assertion, "assertion failed"); });
-  else if (!is("puts", 1, 0))
+  else if (is("abort", 0, 0))
+    decodeAbort(d);
+  else if (is("puts", 1, 0) || is("puts", 1, 1))
+    decodePuts(d, op);
+  else
     decodeCall(d, op, callee);
 }
 
 void addLlvmMemoryOps(OpTable &table) {
-  for (StringRef name : {"load", "store", "gather", "scatter"})
+  for (StringRef name : {"load", "store", "gather", "scatter", "expandload", "compressstore"})
     table.add(("llvm.intr.masked." + name).str(), decodeMasked);
-  for (StringRef name : {"llvm.intr.memcpy", "llvm.intr.memmove", "llvm.intr.memset"})
-    table.add(name, decodeBlockWrite);
+  for (StringRef name : {"memcpy", "memcpy.inline", "memmove", "memset", "memset.inline"})
+    table.add(("llvm.intr." + name).str(), decodeBlockWrite);
   table.addAll(decodeAlloca, decodeStackSave, decodeStackRestore, decodeAddressOf,
                decodeElementPointer, decodeLoadOp, decodeStoreOp, decodeCallOp);
 }

@@ -10,7 +10,9 @@ namespace lockstep::interp {
 
 View allocateMemRef(Machine &machine, MemRefType type, ArrayRef<int64_t> sizes, Mark mark) {
   View view = machine.allocate(sizes, elementBytesOf(type), mark);
-  if (type.getLayout().isIdentity() || machine.failed() || elementCount(sizes) == 0)
+  view.buffer->isMemory = true;
+  if (type.getLayout().isIdentity() || !type.isStrided() || machine.failed() ||
+      elementCount(sizes) == 0)
     return view;
   auto [strides, offset] = type.getStridesAndOffset();
   // Dynamic strides go outside all static ones, so that no two elements share a place.
@@ -31,11 +33,16 @@ View allocateMemRef(Machine &machine, MemRefType type, ArrayRef<int64_t> sizes, 
   int64_t lead = std::max<int64_t>(-view.base, 0);
   view.base += lead;
   view.buffer = machine.allocate(lead + span * view.elementBytes, mark);
+  view.buffer->isMemory = true;
+  if (machine.failed())
+    view.sizes.assign(sizes.size(), 0);
   return view;
 }
 
 template <typename Op>
 static void decodeAlloc(Decoder &d, Op op) {
+  if (std::is_same_v<Op, AllocaOp>)
+    d.function.allocas.push_back(d.reg(op));
   d.emit([result = d.reg(op), type = op.getType(), mark = d.mark(),
           sizes = sizesOf(d, op.getType(), op.getDynamicSizes())](Frame &f) {
     f.view(result) = allocateMemRef(f.machine, type, f.integers(sizes, "a size"), mark);
@@ -47,8 +54,59 @@ static void decodeDealloc(Decoder &d, DeallocOp op) {
   d.emit([from = d.reg(op.getMemref())](Frame &f) { f.machine.free(*f.view(from).buffer); });
 }
 
+static void decodeRealloc(Decoder &d, ReallocOp op) {
+  d.emit([result = d.reg(op), from = d.reg(op.getSource()), type = op.getType(), mark = d.mark(),
+          size = sizesOf(d, op.getType(), op->getOperands().drop_front())](Frame &f) {
+    View old = f.view(from);
+    View kept = f.view(result) = allocateMemRef(f.machine, type, f.integers(size, "a size"), mark);
+    kept.buffer->isFreeable = true;
+    kept.sizes[0] = old.sizes[0] = std::min(kept.sizes[0], old.sizes[0]);
+    copyView(f, kept, old);
+    f.machine.free(*old.buffer);
+  });
+}
+
 static void decodeAllocaScope(Decoder &d, AllocaScopeOp op) {
+  size_t outer = d.function.allocas.size();
   d.emitMoves(d.regs(op.getResults()), d.decodeBody(op.getBodyRegion().front())->getOpOperands());
+  d.emit([own = Regs(ArrayRef(d.function.allocas).drop_front(outer))](Frame &f) {
+    f.release(own, "was on the stack of a scope that has ended");
+  });
+}
+
+void emitDma(Decoder &d, DmaEnd to, DmaEnd from, Value count, Value stride, Value run) {
+  auto spaceOf = [](Value memref) {
+    auto space =
+        dyn_cast_if_present<IntegerAttr>(cast<MemRefType>(memref.getType()).getMemorySpace());
+    return space ? space.getValue().getZExtValue() : 0;
+  };
+  // The stride is that of the slower memory, which has the lower number.
+  d.emit([memories = d.regs({to.memref, from.memref}), to = to.indices, from = from.indices,
+          count = d.reg(count), stride = d.reg(stride), run = d.reg(run ? run : count),
+          scatters = spaceOf(to.memref) < spaceOf(from.memref)](Frame &f) {
+    int64_t total = f.integer(count, "a size");
+    int64_t length = f.integer(run, "a size");
+    if (total == 0)
+      return;
+    if (total < 0 || length <= 0 || total % length)
+      return f.machine.fail(ProblemKind::Undefined, "the transfer is no whole number of strides");
+    auto end = [&](Reg memory, const Regs &indices, bool isStrided) {
+      const View &whole = f.view(memory);
+      int64_t at = f.locate(whole, false, [&](size_t i) { return f.integer(indices[i]); });
+      View part{whole.buffer, whole.elementBytes, at};
+      part.reshape({total / length, length});
+      if (isStrided && stride.bytes)
+        part.strides[0] = f.integer(stride);
+      return part;
+    };
+    copyView(f, end(memories[0], to, scatters), end(memories[1], from, !scatters));
+  });
+}
+
+static void decodeDma(Decoder &d, DmaStartOp op) {
+  emitDma(d, {op.getDstMemRef(), d.regs(op.getDstIndices())},
+          {op.getSrcMemRef(), d.regs(op.getSrcIndices())}, op.getNumElements(), op.getStride(),
+          op.getNumElementsPerStride());
 }
 
 static void decodeGetGlobal(Decoder &d, GetGlobalOp op) {
@@ -90,7 +148,7 @@ static void emitViewChange(Decoder &d, Operation *op, Change change) {
 
 static void decodeCast(Decoder &d, Operation *op) {
   auto type = dyn_cast<MemRefType>(op->getResult(0).getType());
-  if (!type)
+  if (!type || !type.isStrided())
     return d.emitMove(d.reg(op->getResult(0)), d.reg(op->getOperand(0)));
   emitViewChange(d, op, [type, layout = type.getStridesAndOffset()](Frame &f, View &view) {
     if (!checkShape(f.machine, view.sizes, type.getShape()) || elementCount(view.sizes) == 0)
@@ -210,11 +268,15 @@ void addMemRefOps(OpTable &table) {
   table.add("memref.reshape", decodeReshape);
   for (StringRef name : {"memref.cast", "memref.memory_space_cast", "memref.assume_alignment"})
     table.add(name, decodeCast);
-  table.add("memref.prefetch", [](Decoder &, Operation *) {});
-  table.addAll(decodeAlloc<AllocOp>, decodeAlloc<AllocaOp>, decodeDealloc, decodeAllocaScope,
-               decodeGetGlobal, decodeStore, decodeCopy, decodeSubView, decodeView,
-               decodeReinterpretCast, decodeCollapse, decodeExpand, decodeTranspose, decodeMetadata,
-               decodePointer);
+  table.add("memref.prefetch", decodeNothing);
+  table.add("memref.dma_wait", decodeNothing);
+  table.add("memref.distinct_objects", [](Decoder &d, Operation *op) {
+    d.emitMoves(d.regs(op->getResults()), op->getOperands());
+  });
+  table.addAll(decodeAlloc<AllocOp>, decodeAlloc<AllocaOp>, decodeDealloc, decodeRealloc,
+               decodeAllocaScope, decodeDma, decodeGetGlobal, decodeStore, decodeCopy,
+               decodeSubView, decodeView, decodeReinterpretCast, decodeCollapse, decodeExpand,
+               decodeTranspose, decodeMetadata, decodePointer);
 }
 
 } // namespace lockstep::interp

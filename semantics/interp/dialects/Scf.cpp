@@ -12,19 +12,36 @@ static void bindAll(Decoder &d, ValueRange values, ArrayRef<Reg> regs) {
     d.bind(value, reg);
 }
 
-void decodeCountedLoop(Decoder &d, Operation *op, Decoder::Loop loop, OperandRange inits) {
-  Block &body = op->getRegion(0).front();
-  Regs carried = d.regs(body.getArguments().drop_front());
-  d.emitMoves(carried, inits);
-  d.emitLoops(loop, [&] { d.emitMoves(carried, d.decodeBody(body)->getOpOperands()); });
-  bindAll(d, op->getResults(), carried);
+static SmallVector<Decoder::Loop> loopsOf(const Regs &counters, const Regs &lower,
+                                          const Regs &upper, const Regs &steps) {
+  SmallVector<Decoder::Loop> loops;
+  for (size_t i = 0; i < counters.size(); ++i)
+    loops.push_back({counters[i], lower[i], upper[i], steps[i]});
+  return loops;
 }
 
-static void decodeFor(Decoder &d, scf::ForOp op) {
-  decodeCountedLoop(d, op,
-                    {d.reg(op.getInductionVar()), d.reg(op.getLowerBound()),
-                     d.reg(op.getUpperBound()), d.reg(op.getStep()), op.getUnsignedCmp()},
-                    op.getInitArgs());
+SmallVector<Decoder::Loop> emitBounds(Decoder &d, Operation *loop) {
+  if (auto op = dyn_cast<scf::ForOp>(loop))
+    return {{d.reg(op.getInductionVar()), d.reg(op.getLowerBound()), d.reg(op.getUpperBound()),
+             d.reg(op.getStep()), op.getUnsignedCmp()}};
+  if (auto op = dyn_cast<scf::ParallelOp>(loop))
+    return loopsOf(d.regs(op.getInductionVars()), d.regs(op.getLowerBound()),
+                   d.regs(op.getUpperBound()), d.regs(op.getStep()));
+  if (auto op = dyn_cast<scf::ForallOp>(loop))
+    return loopsOf(d.regs(op.getInductionVars()), d.indices(op.getMixedLowerBound()),
+                   d.indices(op.getMixedUpperBound()), d.indices(op.getMixedStep()));
+  return emitAffineBounds(d, loop);
+}
+
+void decodeCountedLoop(Decoder &d, Operation *op) {
+  Block &body = op->getRegion(0).front();
+  Regs carried = d.regs(body.getArguments().drop_front());
+  d.emitMoves(carried, op->getOperands().take_back(carried.size()));
+  emitAsRowsOr(d, op, [&] {
+    d.emitLoops(emitBounds(d, op),
+                [&] { d.emitMoves(carried, d.decodeBody(body)->getOpOperands()); });
+  });
+  bindAll(d, op->getResults(), carried);
 }
 
 static void decodeYielding(Decoder &d, Region &region) {
@@ -86,27 +103,19 @@ static void decodeExecuteRegion(Decoder &d, scf::ExecuteRegionOp op) {
   d.decodeRegion(op.getRegion(), d.regs(op.getResults()));
 }
 
-static SmallVector<Decoder::Loop> loopsOf(const Regs &counters, const Regs &lower,
-                                          const Regs &upper, const Regs &steps) {
-  SmallVector<Decoder::Loop> loops;
-  for (size_t i = 0; i < counters.size(); ++i)
-    loops.push_back({counters[i], lower[i], upper[i], steps[i]});
-  return loops;
-}
-
 static void decodeParallel(Decoder &d, scf::ParallelOp op) {
   Regs results = d.regs(op.getResults());
   d.emitMoves(results, op.getInitVals());
-  d.emitLoops(loopsOf(d.regs(op.getInductionVars()), d.regs(op.getLowerBound()),
-                      d.regs(op.getUpperBound()), d.regs(op.getStep())),
-              [&] {
-                Operation *reduce = d.decodeBody(*op.getBody());
-                for (auto [sum, term, region] :
-                     llvm::zip(results, reduce->getOperands(), reduce->getRegions())) {
-                  d.emitMoves(d.regs(region.getArguments()), {Source{sum}, Source{d.reg(term)}});
-                  d.emitMoves(sum, d.decodeBody(region.front())->getOpOperands());
-                }
-              });
+  emitAsRowsOr(d, op, [&] {
+    d.emitParallelLoops(emitBounds(d, op), [&] {
+      Operation *reduce = d.decodeBody(*op.getBody());
+      for (auto [sum, term, region] :
+           llvm::zip(results, reduce->getOperands(), reduce->getRegions())) {
+        d.emitMoves(d.regs(region.getArguments()), {Source{sum}, Source{d.reg(term)}});
+        d.emitMoves(sum, d.decodeBody(region.front())->getOpOperands());
+      }
+    });
+  });
 }
 
 static void decodeForall(Decoder &d, scf::ForallOp op) {
@@ -114,25 +123,35 @@ static void decodeForall(Decoder &d, scf::ForallOp op) {
   Regs results = d.regs(op.getResults());
   Regs shared = d.regs(op.getRegionIterArgs());
   d.emitMoves(shared, op.getOutputs());
-  for (auto [result, initial] : llvm::zip(results, shared))
-    d.emitMove(result, initial);
-  d.emitLoops(loopsOf(d.regs(op.getInductionVars()), d.indices(op.getMixedLowerBound()),
-                      d.indices(op.getMixedUpperBound()), d.indices(op.getMixedStep())),
-              [&] {
-                for (auto [argument, initial] : llvm::zip(op.getRegionIterArgs(), shared)) {
-                  d.bind(argument, d.scratchLike(initial));
-                  d.emitMove(d.reg(argument), initial);
-                }
-                d.decodeBody(*op.getBody());
-                bindAll(d, op.getRegionIterArgs(), results);
-                for (Operation &insert : op.getTerminator().getYieldingOps())
-                  d.decodeOp(&insert);
-              });
+  // While they insert, a result is memory that they can race for.
+  d.emit([results, shared](Frame &f) {
+    for (auto [result, initial] : llvm::zip(results, shared))
+      (f.view(result) = f.copyOf(f.view(initial))).buffer->isMemory = true;
+  });
+  emitAsRowsOr(d, op, [&] {
+    d.emitParallelLoops(emitBounds(d, op), [&] {
+      for (auto [argument, initial] : llvm::zip(op.getRegionIterArgs(), shared)) {
+        d.bind(argument, d.scratchLike(initial));
+        d.emitMove(d.reg(argument), initial);
+      }
+      d.decodeBody(*op.getBody());
+      bindAll(d, op.getRegionIterArgs(), results);
+      for (Operation &insert : op.getTerminator().getYieldingOps())
+        d.decodeOp(&insert);
+    });
+  });
+  d.emit([results](Frame &f) {
+    for (Reg result : results) {
+      f.view(result).buffer->isMemory = false;
+      f.view(result).buffer->history = {};
+    }
+  });
 }
 
 void addScfOps(OpTable &table) {
-  table.addAll(decodeFor, decodeIf, decodeIndexSwitch, decodeWhile, decodeExecuteRegion,
-               decodeParallel, decodeForall);
+  table.add("scf.for", decodeCountedLoop);
+  table.addAll(decodeIf, decodeIndexSwitch, decodeWhile, decodeExecuteRegion, decodeParallel,
+               decodeForall);
 }
 
 } // namespace lockstep::interp

@@ -63,14 +63,24 @@ bool checkShape(Machine &machine, ArrayRef<int64_t> sizes, ArrayRef<int64_t> exp
 }
 
 void copyView(Frame &f, const View &to, const View &from) {
-  if (!checkShape(f.machine, from.sizes, to.sizes) || !f.machine.checkAccess(to, true) ||
-      !f.machine.checkAccess(from, false) || !f.machine.spend(elementCount(to.sizes) / 16))
+  if (f.machine.failed() || !checkShape(f.machine, from.sizes, to.sizes) ||
+      !f.machine.checkAccess(to, true) || !f.machine.checkAccess(from, false) ||
+      !f.machine.spend(elementCount(to.sizes) / 16))
     return;
   if (to.buffer != from.buffer)
     return to.write(from.window());
   View held = f.copyOf(from);
   if (!f.machine.failed())
     to.write(held.window());
+}
+
+Reg emitDestination(Decoder &d, Operation *op, OpOperand &destination) {
+  if (op->getNumResults() == 0)
+    return d.reg(destination.get());
+  Reg result = d.reg(op->getResult(0));
+  d.emitMoves(result, d.source(destination));
+  d.emit([result](Frame &f) { f.makeWritable(f.view(result)); });
+  return result;
 }
 
 void decodeDim(Decoder &d, Operation *op) {

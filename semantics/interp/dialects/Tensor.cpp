@@ -112,6 +112,80 @@ static void decodeSplat(Decoder &d, SplatOp op) {
 }
 
 namespace {
+/// The slices of a tensor that a gather or a scatter names by their coordinates.
+class Selection {
+public:
+  Selection(Decoder &d, Value coordinates, ArrayRef<int64_t> dimensions)
+      : coordinates(d.reg(coordinates)), coordinate(d.scratch(getElementTypeOrSelf(coordinates))),
+        dimensions(dimensions) {}
+
+  /// The shape of all slices, one after another.
+  Extents shape(Frame &f, const View &whole, bool keepsRank) const {
+    Extents sizes(ArrayRef(f.view(coordinates).sizes).drop_back());
+    for (auto [dimension, size] : llvm::enumerate(whole.sizes))
+      if (bool isChosen = llvm::is_contained(dimensions, dimension); !isChosen || keepsRank)
+        sizes.push_back(isChosen ? 1 : size);
+    return sizes;
+  }
+
+  /// Visits each slice of `whole`, with its place in `packed`.
+  void forEach(Frame &f, const View &whole, View packed,
+               function_ref<void(const View &, const View &)> visit) const {
+    View list = f.view(coordinates);
+    int64_t count = elementCount(ArrayRef(list.sizes).drop_back());
+    list.reshape({count, int64_t(dimensions.size())});
+    View slice = whole;
+    for (int64_t dimension : dimensions)
+      slice.sizes[dimension] = 1;
+    packed.reshape(slice.sizes);
+    for (int64_t n = 0; n < count && f.machine.spend(1); ++n) {
+      slice.offset = 0;
+      for (auto [i, dimension] : llvm::enumerate(dimensions)) {
+        f.load(coordinate, list, [&, i = i](size_t level) { return level ? int64_t(i) : n; });
+        if (!f.machine.checkRange(f.integer(coordinate), 1, 1, whole.sizes[dimension], dimension))
+          return;
+        slice.offset += f.peek(coordinate) * whole.strides[dimension];
+      }
+      visit(slice, packed);
+      packed.offset += elementCount(slice.sizes);
+    }
+  }
+
+private:
+  Reg coordinates, coordinate;
+  ArrayRef<int64_t> dimensions;
+};
+} // namespace
+
+static void decodeGather(Decoder &d, GatherOp op) {
+  bool keepsRank =
+      op.getType().getRank() == op.getIndicesType().getRank() - 1 + op.getSourceType().getRank();
+  d.emit([result = d.reg(op), from = d.reg(op.getSource()), keepsRank,
+          selection = Selection(d, op.getIndices(), op.getGatherDims())](Frame &f) {
+    const View &whole = f.view(from);
+    f.view(result) =
+        f.machine.allocate(selection.shape(f, whole, keepsRank), whole.elementBytes, 0);
+    selection.forEach(f, whole, f.view(result),
+                      [&](const View &slice, const View &packed) { copyView(f, packed, slice); });
+  });
+}
+
+static void decodeScatter(Decoder &d, ScatterOp op) {
+  bool keepsRank =
+      op.getSourceType().getRank() == op.getIndicesType().getRank() - 1 + op.getType().getRank();
+  d.emit([to = emitDestination(d, op, op.getDestMutable()), from = d.reg(op.getSource()), keepsRank,
+          selection = Selection(d, op.getIndices(), op.getScatterDims())](Frame &f) {
+    checkShape(f.machine, f.view(from).sizes, selection.shape(f, f.view(to), keepsRank));
+    DenseSet<int64_t> written;
+    selection.forEach(f, f.view(to), f.view(from), [&](const View &slice, const View &packed) {
+      if (!written.insert(slice.offset).second && elementCount(slice.sizes))
+        f.machine.fail(ProblemKind::Undefined, "the indices are not unique");
+      copyView(f, slice, packed);
+    });
+  });
+}
+
+namespace {
 /// A region that gives an element from its indices.
 class Generator {
 public:
@@ -193,7 +267,8 @@ void addTensorOps(OpTable &table) {
   table.add("tensor.bitcast", decodeCast);
   table.addAll(decodeEmptyOp, decodeInsert, decodeExtractSlice, decodeInsertSlice,
                decodeParallelInsertSlice, decodeCollapse, decodeExpand, decodeConcat,
-               decodeFromElements, decodeSplat, decodeGenerate, decodePad);
+               decodeFromElements, decodeSplat, decodeGather, decodeScatter, decodeGenerate,
+               decodePad);
 }
 
 } // namespace lockstep::interp

@@ -1,6 +1,7 @@
 // The vector ops that rearrange lanes, and masks.
 #include "semantics/interp/dialects/Vectors.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -75,9 +76,10 @@ static void decodeInsertSlice(Decoder &d, InsertStridedSliceOp op) {
   });
 }
 
-static void decodeInterleave(Decoder &d, InterleaveOp op) {
-  emitLanes(d, d.reg(op), op.getType(), [&](ArrayRef<int64_t> point) {
-    int64_t lane = laneAt(op.getType(), point);
+void decodeInterleave(Decoder &d, Operation *op) {
+  Value result = op->getResult(0);
+  emitLanes(d, d.reg(result), result.getType(), [&](ArrayRef<int64_t> point) {
+    int64_t lane = laneAt(result.getType(), point);
     return LaneOf{d.reg(op->getOperand(lane % 2)), lane / 2};
   });
 }
@@ -125,10 +127,30 @@ static void decodeToElements(Decoder &d, ToElementsOp op) {
   });
 }
 
-void emitOverlay(Decoder &d, Reg result, Reg whole, Reg part, int64_t offset) {
-  int64_t end = offset + part.bytes;
-  d.emitPieces(result,
-               {{whole, 0, offset}, {part, 0, part.bytes}, {whole, end, whole.bytes - end}});
+void emitOverlay(Decoder &d, Value result, Value whole, Value part, int64_t offset) {
+  Reg to = d.reg(whole);
+  Reg from = d.reg(part);
+  int64_t end = offset + from.bytes;
+  // A chain of insertions builds its value in one register.
+  if (!isa_and_present<InsertOp, LLVM::InsertValueOp, LLVM::InsertElementOp>(
+          whole.getDefiningOp()) ||
+      !whole.hasOneUse() || whole.getParentBlock() != result.getParentBlock() || !to.bytes)
+    return d.emitPieces(d.reg(result),
+                        {{to, 0, offset}, {from, 0, from.bytes}, {to, end, to.bytes - end}});
+  d.bind(result, to);
+  d.emit([to, from, offset](Frame &f) {
+    copyBytes(f.data(to) + offset, f.data(from), from.bytes);
+    if (!f.isMarked(to) && !f.isMarked(from))
+      return;
+    Mark *marks = f.markedLanes(to).marks;
+    if (f.isMarked(from))
+      copyBytes(marks + offset, f.marks(from), from.bytes);
+    else
+      std::memset(marks + offset, 0, from.bytes);
+    // Most chains fill it from the front, so a search is seldom needed.
+    if (!(f.isMarked(to) = marks[to.bytes - 1]))
+      f.settle(to);
+  });
 }
 
 namespace {
@@ -181,7 +203,7 @@ void decodeInsert(Decoder &d, Value result, Value part, Value vector,
                   ArrayRef<OpFoldResult> position) {
   Position place(d, vector, position);
   if (place.fixedOffset)
-    return emitOverlay(d, d.reg(result), d.reg(vector), d.reg(part), *place.fixedOffset);
+    return emitOverlay(d, result, vector, part, *place.fixedOffset);
   d.emit([to = d.reg(result), whole = d.reg(vector), from = d.reg(part), place](Frame &f) {
     int64_t number = place.find(f, to);
     if (number < 0)
@@ -226,7 +248,7 @@ void decodeStep(Decoder &d, Operation *op) {
   auto type = cast<VectorType>(op->getResult(0).getType());
   SmallVector<APInt> lanes;
   for (int64_t lane = 0; lane < type.getNumElements(); ++lane)
-    lanes.push_back(APInt(64, lane).trunc(Format::of(type).bits));
+    lanes.push_back(APInt(64, lane).zextOrTrunc(Format::of(type).bits));
   d.bind(op->getResult(0), d.constant(DenseElementsAttr::get(type, lanes), type));
 }
 
@@ -261,7 +283,7 @@ static void decodeMask(Decoder &d, MaskOp op) {
   if (inner) {
     d.regs(inner->getResults());
     if (!d.machine.failed() && !decodeTransfer(d, inner, op.getMask()) &&
-        !decodeFold(d, inner, op.getMask()))
+        !decodeGather(d, inner, op.getMask()) && !decodeFold(d, inner, op.getMask()))
       return d.unsupported("it cannot mask '" + inner->getName().getStringRef() + "'");
   }
   Operation *yield = op.getMaskBlock()->getTerminator();
@@ -278,12 +300,13 @@ static void decodeMask(Decoder &d, MaskOp op) {
 void addVectorOps(OpTable &table) {
   table.add("vector.shape_cast", decodeBitcast);
   table.add("vector.bitcast", decodeBitcast);
+  table.add("vector.interleave", decodeInterleave);
+  table.add("vector.print", decodeNothing);
   table.add("vector.step", decodeStep);
   table.add("vector.fma", [](Decoder &d, Operation *op) { decodeArithmetic(d, op, "fma"); });
   table.addAll(decodeBroadcast, decodeTranspose, decodeExtractSlice, decodeInsertSlice,
-               decodeInterleave, decodeDeinterleave, decodeShuffleOp, decodeFromElements,
-               decodeToElements, decodeExtractOp, decodeInsertOp, decodeCreateMask,
-               decodeConstantMask, decodeMask);
+               decodeDeinterleave, decodeShuffleOp, decodeFromElements, decodeToElements,
+               decodeExtractOp, decodeInsertOp, decodeCreateMask, decodeConstantMask, decodeMask);
   addVectorMemoryOps(table);
   addVectorReductionOps(table);
 }

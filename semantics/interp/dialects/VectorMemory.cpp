@@ -7,12 +7,12 @@ using namespace mlir::vector;
 namespace lockstep::interp {
 
 int64_t addressLane(Frame &f, Reg vector, int64_t lane) {
-  auto bytes = int64_t(llvm::PowerOf2Ceil(llvm::divideCeil(vector.bits, 8)));
+  int64_t bytes = vector.laneBytes;
   Lanes element = f.lanes(vector) + lane * bytes;
   if (Mark mark = firstMark(element.marks, bytes))
     f.machine.failUndefined(mark, "an address");
   uint64_t value = 0;
-  copyBytes(&value, element.data, bytes);
+  copyBytes(&value, element.data, std::min<int64_t>(bytes, 8));
   return llvm::SignExtend64(value, vector.bits);
 }
 
@@ -54,8 +54,10 @@ static void accessBox(Frame &f, Reg vector, const View &memory, int64_t offset,
     (strides[i] < 0 ? low : high) += (sizes[i] - 1) * strides[i];
     isContiguous &= sizes[i] == 1 || strides[i] == dense;
   }
-  if (!f.machine.checkAccess(buffer, at + low * bytes, (high - low + 1) * bytes, stores))
+  if (!f.machine.checkBounds(buffer, at + low * bytes, (high - low + 1) * bytes, stores))
     return;
+  if (f.machine.races.isActive())
+    f.machine.checkRace({buffer, bytes, at, 0, Extents(sizes), Extents(strides)}, stores);
   if (stores && isContiguous)
     buffer->write(at, f.lanes(vector), vector.bytes);
   else if (stores)
@@ -157,10 +159,9 @@ private:
 
 /// Where a load, store, gather or scatter begins. Its lanes need only stay in the allocation.
 struct Start {
-  template <typename Op>
-  Start(Decoder &d, Op op, ValueRange at, VectorType type)
-      : memory(d.reg(op.getBase())), indices(d.regs(at)) {
-    if (!isa<VectorType>(getElementTypeOrSelf(op.getBase())))
+  Start(Decoder &d, Value base, Regs at, VectorType type)
+      : memory(d.reg(base)), indices(std::move(at)) {
+    if (!isa<VectorType>(getElementTypeOrSelf(base)))
       sizes = type.getShape();
     if (sizes.size() > indices.size() && elementCount(sizes) == 1)
       sizes = {};
@@ -201,28 +202,35 @@ bool decodeTransfer(Decoder &d, Operation *op, Value mask) {
   return true;
 }
 
-template <typename Op>
-static void decodeWhole(Decoder &d, Op op) {
-  constexpr bool stores = std::is_same_v<Op, StoreOp>;
-  Start start(d, op, op.getIndices(), op.getVectorType());
+void emitVectorAccess(Decoder &d, Value vector, Value memref, Regs indices, bool stores) {
+  Start start(d, memref, std::move(indices), cast<VectorType>(vector.getType()));
   if (start.sizes.size() > start.indices.size())
     return d.unsupported("the vector has more dimensions than the memref");
-  d.emit([start, vector = d.reg(stores ? op->getOperand(0) : op->getResult(0))](Frame &f) {
+  d.emit([start, vector = d.reg(vector), stores](Frame &f) {
     const View &view = f.view(start.memory);
     accessBox(f, vector, view, start.offset(f), start.sizes,
               ArrayRef(view.strides).take_back(start.sizes.size()), stores);
   });
 }
 
+static void decodeLoadOp(Decoder &d, LoadOp op) {
+  emitVectorAccess(d, op, op.getBase(), d.regs(op.getIndices()), false);
+}
+
+static void decodeStoreOp(Decoder &d, StoreOp op) {
+  emitVectorAccess(d, op.getValueToStore(), op.getBase(), d.regs(op.getIndices()), true);
+}
+
 template <typename Op>
-static void decodeMasked(Decoder &d, Op op) {
+static void decodeUnder(Decoder &d, Op op, Reg mask) {
   constexpr bool stores = llvm::is_one_of<Op, MaskedStoreOp, ScatterOp, CompressStoreOp>::value;
   constexpr bool isIndexed = llvm::is_one_of<Op, GatherOp, ScatterOp>::value;
   constexpr bool isPacked = llvm::is_one_of<Op, ExpandLoadOp, CompressStoreOp>::value;
-  LaneAccess access{{}, d.reg(op.getMask()), elementBytesOf(op.getVectorType()), stores};
+  LaneAccess access{{}, mask, elementBytesOf(op.getVectorType()), stores};
+  Value base = op.getBase();
   if constexpr (stores) {
-    if (op->getNumResults())
-      return d.unsupported("it writes a tensor");
+    emitDestination(d, op, op.getBaseMutable());
+    base = op->getNumResults() ? op->getResult(0) : base;
     access.vector = d.reg(op.getValueToStore());
   } else {
     access.vector = d.reg(op);
@@ -236,7 +244,7 @@ static void decodeMasked(Decoder &d, Op op) {
   } else {
     at = op.getIndices();
   }
-  d.emit([access, offsets, start = Start(d, op, at, op.getVectorType())](Frame &f) {
+  d.emit([access, offsets, start = Start(d, base, d.regs(at), op.getVectorType())](Frame &f) {
     const View &view = f.view(start.memory);
     std::optional<int64_t> first;
     int64_t taken = 0;
@@ -259,6 +267,23 @@ static void decodeMasked(Decoder &d, Op op) {
   });
 }
 
+template <typename Op>
+static void decodeMasked(Decoder &d, Op op) {
+  decodeUnder(d, op, d.reg(op.getMask()));
+}
+
+bool decodeGather(Decoder &d, Operation *op, Value mask) {
+  auto gather = dyn_cast<GatherOp>(op);
+  if (!gather)
+    return false;
+  Type type = mask.getType();
+  Reg both = d.scratch(type);
+  emitArithmetic(d, arithmeticOf(d, "andi", type, {type, type}), both,
+                 d.regs({mask, gather.getMask()}));
+  decodeUnder(d, gather, both);
+  return true;
+}
+
 static void decodeTypeCast(Decoder &d, TypeCastOp op) {
   d.emit([result = d.reg(op), from = d.reg(op.getMemref()), shape = op.getType().getShape(),
           bytes = elementBytesOf(op.getType())](Frame &f) {
@@ -273,9 +298,9 @@ static void decodeTypeCast(Decoder &d, TypeCastOp op) {
 void addVectorMemoryOps(OpTable &table) {
   for (StringRef name : {"vector.transfer_read", "vector.transfer_write"})
     table.add(name, [](Decoder &d, Operation *op) { decodeTransfer(d, op, {}); });
-  table.addAll(decodeWhole<LoadOp>, decodeWhole<StoreOp>, decodeMasked<MaskedLoadOp>,
-               decodeMasked<MaskedStoreOp>, decodeMasked<GatherOp>, decodeMasked<ScatterOp>,
-               decodeMasked<ExpandLoadOp>, decodeMasked<CompressStoreOp>, decodeTypeCast);
+  table.addAll(decodeLoadOp, decodeStoreOp, decodeMasked<MaskedLoadOp>, decodeMasked<MaskedStoreOp>,
+               decodeMasked<GatherOp>, decodeMasked<ScatterOp>, decodeMasked<ExpandLoadOp>,
+               decodeMasked<CompressStoreOp>, decodeTypeCast);
 }
 
 } // namespace lockstep::interp

@@ -1,4 +1,5 @@
 // The vector ops that combine lanes. Terms join the accumulator one by one, in row-major order.
+#include "semantics/interp/arithmetic/Exactness.h"
 #include "semantics/interp/dialects/Vectors.h"
 
 using namespace mlir;
@@ -15,23 +16,21 @@ static std::string combinerName(CombiningKind kind, Type element) {
   return name;
 }
 
-/// The value that `kind` leaves every other value unchanged by.
-static Attribute neutralOf(CombiningKind kind, Type element) {
-  using Kind = CombiningKind;
+Attribute neutralOf(StringRef name, Type element) {
   if (auto real = dyn_cast<FloatType>(element)) {
-    if (kind == Kind::MINNUMF || kind == Kind::MAXNUMF)
-      return FloatAttr::get(real, APFloat::getQNaN(real.getFloatSemantics()));
-    if (kind == Kind::MINIMUMF || kind == Kind::MAXIMUMF)
-      return FloatAttr::get(real, kind == Kind::MINIMUMF ? HUGE_VAL : -HUGE_VAL);
-    return FloatAttr::get(real, kind == Kind::MUL ? 1.0 : -0.0);
+    if (name.ends_with("numf"))
+      return FloatAttr::get(real, NAN);
+    if (name.ends_with("imumf"))
+      return FloatAttr::get(real, name == "minimumf" ? HUGE_VAL : -HUGE_VAL);
+    return FloatAttr::get(real, name == "mulf" ? 1.0 : -0.0);
   }
   unsigned bits = Format::of(element).bits;
-  if (kind == Kind::MINSI || kind == Kind::MAXSI)
-    return IntegerAttr::get(element, kind == Kind::MINSI ? APInt::getSignedMaxValue(bits)
-                                                         : APInt::getSignedMinValue(bits));
-  if (kind == Kind::AND || kind == Kind::MINUI)
+  if (name == "minsi" || name == "maxsi")
+    return IntegerAttr::get(element, name == "minsi" ? APInt::getSignedMaxValue(bits)
+                                                     : APInt::getSignedMinValue(bits));
+  if (name == "andi" || name == "minui")
     return IntegerAttr::get(element, APInt::getAllOnes(bits));
-  return IntegerAttr::get(element, APInt(bits, kind == Kind::MUL));
+  return IntegerAttr::get(element, APInt(bits, name == "muli"));
 }
 
 namespace {
@@ -79,7 +78,10 @@ void Fold::decode(Decoder &d, Value result, Value start, Value mask) const {
   auto compute = [&](StringRef name, unsigned number, ArrayRef<Reg> from, Type first) {
     SmallVector<Type> types(from.size(), element);
     types[0] = first;
-    emitArithmetic(d, arithmeticOf(d, name, element, types), temporary(number, element), from);
+    std::optional<Arithmetic> operation = arithmeticOf(d, name, element, types);
+    if (operation && !mask)
+      watchOverflows(d.machine, *operation, name, d.current);
+    emitArithmetic(d, operation, temporary(number, element), from);
     return temporary(number, element);
   };
   Extents point(trips.size(), 0);
@@ -100,7 +102,7 @@ void Fold::decode(Decoder &d, Value result, Value start, Value mask) const {
 
   Reg sum = d.reg(start);
   if (!start && mask) {
-    Reg neutral = d.constant(neutralOf(kind, element), element);
+    Reg neutral = d.constant(neutralOf(combinerName(kind, element), element), element);
     emitLanes(d, sum = d.scratch(type), type, [&](ArrayRef<int64_t>) { return LaneOf{neutral}; });
   }
   Extents steps = trips;
@@ -176,6 +178,37 @@ static void decodeOuterProduct(Decoder &d, OuterProductOp op, Value mask) {
       .decode(d, op, op.getAcc(), mask);
 }
 
+/// An inclusive scan does not use the initial value.
+static void decodeScan(Decoder &d, ScanOp op) {
+  VectorType type = op.getSourceType();
+  VectorType sliceType = op.getInitialValueType();
+  auto axis = int64_t(op.getReductionDim());
+  int64_t length = type.getDimSize(axis);
+  int64_t inner = elementCount(type.getShape().drop_front(axis + 1));
+  auto slice = [&](int64_t index) {
+    Reg reg = d.scratch(sliceType);
+    int64_t lane = -1;
+    emitLanes(d, reg, sliceType, [&](ArrayRef<int64_t>) {
+      ++lane;
+      return LaneOf{d.reg(op.getSource()), (lane / inner * length + index) * inner + lane % inner};
+    });
+    return reg;
+  };
+  std::optional<Arithmetic> combine = arithmeticOf(
+      d, combinerName(op.getKind(), type.getElementType()), sliceType, {sliceType, sliceType});
+  std::vector<Reg> sums{op.getInclusive() ? slice(0) : d.reg(op.getInitialValue())};
+  for (int64_t i = 1; i < length; ++i) {
+    sums.push_back(d.scratch(sliceType));
+    emitArithmetic(d, combine, sums[i], {sums[i - 1], slice(op.getInclusive() ? i : i - 1)});
+  }
+  int64_t lane = -1;
+  emitLanes(d, d.reg(op.getDest()), type, [&](ArrayRef<int64_t> point) {
+    ++lane;
+    return LaneOf{sums[point[axis]], lane / inner / length * inner + lane % inner};
+  });
+  d.emitMove(d.reg(op.getAccumulatedValue()), sums.back());
+}
+
 bool decodeFold(Decoder &d, Operation *op, Value mask) {
   if (auto reduction = dyn_cast<ReductionOp>(op))
     decodeReduction(d, reduction, reduction.getKind(), reduction.getVector(), reduction.getAcc(),
@@ -192,6 +225,7 @@ bool decodeFold(Decoder &d, Operation *op, Value mask) {
 }
 
 void addVectorReductionOps(OpTable &table) {
+  table.add(decodeScan);
   for (StringRef name :
        {"vector.reduction", "vector.multi_reduction", "vector.contract", "vector.outerproduct"})
     table.add(name, [](Decoder &d, Operation *op) { decodeFold(d, op, {}); });

@@ -21,6 +21,7 @@ void emitLanes(Decoder &d, Reg result, mlir::Type type,
 
 /// A negative position gives an undefined slice.
 void decodeShuffle(Decoder &d, mlir::Operation *op, llvm::ArrayRef<int64_t> positions);
+void decodeInterleave(Decoder &d, mlir::Operation *op);
 void decodeBitcast(Decoder &d, mlir::Operation *op);
 void decodeStep(Decoder &d, mlir::Operation *op);
 /// A position outside the vector gives an undefined result.
@@ -29,7 +30,8 @@ void decodeExtract(Decoder &d, mlir::Value result, mlir::Value vector,
 void decodeInsert(Decoder &d, mlir::Value result, mlir::Value part, mlir::Value vector,
                   llvm::ArrayRef<mlir::OpFoldResult> position);
 /// Sets `result` to `whole`, with `part` laid over it from byte `offset` on.
-void emitOverlay(Decoder &d, Reg result, Reg whole, Reg part, int64_t offset);
+void emitOverlay(Decoder &d, mlir::Value result, mlir::Value whole, mlir::Value part,
+                 int64_t offset);
 
 /// Combines `start`, which may be null, with the lanes of `vector` from first to last.
 void decodeReduction(Decoder &d, mlir::Value result, mlir::vector::CombiningKind kind,
@@ -37,7 +39,12 @@ void decodeReduction(Decoder &d, mlir::Value result, mlir::vector::CombiningKind
 
 /// Each decodes `op` under `mask`, which may be null, or gives false if it is not of its kind.
 bool decodeTransfer(Decoder &d, mlir::Operation *op, mlir::Value mask);
+bool decodeGather(Decoder &d, mlir::Operation *op, mlir::Value mask);
 bool decodeFold(Decoder &d, mlir::Operation *op, mlir::Value mask);
+
+/// Loads or stores a whole vector, whose lanes need only stay in the allocation.
+void emitVectorAccess(Decoder &d, mlir::Value vector, mlir::Value memref, Regs indices,
+                      bool stores);
 
 /// Whether a mask's lane is set. An absent mask has all set.
 inline bool isLaneSet(Frame &f, Reg mask, int64_t lane) {

@@ -100,9 +100,7 @@ Reg Decoder::allocate(int64_t bytes) {
 Reg Decoder::scratch(Type type) {
   auto itensor = dyn_cast<dataflow::ITensorType>(type);
   Type element = itensor ? itensor.getScalarType() : getElementTypeOrSelf(type);
-  auto memref = dyn_cast<MemRefType>(type);
-  if (isa<TensorType, BaseMemRefType, dataflow::ITensorType>(type) && layoutOf(element) &&
-      (!memref || memref.isStrided()))
+  if (isa<TensorType, BaseMemRefType, dataflow::ITensorType>(type) && layoutOf(element))
     return {function.viewCount++, 0, 0, true};
   if (isa<dataflow::StreamType, dataflow::PortType>(type))
     return {};
@@ -112,8 +110,10 @@ Reg Decoder::scratch(Type type) {
     return {};
   }
   Reg reg = allocate(layout->bytes);
-  if (element.isIntOrIndexOrFloat())
-    reg.bits = elementBits(element);
+  if (element = storageOf(element); element.isIntOrIndexOrFloat()) {
+    reg.bits = std::min(elementBits(element), 64U);
+    reg.laneBytes = elementBytes(element);
+  }
   return reg;
 }
 
@@ -229,6 +229,8 @@ void Decoder::emitLoops(ArrayRef<Loop> loops, function_ref<void()> body) {
   if (loops.empty())
     return body();
   Loop loop = loops.front();
+  if (loop.counter.bytes > 8)
+    return unsupported("its counter has more than 64 bits");
   Label *top = label();
   Label *end = label();
   // Flipping the sign bit orders unsigned values as signed ones.
@@ -254,6 +256,17 @@ void Decoder::emitLoops(ArrayRef<Loop> loops, function_ref<void()> body) {
     return step < ((f.peek(loop.upper) - counter) & mask);
   });
   place(end);
+}
+
+void Decoder::emitParallelLoops(ArrayRef<Loop> loops, function_ref<void()> body) {
+  if (kernel) // Its tasks interleave, and the detector follows one thread.
+    return emitLoops(loops, body);
+  emit([op = current](Frame &f) { f.machine.races.beginLoop(op); });
+  emitLoops(loops, [&] {
+    emit([](Frame &f) { f.machine.races.beginIteration(); });
+    body();
+  });
+  emit([](Frame &f) { f.machine.races.endLoop(); });
 }
 
 } // namespace lockstep::interp

@@ -119,6 +119,8 @@ public:
   };
   /// Nests the loops, outermost first, around whatever `body` emits.
   void emitLoops(llvm::ArrayRef<Loop> loops, llvm::function_ref<void()> body);
+  /// The same for iterations that may run at once, and so must not touch each other's memory.
+  void emitParallelLoops(llvm::ArrayRef<Loop> loops, llvm::function_ref<void()> body);
 
   struct Piece {
     Reg from;
@@ -129,14 +131,14 @@ public:
   void emitPieces(Reg result, llvm::ArrayRef<Piece> pieces);
 
   Machine &machine;
-  Kernel *kernel = nullptr; ///< The dataflow kernel being decoded.
+  Function &function;
+  mlir::Operation *current = nullptr; ///< The op being decoded.
+  Kernel *kernel = nullptr;           ///< The dataflow kernel being decoded.
 
 private:
   void append(std::unique_ptr<Instruction> instruction);
   Reg allocate(int64_t bytes);
 
-  Function &function;
-  mlir::Operation *current = nullptr;
   llvm::DenseMap<mlir::Value, Reg> registers;
   llvm::DenseMap<mlir::Block *, Label *> blockLabels;
   llvm::SmallVector<Instruction **> openEnds; ///< Each will point to the next instruction.

@@ -3,6 +3,7 @@
 #include "semantics/ir/Tensor.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -33,13 +34,20 @@ static std::optional<Layout> layoutOfMembers(LLVM::LLVMStructType type, size_t c
   return Layout{whole.stride(), whole.alignment};
 }
 
+Type storageOf(Type type) {
+  auto quantized = dyn_cast<quant::QuantizedType>(type);
+  return quantized ? quantized.getStorageType() : type;
+}
+
 std::optional<Layout> layoutOf(Type type) {
+  constexpr unsigned widestInteger = 1 << 16;
+  type = storageOf(type);
   if (type.isIntOrIndexOrFloat()) {
-    if (elementBits(type) == 0 || elementBits(type) > 64)
+    if (elementBits(type) == 0 || elementBits(type) > widestInteger)
       return std::nullopt;
-    return Layout{elementBytes(type), elementBytes(type)};
+    return Layout{elementBytes(type), std::min<int64_t>(elementBytes(type), 16)};
   }
-  if (isa<LLVM::LLVMPointerType>(type))
+  if (isa<LLVM::LLVMPointerType, FunctionType>(type))
     return Layout{8, 8};
   if (auto vector = dyn_cast<VectorType>(type); vector && !vector.isScalable())
     if (std::optional<Layout> lane = layoutOf(vector.getElementType()))
@@ -70,10 +78,9 @@ ArrayRef<int64_t> shapeOf(Type type) {
 }
 
 static bool writeBits(const APInt &bits, MutableArrayRef<uint8_t> bytes) {
-  if (bits.getBitWidth() > 64 || bytes.size() > 8)
+  if (bits.getActiveBits() > 8 * bytes.size() || bytes.empty())
     return false;
-  uint64_t value = bits.getZExtValue();
-  std::memcpy(bytes.data(), &value, bytes.size());
+  llvm::StoreIntToMemory(bits.zextOrTrunc(8 * bytes.size()), bytes.data(), bytes.size());
   return true;
 }
 
@@ -104,6 +111,22 @@ static bool writeElements(DenseIntOrFPElementsAttr dense, MutableArrayRef<uint8_
   return true;
 }
 
+static bool writeSparse(SparseElementsAttr sparse, MutableArrayRef<uint8_t> bytes) {
+  int64_t width = bytesOf(sparse.getElementType());
+  std::vector<uint8_t> values(sparse.getValues().getNumElements() * width);
+  if (sparse.getNumElements() * width != int64_t(bytes.size()) ||
+      !writeConstant(sparse.getValues(), values))
+    return false;
+  auto index = sparse.getIndices().value_begin<int64_t>();
+  for (size_t at = 0; at < values.size(); at += width) {
+    int64_t position = 0;
+    for (int64_t size : sparse.getType().getShape())
+      position = position * size + *index++;
+    std::memcpy(&bytes[position * width], &values[at], width);
+  }
+  return true;
+}
+
 bool writeConstant(Attribute value, MutableArrayRef<uint8_t> bytes) {
   if (auto integer = dyn_cast<IntegerAttr>(value))
     return writeBits(integer.getValue(), bytes);
@@ -111,6 +134,8 @@ bool writeConstant(Attribute value, MutableArrayRef<uint8_t> bytes) {
     return writeBits(real.getValue().bitcastToAPInt(), bytes);
   if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(value))
     return writeElements(dense, bytes);
+  if (auto sparse = dyn_cast<SparseElementsAttr>(value))
+    return writeSparse(sparse, bytes);
   if (auto text = dyn_cast<StringAttr>(value))
     return writeRaw({text.data(), text.size()}, bytes);
   auto resource = dyn_cast<DenseResourceElementsAttr>(value);

@@ -21,7 +21,10 @@ struct Layout {
 /// the least power of two bytes, with unused bits zero, and vectors are row-major without gaps.
 std::optional<Layout> layoutOf(mlir::Type type);
 
-/// The same for a type that is known to have a layout.
+/// The integer that holds a quantized type. Any other type is its own.
+mlir::Type storageOf(mlir::Type type);
+
+/// The layout's size, for a type that is known to have a layout.
 int64_t bytesOf(mlir::Type type);
 
 /// The byte offset and the type of a member of an LLVM array or struct.
@@ -33,7 +36,8 @@ int64_t elementBytesOf(mlir::Type type);
 /// Empty for a scalar.
 llvm::ArrayRef<int64_t> shapeOf(mlir::Type type);
 
-/// Writes a scalar, dense or resource constant. False if it is of another kind or size.
+/// Writes a scalar, dense, sparse or resource constant over zeros. False if it is of another kind
+/// or size.
 bool writeConstant(mlir::Attribute value, llvm::MutableArrayRef<uint8_t> bytes);
 
 } // namespace lockstep::interp

@@ -3,6 +3,7 @@
 #include "semantics/interp/engine/Decoder.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -12,6 +13,13 @@ namespace lockstep::interp {
 static constexpr int64_t defaultMemoryLimit = int64_t(8) << 30;
 static constexpr int64_t largestBuffer = (int64_t(1) << Machine::offsetBits) - 1;
 static constexpr int64_t stepsBetweenClockReads = 1 << 18;
+
+Operation *nearestPlaced(Operation *op) {
+  for (Operation *around = op; around; around = around->getParentOp())
+    if (around->getLoc()->findInstanceOf<FileLineColLoc>())
+      return around;
+  return op;
+}
 
 void Machine::fail(ProblemKind kind, const Twine &message, Operation *op) {
   if (!failure)
@@ -68,7 +76,9 @@ BufferRef Machine::allocate(int64_t bytes, Mark mark) {
     fail(ProblemKind::Limit, "one allocation must be under " + describeBytes(largestBuffer + 1));
   else
     spend(bytes / 64);
-  return llvm::makeIntrusiveRefCnt<Buffer>(failed() ? 0 : bytes, mark, liveBytes);
+  auto buffer = llvm::makeIntrusiveRefCnt<Buffer>(failed() ? 0 : bytes, mark, liveBytes);
+  buffer->birth = races.now();
+  return buffer;
 }
 
 View Machine::allocate(ArrayRef<int64_t> sizes, int64_t elementBytes, Mark mark) {
@@ -101,6 +111,7 @@ uint64_t Machine::addressOf(const BufferRef &buffer) {
     if (addressed.size() >> (63 - offsetBits))
       fail(ProblemKind::Limit, "the program made more allocations than pointers can tell apart");
     buffer->address = addressed.size() << offsetBits;
+    buffer->isMemory = true;
     addressed.push_back(buffer);
   }
   return buffer->address;
@@ -129,7 +140,7 @@ bool Machine::failAccess(const Buffer *buffer, int64_t at, int64_t bytes) {
   return false;
 }
 
-bool Machine::checkAccess(const View &view, bool writes) {
+bool Machine::checkBounds(const View &view, bool writes) {
   __int128 low = view.offset;
   __int128 high = view.offset;
   for (auto [size, stride] : llvm::zip(view.sizes, view.strides)) {
@@ -139,9 +150,44 @@ bool Machine::checkAccess(const View &view, bool writes) {
   }
   if (low < -largestBuffer || high > largestBuffer)
     return failAccess(view.buffer.get(), view.firstByte(), INT64_MAX);
-  return checkAccess(view.buffer.get(), view.base + int64_t(low) * view.elementBytes,
+  return checkBounds(view.buffer.get(), view.base + int64_t(low) * view.elementBytes,
                      int64_t(high - low + 1) * view.elementBytes, writes) &&
          !failed();
+}
+
+bool Machine::checkRace(Buffer &buffer, int64_t at, int64_t bytes, int64_t elementBytes,
+                        bool writes) {
+  if (!races.watches(buffer) || bytes == 0)
+    return true;
+  Access access = isAtomic ? Access::Atomic : writes ? Access::Write : Access::Read;
+  std::optional<RaceDetector::Race> race =
+      races.record(buffer, at, bytes, elementBytes, access, running->op);
+  if (race)
+    fail(ProblemKind::Race, "the loop has a race: " + race->message, race->loop);
+  return !race;
+}
+
+bool Machine::checkRace(const View &view, bool writes) {
+  if (!view.buffer || !races.watches(*view.buffer) || elementCount(view.sizes) == 0)
+    return true;
+  Extents sizes = view.sizes;
+  int64_t run = 1;
+  for (size_t i = sizes.size(); i-- > 0;) {
+    if (view.strides[i] == run)
+      run *= std::exchange(sizes[i], 1);
+    else if (view.strides[i] == 0)
+      sizes[i] = 1;
+  }
+  Extents point(sizes.size(), 0);
+  do {
+    int64_t at = view.firstByte();
+    for (auto [index, stride] : llvm::zip(point, view.strides))
+      at += index * stride * view.elementBytes;
+    if (!checkRace(*view.buffer, at, run * view.elementBytes, view.elementBytes, writes) ||
+        !spend(run / 16 + 1))
+      return false;
+  } while (advance(point, sizes));
+  return true;
 }
 
 bool Machine::checkRange(int64_t index, int64_t count, int64_t step, int64_t size,
@@ -166,13 +212,23 @@ const Function *Machine::function(FunctionOpInterface op) {
 }
 
 Frame::~Frame() {
+  const char *why = "was on the stack of a function that has returned";
   for (const BufferRef &buffer : stack)
-    machine.release(*buffer, "was on the stack of a function that has returned");
+    machine.release(*buffer, why);
+  release(function.allocas, why);
+}
+
+void Frame::release(ArrayRef<Reg> memrefs, const char *why) {
+  for (Reg memref : memrefs)
+    if (BufferRef buffer = view(memref).buffer)
+      machine.release(*buffer, why);
 }
 
 Instruction *Frame::run(Instruction *from) {
   Machine &state = machine;
+  llvm::SaveAndRestore outer(state.running);
   while (from) {
+    state.running = from;
     Instruction *next = from->run(*from, *this);
     if (!state.spend(1)) [[unlikely]] {
       if (state.failure && !state.failure->op)

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "semantics/interp/Interpreter.h"
-#include "semantics/interp/engine/Storage.h"
+#include "semantics/interp/engine/Races.h"
 
 #include "mlir/IR/SymbolTable.h"
 
 #include <deque>
+#include <map>
 #include <memory>
 
 namespace lockstep::interp {
@@ -18,8 +19,9 @@ class Frame;
 struct Reg {
   uint32_t at = 8; ///< The byte of its data, or the number of its view.
   uint32_t bytes = 0;
-  uint8_t bits = 64; ///< Of an integer, or of each integer of a vector.
+  uint8_t bits = 64; ///< Of an integer, or of each integer of a vector; at most 64.
   bool isView = false;
+  uint16_t laneBytes = 8;
 };
 using Regs = llvm::SmallVector<Reg, 4>;
 
@@ -50,7 +52,17 @@ struct Function {
   uint32_t viewCount = 0;
   Regs arguments;
   Regs results;
+  Regs allocas; ///< Memrefs that die when it returns.
 };
+
+struct OverflowWatch {
+  bool isSigned = true;
+  int64_t count = 0, total = 0;
+  std::string example;
+};
+
+/// `op`, or else the closest op around it that has a place in a file.
+mlir::Operation *nearestPlaced(mlir::Operation *op);
 
 class Machine {
   int64_t liveBytes = 0; // First, so that it outlives every buffer.
@@ -90,12 +102,23 @@ public:
   View viewAt(uint64_t pointer, int64_t elementBytes);
   void release(Buffer &buffer, const char *why);
 
-  /// Whether the bytes can be accessed. If not, the run fails.
-  bool checkAccess(const Buffer *buffer, int64_t at, int64_t bytes, bool writes) {
+  /// Whether the bytes lie in live memory that allows this. If not, the run fails.
+  bool checkBounds(const Buffer *buffer, int64_t at, int64_t bytes, bool writes) {
     return (buffer && buffer->holds(at, bytes) && !(writes && buffer->isConstant)) ||
            failAccess(buffer, at, bytes);
   }
-  bool checkAccess(const View &view, bool writes);
+  bool checkBounds(const View &view, bool writes);
+  /// The same for an access that does touch every byte, and so may race.
+  bool checkAccess(Buffer *buffer, int64_t at, int64_t bytes, bool writes) {
+    return checkBounds(buffer, at, bytes, writes) &&
+           (!races.isActive() || checkRace(*buffer, at, bytes, bytes, writes));
+  }
+  bool checkAccess(const View &view, bool writes) {
+    return checkBounds(view, writes) && (!races.isActive() || checkRace(view, writes));
+  }
+  /// For bytes that are known to be in bounds.
+  bool checkRace(Buffer &buffer, int64_t at, int64_t bytes, int64_t elementBytes, bool writes);
+  bool checkRace(const View &view, bool writes);
   /// Fails the run unless `count` elements from `index` on, `step` apart, are in the dimension.
   bool checkRange(int64_t index, int64_t count, int64_t step, int64_t size, size_t dimension);
 
@@ -114,6 +137,12 @@ public:
   mlir::SymbolTableCollection symbols;
   llvm::DenseMap<mlir::Operation *, View> globals;
   unsigned callDepth = 0;
+  llvm::DenseMap<uint64_t, mlir::FunctionOpInterface> functionsByAddress;
+  std::map<mlir::Operation *, OverflowWatch> watches;
+  RaceDetector races;
+  bool isAtomic = false; ///< Whether accesses are now part of an atomic update.
+  const Instruction *running = nullptr;
+  std::string lastPrinted; ///< By `puts`.
 
 private:
   bool refuel();
@@ -131,7 +160,7 @@ private:
 class Frame {
 public:
   Frame(Machine &machine, const Function &function)
-      : machine(machine), bytes(function.image), views(function.viewCount) {}
+      : machine(machine), function(function), bytes(function.image), views(function.viewCount) {}
   Frame(const Frame &) = delete;
   Frame &operator=(const Frame &) = delete;
   ~Frame();
@@ -192,6 +221,8 @@ public:
   View take(Source source) {
     return source.isLastUse ? std::move(view(source.reg)) : view(source.reg);
   }
+  /// Ends the life of the memrefs that the registers hold, if any.
+  void release(llvm::ArrayRef<Reg> memrefs, const char *why);
   /// Gives a tensor a buffer that nothing else sees, by copying if it must. False on failure.
   bool makeWritable(View &tensor);
   /// A row-major copy. The run has failed if it could not be made.
@@ -230,6 +261,7 @@ public:
 private:
   void setMarks(Reg reg, const Mark *from);
 
+  const Function &function;
   std::vector<uint8_t> bytes;
   std::vector<View> views;
 };

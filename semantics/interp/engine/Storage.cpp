@@ -1,5 +1,6 @@
 #include "semantics/interp/engine/Storage.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/MemAlloc.h"
 
@@ -173,6 +174,7 @@ void Buffer::release(const char *why) {
   std::free(storage.marks);
   account -= byteCount;
   storage = {};
+  history = {};
   byteCount = witness = 0;
   whyReleased = why;
 }
@@ -217,6 +219,37 @@ void Buffer::write(int64_t at, ArrayRef<int64_t> strides, Window from, ArrayRef<
     requireMarks();
   copyWindow({storage + at, strides}, from, sizes, elementBytes);
   settle();
+}
+
+bool View::isInjective() const {
+  llvm::SmallVector<std::pair<int64_t, int64_t>, 6> dimensions;
+  for (auto [size, stride] : llvm::zip(sizes, strides))
+    if (size > 1)
+      dimensions.emplace_back(std::abs(stride), size);
+  llvm::sort(dimensions);
+  int64_t span = 1;
+  for (auto [stride, size] : dimensions) {
+    if (stride < span)
+      return false;
+    span += stride * (size - 1);
+  }
+  return true;
+}
+
+/// The first byte of the view, and the one past its last.
+static std::pair<int64_t, int64_t> byteRange(const View &view) {
+  std::pair range{view.firstByte(), view.firstByte() + view.elementBytes};
+  for (auto [size, stride] : llvm::zip(view.sizes, view.strides))
+    (stride < 0 ? range.first : range.second) += (size - 1) * stride * view.elementBytes;
+  return range;
+}
+
+bool View::mayOverlap(const View &other) const {
+  if (buffer != other.buffer)
+    return false;
+  auto [first, end] = byteRange(*this);
+  auto [otherFirst, otherEnd] = byteRange(other);
+  return first < otherEnd && otherFirst < end;
 }
 
 } // namespace lockstep::interp

@@ -5,8 +5,10 @@
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
 #include "llvm/ADT/SmallVector.h"
 
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 namespace lockstep::interp {
 
@@ -60,6 +62,14 @@ int64_t elementCount(llvm::ArrayRef<int64_t> sizes);
 /// Steps to the next point in row-major order. After the last it gives false, and zeros.
 bool advance(llvm::MutableArrayRef<int64_t> point, llvm::ArrayRef<int64_t> sizes);
 
+enum class Access : uint8_t { Read, Write, Atomic };
+
+/// For each kind of access, a `RaceDetector`'s stamp for every `grain` bytes of a buffer.
+struct History {
+  int64_t grain = 0;
+  std::array<std::vector<uint64_t>, 3> stamps;
+};
+
 /// One allocation.
 class Buffer : public llvm::RefCountedBase<Buffer> {
 public:
@@ -88,6 +98,9 @@ public:
   const char *whyReleased = nullptr;
   bool isConstant = false;
   bool isFreeable = false;
+  bool isMemory = false; ///< Whether it is changed in place, unlike a tensor.
+  uint64_t birth = 0;    ///< On the `RaceDetector`'s clock.
+  History history;
   uint64_t address = 0; ///< Zero until a pointer to it is needed.
 
 private:
@@ -124,6 +137,10 @@ struct View {
     sizes.assign(shape.begin(), shape.end());
     strides = rowMajorStrides(sizes);
   }
+  /// Whether no two elements share a place. May give false for dimensions that interleave.
+  bool isInjective() const;
+  /// Whether the two have a byte between their first and last in common.
+  bool mayOverlap(const View &other) const;
 };
 
 } // namespace lockstep::interp

@@ -1,6 +1,7 @@
 #include "tests/unit/interp/Programs.h"
 
 #include <cmath>
+#include <random>
 
 using namespace lockstep;
 using namespace lockstep::testing;
@@ -52,7 +53,7 @@ TEST_CASE("integer ops agree with APInt at every width") {
        [](auto &a, auto &b) { return llvm::APIntOps::RoundingSDiv(a, b, APInt::Rounding::DOWN); }},
       {"ceildivsi",
        [](auto &a, auto &b) { return llvm::APIntOps::RoundingSDiv(a, b, APInt::Rounding::UP); }}};
-  unsigned bits = GENERATE(4, 8, 11, 16, 20, 32, 47, 64);
+  unsigned bits = GENERATE(4, 8, 11, 16, 20, 32, 47, 64, 65, 128, 300);
   Values operands(2);
   for (int a = -7; a <= 7; ++a) {
     for (int b : {-8, -3, -1, 1, 2, 7}) {
@@ -64,6 +65,7 @@ TEST_CASE("integer ops agree with APInt at every width") {
     Row expected;
     for (auto [a, b] : llvm::zip(operands[0], operands[1]))
       expected.push_back(reference(APInt(bits, int64_t(a), true), APInt(bits, int64_t(b), true))
+                             .sextOrTrunc(64)
                              .signedRoundToDouble());
     CAPTURE(name, bits);
     CHECK(compute(std::string("arith.") + name, "i" + std::to_string(bits), operands) == expected);
@@ -133,6 +135,43 @@ TEST_CASE("arithmetic without a result is reported at its op") {
 TEST_CASE("a float is normal or not by its own format") {
   CHECK(compute("math.isnormal", "f16", {{0x1p-14, 0x1p-15, 0, HUGE_VAL}}, "i1") ==
         Row{1, 0, 0, 0});
+}
+
+TEST_CASE("small floats multiply-add and narrow as APFloat does") {
+  using llvm::APFloat;
+  auto [type, format] = GENERATE(
+      table<std::string, const llvm::fltSemantics *>({{"f16", &APFloat::IEEEhalf()},
+                                                      {"bf16", &APFloat::BFloat()},
+                                                      {"f8E5M2", &APFloat::Float8E5M2()},
+                                                      {"f6E2M3FN", &APFloat::Float6E2M3FN()}}));
+  std::mt19937 random(1);
+  unsigned bits = APFloat::getSizeInBits(*format);
+  Values operands(3);
+  Row fused;
+  Row wide;
+  Row narrowed;
+  while (fused.size() < 20000) {
+    auto draw = [&] { return APFloat(*format, llvm::APInt(32, random()).trunc(bits)); };
+    std::array x{draw(), draw(), draw()};
+    if (!llvm::all_of(x, std::mem_fn(&APFloat::isFinite)))
+      continue;
+    for (auto [row, value] : llvm::zip(operands, x))
+      row.push_back(value.convertToDouble());
+    APFloat next = x[0];
+    next.next(!next.isNegative());
+    // At a tie, or just beside one.
+    wide.push_back((operands[0].back() + next.convertToDouble()) / 2 *
+                   (1 + (int(random() % 3) - 1) * 0x1p-40));
+    APFloat rounded(wide.back());
+    bool inexact = false;
+    rounded.convert(*format, APFloat::rmNearestTiesToEven, &inexact);
+    narrowed.push_back(rounded.convertToDouble());
+    x[0].fusedMultiplyAdd(x[1], x[2], APFloat::rmNearestTiesToEven);
+    fused.push_back(x[0].convertToDouble());
+  }
+  CAPTURE(type);
+  CHECK((compute("math.fma", type, operands) == fused));
+  CHECK((convert("arith.truncf", "f64", type, wide) == narrowed));
 }
 
 TEST_CASE("rows of 16-bit floats agree with APFloat") {

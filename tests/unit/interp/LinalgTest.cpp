@@ -2,18 +2,8 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
-#include <random>
-
 using namespace lockstep;
 using namespace lockstep::testing;
-
-static std::vector<double> noise(int64_t count) {
-  std::mt19937 random(count);
-  std::vector<double> values(count);
-  for (double &value : values)
-    value = std::uniform_real_distribution<float>(-1, 1)(random);
-  return values;
-}
 
 TEST_CASE("a matmul is bit-exact with the plain loop nest, whatever the length of its rows") {
   auto [m, n, k] = GENERATE(table<int64_t, int64_t, int64_t>(

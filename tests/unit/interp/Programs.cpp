@@ -6,6 +6,8 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
+#include <random>
+
 using namespace mlir;
 
 namespace lockstep::testing {
@@ -17,6 +19,14 @@ const char *const toLlvm =
     "convert-func-to-llvm{use-bare-ptr-memref-call-conv},convert-cf-to-llvm,"
     "reconcile-unrealized-casts";
 
+std::vector<double> noise(int64_t count) {
+  std::mt19937 random(count);
+  std::vector<double> values(count);
+  for (double &value : values)
+    value = std::uniform_real_distribution<float>(-1, 1)(random);
+  return values;
+}
+
 static Tensor makeTensor(RankedTensorType type, const std::vector<double> &values) {
   SmallVector<int64_t> shape(type.getShape());
   if (type.getRank() == 1)
@@ -27,7 +37,7 @@ static Tensor makeTensor(RankedTensorType type, const std::vector<double> &value
     tensor.setBits(int64_t(position),
                    isa<FloatType>(element)
                        ? FloatAttr::get(element, value).getValue().bitcastToAPInt()
-                       : APInt(64, int64_t(value)).trunc(elementBits(element)));
+                       : APInt(64, int64_t(value)).sextOrTrunc(elementBits(element)));
   }
   return tensor;
 }
@@ -37,8 +47,9 @@ static std::vector<double> valuesOf(const Tensor &tensor) {
   auto real = dyn_cast<FloatType>(tensor.elementType());
   for (int64_t i = 0; i < tensor.size(); ++i) {
     APInt bits = tensor.bits(i);
-    values.push_back(real ? FloatAttr::getValueAsDouble(APFloat(real.getFloatSemantics(), bits))
-                          : bits.roundToDouble(bits.getBitWidth() > 1));
+    values.push_back(
+        real ? FloatAttr::getValueAsDouble(APFloat(real.getFloatSemantics(), bits))
+             : bits.trunc(std::min(bits.getBitWidth(), 64U)).roundToDouble(bits.getBitWidth() > 1));
   }
   return values;
 }

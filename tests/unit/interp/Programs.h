@@ -7,7 +7,8 @@
 
 namespace lockstep::testing {
 
-/// One list of elements per argument or output. Integers are signed, except for i1.
+/// One list of elements per argument or output. Integers are signed, except for i1, and cut to
+/// 64 bits.
 using Values = std::vector<std::vector<double>>;
 
 struct Program {
@@ -24,6 +25,9 @@ struct Program {
 
 /// Lowers everything on buffers to the LLVM dialect, with bare pointers as arguments.
 extern const char *const toLlvm;
+
+/// Seeded f32 values between -1 and 1.
+std::vector<double> noise(int64_t count);
 
 /// The results of `body`, which ends by returning `types`.
 Values evaluate(const std::string &types, const std::string &body);

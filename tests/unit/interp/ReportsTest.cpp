@@ -82,7 +82,7 @@ TEST_CASE("a result buffer must be written") {
 TEST_CASE("what cannot be run is refused at its op") {
   auto [op, kind, message] = GENERATE(table<std::string, ProblemKind, std::string>(
       {{"%v = vector.vscale", ProblemKind::Unsupported, "'vector.vscale'"},
-       {"%v = arith.constant 1 : i200", ProblemKind::Unsupported, "'i200'"},
+       {"%v = ub.poison : complex<f32>", ProblemKind::Unsupported, "'complex<f32>'"},
        {"cf.assert %r, \"why\"", ProblemKind::Assertion, "why"},
        {"%v = tensor.empty() : tensor<4000000000x4000000000xf32>", ProblemKind::Limit, "GiB"},
        {"%v = memref.alloc() : memref<100000000000xi8>", ProblemKind::Limit, "GiB"},
