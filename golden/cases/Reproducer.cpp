@@ -46,8 +46,8 @@ llvm::Error checkReplaceable(llvm::StringRef folder) {
                      "this would overwrite a case's files; name another folder", folder);
 }
 
-static llvm::Error writeOptions(CaseOptions options, const llvm::Twine &comment,
-                                llvm::StringRef folder) {
+llvm::Error writeCaseOptions(CaseOptions options, const llvm::Twine &comment,
+                             llvm::StringRef folder) {
   if (options.board && fs::is_regular_file(*options.board)) {
     if (llvm::Error error = copyFile(*options.board, joinPath(folder, "board.toml")))
       return error;
@@ -57,12 +57,11 @@ static llvm::Error writeOptions(CaseOptions options, const llvm::Twine &comment,
 }
 
 llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder) {
-  return writeOptions(options, heading, folder);
+  return writeCaseOptions(options, heading, folder);
 }
 
-/// Copies the regular files under `from`, but none from within `avoided`.
-static llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,
-                              llvm::ArrayRef<llvm::StringRef> avoided) {
+llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,
+                       llvm::ArrayRef<llvm::StringRef> avoided) {
   for (const std::string &path : listFolder(from)) {
     std::string target = joinPath(to, llvm::sys::path::filename(path));
     if (fs::is_regular_file(path)) {
@@ -97,7 +96,7 @@ llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
   if (!compiled.empty())
     if (llvm::Error error = copyFolder(compiled, joinPath(draft, compiledName), {folder, draft}))
       return error;
-  if (llvm::Error error = writeOptions(
+  if (llvm::Error error = writeCaseOptions(
           files.options, heading + (compiled.empty() ? "" : compiledHint.data()), draft))
     return error;
   bool hadCompiled = !compiledFolderOf(folder).empty();

@@ -15,8 +15,15 @@ llvm::Error checkReplaceable(llvm::StringRef folder);
 /// Whether a folder's entry of this name is part of a case or of a reproducer.
 bool isCaseFile(llvm::StringRef name);
 
-/// Writes the folder's case.toml, which marks it as a reproducer, and the files that it names.
+/// Writes the folder's case.toml under a comment, and the files that it names.
+llvm::Error writeCaseOptions(CaseOptions options, const llvm::Twine &comment,
+                             llvm::StringRef folder);
+/// The same with the comment that marks the folder as a reproducer.
 llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder);
+
+/// Copies the regular files under `from`, but none from within `avoided`.
+llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,
+                       llvm::ArrayRef<llvm::StringRef> avoided = {});
 
 /// The copy of a `--compiled` folder that a reproducer holds, or empty.
 std::string compiledFolderOf(llvm::StringRef reproducer);

@@ -1,7 +1,5 @@
 #include "golden/cases/Roles.h"
 
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
-
 #include <numeric>
 
 using namespace mlir;
@@ -108,26 +106,51 @@ Role roleOf(Value argument) {
   return role;
 }
 
+static std::optional<int64_t> extremeOf(Value index, bool greatest);
+
+static std::optional<int64_t> extremeOf(AffineMap map, unsigned result, ValueRange operands,
+                                        bool greatest) {
+  auto extremes = [&](bool upper) {
+    return llvm::map_to_vector(operands, [&](Value operand) { return extremeOf(operand, upper); });
+  };
+  return getBoundForAffineExpr(map.getResult(result), map.getNumDims(), map.getNumSymbols(),
+                               extremes(false), extremes(true), greatest);
+}
+
+/// Of a constant, a counter with constant bounds, or an affine function of those.
+static std::optional<int64_t> extremeOf(Value index, bool greatest) {
+  if (auto apply = index.getDefiningOp<affine::AffineApplyOp>())
+    return extremeOf(apply.getAffineMap(), 0, apply.getMapOperands(), greatest);
+  auto counter = dyn_cast<BlockArgument>(index);
+  auto loop = counter ? dyn_cast<LoopLikeOpInterface>(counter.getOwner()->getParentOp()) : nullptr;
+  if (!loop)
+    return getConstantIntValue(index);
+  auto bounds = greatest ? loop.getLoopUpperBounds() : loop.getLoopLowerBounds();
+  if (!bounds || counter.getArgNumber() >= bounds->size())
+    return std::nullopt;
+  std::optional<int64_t> bound = getConstantIntValue((*bounds)[counter.getArgNumber()]);
+  return bound && greatest ? *bound - 1 : bound;
+}
+
 int64_t extentReached(Value array, unsigned axis) {
-  using Bounds = ValueBoundsConstraintSet;
   int64_t reached = 0;
-  auto reach = [&](const Bounds::Variable &index) {
-    FailureOr<int64_t> end = Bounds::computeConstantBound(presburger::BoundType::UB, index);
-    reached = std::max(reached, succeeded(end) ? *end : 0);
+  auto reach = [&](std::optional<int64_t> index) {
+    reached = std::max(reached, index.value_or(-1) + 1);
   };
   for (Operation *user : array.getUsers()) {
     if (auto access = accessOf(user); access && access->first == array)
-      reach(access->second[axis]);
+      reach(extremeOf(access->second[axis], true));
     llvm::TypeSwitch<Operation *>(user)
         .Case<affine::AffineLoadOp, affine::AffineStoreOp>([&](auto access) {
-          reach({access.getAffineMap().getSubMap(axis), ValueRange(access.getMapOperands())});
+          if (access.getMemRef() == array)
+            reach(extremeOf(access.getAffineMap(), axis, access.getMapOperands(), true));
         })
         .Case<tensor::ExtractSliceOp, memref::SubViewOp>([&](auto slice) {
           int64_t offset = slice.getStaticOffsets()[axis];
           int64_t size = slice.getStaticSizes()[axis];
           int64_t stride = slice.getStaticStrides()[axis];
           if (offset >= 0 && size > 0 && stride > 0)
-            reached = std::max(reached, offset + ((size - 1) * stride) + 1);
+            reach(offset + ((size - 1) * stride));
         });
   }
   return reached;

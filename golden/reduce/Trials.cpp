@@ -1,0 +1,116 @@
+#include "golden/reduce/Trials.h"
+
+#include "golden/Commands.h"
+#include "golden/Isolated.h"
+#include "semantics/ir/Files.h"
+
+using Clock = std::chrono::steady_clock;
+
+namespace lockstep::reduce {
+
+/// A pass that takes this long is taken to hang. The reduced case is confirmed with more.
+static constexpr double hangSeconds = 2;
+
+namespace {
+
+/// Stops after the guilty pass, so that a candidate without the finding is not built and run.
+class ShortTarget : public Target {
+public:
+  ShortTarget(const Target &whole, std::string last) : whole(whole), last(std::move(last)) {}
+
+  llvm::StringRef name() const override { return whole.name(); }
+
+  llvm::Expected<std::vector<Step>> steps(mlir::ModuleOp module,
+                                          const CompileOptions &options) const override {
+    auto steps = whole.steps(module, options);
+    while (steps && !steps->empty() && steps->back().pass != last)
+      steps->pop_back();
+    return steps;
+  }
+
+  llvm::Error emit(mlir::ModuleOp, const CompileOptions &, llvm::StringRef) const override {
+    return makeProblem(ProblemKind::Unsupported, "the pipeline was cut short");
+  }
+
+private:
+  const Target &whole;
+  std::string last;
+};
+
+} // namespace
+
+static Clock::time_point after(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+Trials::Trials(Options options, Finding original, bool asFolder, std::string scratch, Deadline end)
+    : options(std::move(options)), original(std::move(original)), asFolder(asFolder),
+      scratch(std::move(scratch)), end(end) {
+  const Finding &found = this->original;
+  if (const Target *target = this->options.targetNamed(found.path);
+      target && !found.pass.empty() && !llvm::StringRef(found.pass).contains(','))
+    shortTarget = std::make_unique<ShortTarget>(*target, found.pass);
+}
+
+InterpreterOptions Trials::interpreterLimits() const {
+  InterpreterOptions limits{.entry = options.entry.value_or(""),
+                            .seed = static_cast<uint64_t>(options.seed.value_or(0)),
+                            .deadline = trialSeconds ? after(0.2 + (3 * *trialSeconds)) : end};
+  limits.maxSteps = options.maxSteps;
+  limits.maxMemory = options.maxMemory;
+  return limits;
+}
+
+Options Trials::optionsFor(const Candidate &candidate) const {
+  Options chosen = options;
+  chosen.onActivity = [](const Activity &) {};
+  if (!candidate.passes.empty())
+    chosen.pipeline = llvm::join(candidate.passes, ",");
+  if (shortTarget)
+    chosen.targetNamed = [&](llvm::StringRef) { return shortTarget.get(); };
+  if (original.is(BlameKind::Hang))
+    chosen.timeout = std::min(options.timeoutSeconds(), hangSeconds);
+  else if (trialSeconds)
+    chosen.timeout = std::min(options.timeoutSeconds(), 1 + (6 * *trialSeconds));
+  for (auto [position, input] : llvm::enumerate(candidate.inputs))
+    if (!asFolder && input.type() && position == chosen.inputFiles.size())
+      chosen.inputFiles.push_back(
+          joinPath(scratch, "trial/input_" + llvm::Twine(position) + ".npy"));
+  return chosen;
+}
+
+bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
+  ++trials;
+  std::string folder = joinPath(scratch, "trial");
+  removeAll(folder);
+  if (llvm::errorToBool(candidate.write(text, folder)))
+    return false;
+
+  auto runs = [&] {
+    return candidate.hasEveryInput() &&
+           !llvm::errorToBool(
+               interpret(*candidate.module, candidate.inputs, interpreterLimits()).takeError());
+  };
+  Options chosen = optionsFor(candidate);
+  Clock::time_point start = Clock::now();
+  Finding found = Finding::inChild(
+      [&] {
+        // Most failed edits leave the source undefined or endless, which is quick to see.
+        if (interpretable && !runs())
+          return Report();
+        return checkProgram(asFolder ? folder : joinPath(folder, "program.mlir"), chosen);
+      },
+      scratch, std::min(*end, after(5 + (4 * std::min(chosen.timeoutSeconds(), 1e6)))));
+  if (!found.repeats(original))
+    return false;
+
+  bool first = !trialSeconds;
+  trialSeconds = std::chrono::duration<double>(Clock::now() - start).count();
+  if (first)
+    interpretable =
+        llvm::expectedToOptional(runIsolated([&] { return runs() ? "yes" : "no"; }, end)) == "yes";
+  return true;
+}
+
+} // namespace lockstep::reduce
