@@ -54,7 +54,7 @@ static llvm::Error emitListed(const Case &source, const Target &target, mlir::Mo
   FileSet files;
   addFiles(folder, "", files);
   manifest->details["files"] = llvm::json::Array(files);
-  manifest->details["source_sha1"] = digestOf(source);
+  manifest->details["source_sha1"] = digestOf(*source.module);
   return manifest->write(folder);
 }
 

@@ -54,9 +54,9 @@ llvm::Expected<const Runner *> runnerOf(llvm::StringRef path) {
   return runner;
 }
 
-std::string digestOf(const Case &source) {
+std::string digestOf(mlir::ModuleOp module) {
   llvm::raw_sha1_ostream os;
-  source.module.get().print(os, mlir::OpPrintingFlags().assumeVerified());
+  module.print(os, mlir::OpPrintingFlags().assumeVerified());
   return llvm::toHex(os.sha1(), /*LowerCase=*/true);
 }
 
@@ -112,7 +112,7 @@ llvm::Error adoptCompiledFolder(Case &source) {
     return refuse("was compiled from a program with other inputs or outputs than '" + source.name +
                   "'");
   if (std::optional<llvm::StringRef> digest = manifest->details.getString("source_sha1");
-      (digest && *digest != digestOf(source)) || manifest->entry != options.entry)
+      (digest && *digest != digestOf(*source.module)) || manifest->entry != options.entry)
     return refuse("was compiled from another program than '" + source.name +
                   "'; give the program that it came from, or compile again");
   if (!options.paths.empty() && options.paths != std::vector{manifest->target})

@@ -27,7 +27,7 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
                        llvm::StringRef folder);
 
 /// Of the program as MLIR prints it, so that comments, names and encodings do not count.
-std::string digestOf(const Case &source);
+std::string digestOf(mlir::ModuleOp module);
 
 /// With `--compiled`, checks that the folder is this program's, and takes the path and the options
 /// that it was compiled with.

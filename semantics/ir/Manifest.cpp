@@ -1,6 +1,7 @@
 #include "semantics/ir/Manifest.h"
 
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/Tensor.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -60,12 +61,9 @@ Manifest Manifest::of(llvm::StringRef target, llvm::StringRef entry, const Signa
 
 llvm::Expected<Manifest> Manifest::read(llvm::StringRef folder) {
   std::string path = joinPath(folder, fileName);
-  auto text = readFile(path);
-  if (!text)
-    return text.takeError();
-  auto value = json::parse((*text)->getBuffer());
+  auto value = readJson(path);
   if (!value)
-    return makeProblem(ProblemKind::BadInput, llvm::toString(value.takeError()), path);
+    return value.takeError();
 
   Manifest manifest;
   int64_t version = 0;

@@ -1,4 +1,5 @@
 // The .safetensors format: the length of a JSON header, the header, and the values.
+#include "semantics/ir/Json.h"
 #include "semantics/ir/arrays/StoredArray.h"
 
 #include "llvm/Support/Endian.h"
@@ -33,24 +34,6 @@ static const std::map<StringRef, StoredType> &knownTypes() {
   return types;
 }
 
-/// The JSON parser recurses, so a header of nothing but brackets would exhaust the stack.
-static bool isShallow(StringRef header) {
-  int depth = 0;
-  bool inString = false;
-  for (size_t at = 0; at < header.size() && depth < 16; ++at) {
-    char c = header[at];
-    if (c == '"')
-      inString = !inString;
-    else if (inString)
-      at += c == '\\' ? 1 : 0;
-    else if (c == '[' || c == '{')
-      ++depth;
-    else if (c == ']' || c == '}')
-      --depth;
-  }
-  return depth < 16;
-}
-
 llvm::Expected<std::vector<StoredArray>> parseSafetensors(StringRef file, StringRef path) {
   constexpr uint64_t longestHeader = 100'000'000;
   auto refuse = [&](const llvm::Twine &cause) {
@@ -62,8 +45,7 @@ llvm::Expected<std::vector<StoredArray>> parseSafetensors(StringRef file, String
     return refuse(llvm::formatv("is truncated or damaged: its .safetensors header claims {0} "
                                 "bytes, and the file has {1}",
                                 length, file.size()));
-  std::optional<json::Value> parsed =
-      isShallow(header) ? llvm::expectedToOptional(json::parse(header)) : std::nullopt;
+  std::optional<json::Value> parsed = llvm::expectedToOptional(parseJson(header, path));
   if (!parsed || !parsed->getAsObject())
     return refuse("has a damaged .safetensors header: it needs to be a JSON object");
 
