@@ -4,6 +4,7 @@
 #include "golden/Context.h"
 #include "golden/Isolated.h"
 #include "golden/cases/Reproducer.h"
+#include "golden/reduce/Reduce.h"
 #include "semantics/ir/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -89,7 +90,13 @@ static std::string statusOf(const Summary &summary) {
 
 /// Gives the folder of the reduced case, or nothing.
 static std::string reduceFailure(StringRef program, StringRef folder, Options options) {
-  return "";
+  constexpr double seconds = 60;
+  options.outputFolder = joinPath(folder, "reduced");
+  options.reproducerFolder.clear();
+  // Even if the reducer dies, its folder holds the best case so far.
+  llvm::consumeError(
+      runIsolated([&] { return reduceProgram(program, options, seconds).reason; }, {}).takeError());
+  return fs::exists(joinPath(options.outputFolder, "program.mlir")) ? options.outputFolder : "";
 }
 
 static llvm::Error addProgram(const CampaignOptions &settings, Options options,

@@ -344,7 +344,7 @@ Operand addNormalization(Draft &draft, const Operand &x) {
   if (dice.percent(50)) {
     Forecast shares{
         .typical = 1.5 / extent, .peak = 1, .wear = x.forecast.wear + 1, .mayDrift = true};
-    if (dice.percent(0))
+    if (dice.percent(30))
       return draft.named(kind, formatv("linalg.softmax dimension({0})", along).str(), x,
                          draft.empty({"", x.element, x.shape, shares}));
     Access largest = reduce(draft, kind, x, along, lowest(x.element), "maximumf(x, out)");
