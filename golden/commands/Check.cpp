@@ -36,6 +36,7 @@ private:
                llvm::function_ref<llvm::Error(PathReport &)> check);
   void blame(BlameKind kind, const PathReport &path, const Lowering *lowering = nullptr,
              llvm::ArrayRef<size_t> suspects = {});
+  void blameSource(BlameKind kind, PathReport &path);
 
   const Case &source;
   UserPasses passes;
@@ -51,6 +52,15 @@ void Check::blame(BlameKind kind, const PathReport &path, const Lowering *loweri
   const InputSet *set = path.outcome.inputSet ? &reference.sets()[*path.outcome.inputSet] : nullptr;
   fileBlame(report, kind, path, set ? set->name : "",
             {source, *source.module, set ? &set->inputs : nullptr, lowering, suspects});
+}
+
+/// The passes that made the source, if any did, are not cleared.
+void Check::blameSource(BlameKind kind, PathReport &path) {
+  if (passes.start > 0)
+    path.outcome.reason +=
+        "; the fault may also lie in " +
+        listSteps(*passes.lowering, passes.lowering->changedSteps(0, passes.start));
+  blame(kind, path);
 }
 
 /// What the step that stopped a user's pipeline did wrong, unless it only refused the program.
@@ -104,7 +114,7 @@ llvm::Error Check::checkSource(PathReport &path) {
       return llvm::make_error<Problem>(problem);
     path.ran = RunMode::Interpreted;
     if (problem.kind == ProblemKind::Undefined)
-      blame(BlameKind::Undefined, path);
+      blameSource(BlameKind::Undefined, path);
     return llvm::Error::success();
   }
 
@@ -121,7 +131,7 @@ llvm::Error Check::checkSource(PathReport &path) {
     path.outcome.merge(outcome);
   }
   if (isFinding(path.outcome.status))
-    blame(BlameKind::ExpectedOutput, path);
+    blameSource(BlameKind::ExpectedOutput, path);
   reference.describeSource(report);
   return llvm::Error::success();
 }
@@ -158,8 +168,7 @@ llvm::Error Check::checkUserPasses(PathReport &path) {
     if (!findings->unchecked.empty())
       path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
   }
-  bool changed = llvm::any_of(llvm::seq(passes.start, lowering.forms.size()),
-                              [&](size_t step) { return lowering.changed(step); });
+  bool changed = !lowering.changedSteps(passes.start, lowering.forms.size()).empty();
   if (isFinding(path.outcome.status)) {
     if (lowering.failure)
       report.notes.push_back("the passes stopped at " + listSteps(lowering, lowering.forms.size()) +
@@ -320,11 +329,8 @@ static llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
 static llvm::Error checkFromFirstForm(const CaseFiles &files, const Lowering &lowering,
                                       Report &report) {
   std::optional<Problem> obstacle;
-  std::vector<size_t> passedOver;
   for (size_t start = 0; start <= lowering.forms.size(); ++start) {
     mlir::ModuleOp form = start == 0 ? *lowering.original : *lowering.forms[start - 1];
-    if (start > 0 && lowering.changed(start - 1))
-      passedOver.push_back(start - 1);
     if (!obstacle && start > 0 && lowering.unread.contains(start - 1))
       obstacle = lowering.unread.at(start - 1).why;
     if (!form)
@@ -332,7 +338,8 @@ static llvm::Error checkFromFirstForm(const CaseFiles &files, const Lowering &lo
     Report attempt = report;
     if (start > 0)
       attempt.notes.push_back(
-          "checking starts after " + listSteps(lowering, passedOver) + ", unchecked: " +
+          "checking starts after " + listSteps(lowering, lowering.changedSteps(0, start)) +
+          ", unchecked: " +
           (obstacle ? Outcome::of(*obstacle).reason
                     : "the log does not show the program before; give it as PROGRAM"));
     auto source = Case::of(files, form.clone());
@@ -361,7 +368,8 @@ static llvm::Error checkFromFirstForm(const CaseFiles &files, const Lowering &lo
     return describeRefusal(lowering);
   if (!obstacle)
     return makeProblem(ProblemKind::BadInput, "shows no IR", files.options.log);
-  if (obstacle->kind == ProblemKind::Unsupported && !passedOver.empty())
+  if (obstacle->kind == ProblemKind::Unsupported &&
+      !lowering.changedSteps(0, lowering.forms.size()).empty())
     obstacle->message += "; no later form can be interpreted either";
   return llvm::make_error<Problem>(*obstacle);
 }

@@ -43,6 +43,15 @@ static llvm::Error writeForm(StringRef path, const Evidence &evidence, size_t st
   return writeProgram(path, *form);
 }
 
+static llvm::Error copyWithProgram(CaseFiles files, ModuleOp program, StringRef folder) {
+  auto scratch = ScratchFolder::create();
+  if (!scratch)
+    return scratch.takeError();
+  files.program = joinPath(scratch->path(), "program.mlir");
+  llvm::Error error = writeProgram(files.program, program);
+  return error ? std::move(error) : copyCase(files, folder);
+}
+
 /// The passes behind a log or a second file cannot be run again, so their reproducer compares the
 /// source with `after.mlir`.
 static llvm::Error copyAsPair(CaseFiles files, const Evidence &evidence, StringRef folder) {
@@ -56,13 +65,6 @@ static llvm::Error copyAsPair(CaseFiles files, const Evidence &evidence, StringR
   }
   if (!source)
     return makeProblem(ProblemKind::Unsupported, "the log shows no IR that can be read");
-  auto scratch = ScratchFolder::create();
-  if (!scratch)
-    return scratch.takeError();
-  files.program = joinPath(scratch->path(), "program.mlir");
-  if (llvm::Error error = writeProgram(files.program, source))
-    return error;
-
   files.options.pipeline.reset();
   files.options.against.reset();
   files.options.passKinds.clear();
@@ -73,27 +75,33 @@ static llvm::Error copyAsPair(CaseFiles files, const Evidence &evidence, StringR
     files.options.against = "after.mlir";
     files.options.passKinds = {"after.mlir=" + describeKind(*loosest)};
   }
-  return copyCase(files, folder);
+  return copyWithProgram(files, source, folder);
+}
+
+static llvm::Error copyFiles(CaseFiles files, const Evidence &evidence, StringRef path,
+                             StringRef folder) {
+  Options &options = files.options;
+  options.paths.clear();
+  if (path == pipelinePath)
+    return !options.log.empty() || options.against ? copyAsPair(files, evidence, folder)
+                                                   : copyCase(files, folder);
+  // The user's passes are left out, and the source may be a form that they made.
+  bool mayBeMade = hasUserPasses(options);
+  options.paths = {path.str()};
+  options.pipeline.reset();
+  options.against.reset();
+  return mayBeMade ? copyWithProgram(files, evidence.source, folder) : copyCase(files, folder);
 }
 
 static llvm::Error saveReproducer(Blame &found, const Evidence &evidence) {
   CaseFiles files = evidence.files;
-  files.options.paths.clear();
-  if (found.path != pipelinePath) {
-    files.options.paths = {found.path};
-    files.options.pipeline.reset();
-    files.options.against.reset();
-  }
   if (evidence.inputs)
     files.inputs.clear();
   if (found.kind != BlameKind::ExpectedOutput)
     files.expected.clear();
 
   StringRef folder = found.reproducer;
-  bool isReplayed =
-      found.path == pipelinePath && (!files.options.log.empty() || files.options.against);
-  if (llvm::Error error =
-          isReplayed ? copyAsPair(files, evidence, folder) : copyCase(files, folder))
+  if (llvm::Error error = copyFiles(files, evidence, found.path, folder))
     return error;
   if (found.path == pipelinePath)
     if (llvm::Error error = noteNeededFlags(folder, files.options).moveInto(found.reproducerFlags))

@@ -126,6 +126,13 @@ llvm::Expected<Lowering> Lowering::run(const Case &source, const Target &target,
   return lowering;
 }
 
+std::vector<size_t> Lowering::changedSteps(size_t from, size_t to) const {
+  std::vector<size_t> found;
+  llvm::copy_if(llvm::seq(from, to), std::back_inserter(found),
+                [&](size_t step) { return changed(step); });
+  return found;
+}
+
 ModuleOp Lowering::before(size_t step) const {
   for (size_t earlier = step; earlier > 0; --earlier)
     if (forms[earlier - 1])

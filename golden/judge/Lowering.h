@@ -39,6 +39,7 @@ struct Lowering {
   bool changed(size_t step) const {
     return step < forms.size() && (forms[step] || unread.contains(step));
   }
+  std::vector<size_t> changedSteps(size_t from, size_t to) const;
   /// The latest IR that could be read before `step` ran, if any.
   mlir::ModuleOp before(size_t step) const;
   /// Adds the IR after the next step, unless only its locations are new.

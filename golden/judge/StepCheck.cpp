@@ -84,7 +84,6 @@ public:
   llvm::Expected<StepFindings> run();
 
 private:
-  std::vector<size_t> changedSteps(size_t from, size_t to) const;
   bool quantizes(size_t step) const { return lowering.steps[step].kind == PassKind::Quantizes; }
   /// Whether the step has to be compared by itself, so that it covers for no other.
   bool standsAlone(size_t step) const { return quantizes(step) || lowering.doubts.contains(step); }
@@ -115,21 +114,14 @@ private:
 
 } // namespace
 
-std::vector<size_t> StepChecker::changedSteps(size_t from, size_t to) const {
-  std::vector<size_t> steps;
-  llvm::copy_if(llvm::seq(from, to), std::back_inserter(steps),
-                [&](size_t step) { return lowering.changed(step); });
-  return steps;
-}
-
 /// What the steps from the accepted form up to `end` may change.
 Leeway StepChecker::leewayUpTo(size_t end) const {
-  bool mayRound = llvm::any_of(changedSteps(acceptedSteps, end), [&](size_t step) {
+  bool mayRound = llvm::any_of(lowering.changedSteps(acceptedSteps, end), [&](size_t step) {
     return lowering.steps[step].kind != PassKind::Exact ||
            countLooseOps(lowering.before(step + 1)) < countLooseOps(lowering.before(step));
   });
   Leeway leeway(mayRound ? Leeway::Rounding : Leeway::None);
-  for (size_t step : changedSteps(start, end))
+  for (size_t step : lowering.changedSteps(start, end))
     leeway.ulps = std::max(leeway.ulps, lowering.steps[step].ulps);
   return leeway;
 }
@@ -154,7 +146,7 @@ llvm::Expected<Results> StepChecker::interpretAfter(size_t step, size_t &set) co
 /// A step since the accepted form has made a new program, which `step` is the first to show.
 Outcome StepChecker::restartAt(size_t step, const Results &results) {
   std::string drift = reference.restart(std::get<Form>(forms.at(step)), results);
-  std::vector<size_t> steps = changedSteps(acceptedSteps, step + 1);
+  std::vector<size_t> steps = lowering.changedSteps(acceptedSteps, step + 1);
   findings.notes.push_back(llvm::formatv("checking restarts after {0}, since {1} quantizes: {2}",
                                          listSteps(lowering, steps),
                                          steps.size() == 1 ? "it" : "one of them", drift));
@@ -196,7 +188,8 @@ Status StepChecker::compareAfter(size_t step) {
   }
 
   const Form &form = std::get<Form>(forms.at(step));
-  if (llvm::any_of(changedSteps(acceptedSteps, step + 1), [&](size_t s) { return quantizes(s); })) {
+  if (llvm::any_of(lowering.changedSteps(acceptedSteps, step + 1),
+                   [&](size_t s) { return quantizes(s); })) {
     outcome = restartAt(step, *results);
   } else {
     Leeway leeway = leewayUpTo(step + 1);
@@ -246,13 +239,13 @@ std::string StepChecker::describeSkipped(size_t step) const {
 
 void StepChecker::chargeTo(size_t guilty) {
   Outcome &outcome = findings.steps[guilty].outcome;
-  findings.suspects = changedSteps(acceptedSteps, guilty + 1);
+  findings.suspects = lowering.changedSteps(acceptedSteps, guilty + 1);
   if (outcome.difference && outcome.inputSet)
     locateDifference(acceptedForm, std::get<Form>(forms.at(guilty)),
                      reference.sets()[*outcome.inputSet].inputs, source.interpreterOptions(),
                      outcome);
   findings.outcome = outcome;
-  for (size_t step : changedSteps(guilty + 1, lowering.forms.size()))
+  for (size_t step : lowering.changedSteps(guilty + 1, lowering.forms.size()))
     findings.steps[step].outcome = {.status = Status::Skipped,
                                     .reason = "the results differ after an earlier pass"};
   llvm::erase_if(bridged, [&](size_t step) { return step > guilty; });
@@ -274,7 +267,7 @@ void StepChecker::listBridges() {
 llvm::Expected<StepFindings> StepChecker::run() {
   findings.accepted = reference.results();
   findings.steps = skipSteps(lowering, "compared together with a later pass");
-  for (size_t step : changedSteps(0, start))
+  for (size_t step : lowering.changedSteps(0, start))
     findings.steps[step].outcome.reason = "there is no earlier form to compare with";
   forms = runnableForms(source, lowering, start, reference.sets());
 
@@ -282,7 +275,7 @@ llvm::Expected<StepFindings> StepChecker::run() {
   for (const InputSet &set : reference.sets())
     cost += std::chrono::duration<double>(set.seconds);
   bool everyPass = source.options.everyPass.value_or(false);
-  std::vector<size_t> changed = changedSteps(start, lowering.forms.size());
+  std::vector<size_t> changed = lowering.changedSteps(start, lowering.forms.size());
   std::vector<size_t> suspects;
   std::optional<size_t> guilty;
   for (auto [position, step] : llvm::enumerate(changed)) {
