@@ -46,10 +46,12 @@ static void decodeFailure(StringRef body, Lowering &lowering) {
 
 static void runInChild(ModuleOp module, ArrayRef<Step> steps, FormChannel &channel,
                        Worker::Send send) {
+  channel.renameAltered(module);
   for (const Step &step : steps) {
     OperationFingerPrint before(module);
     if (llvm::Error error = runStep(module, step))
       return send(encodeFailure(takeProblem(std::move(error)), module));
+    channel.renameAltered(module);
     send(before == OperationFingerPrint(module) ? tagged(Tag::Unchanged)
                                                 : tagged(Tag::Changed, channel.encode(module)));
   }

@@ -3,6 +3,8 @@
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 
@@ -19,6 +21,28 @@ void FormChannel::remember(ModuleOp form) {
       if (isa<DenseElementsAttr, DenseResourceElementsAttr>(attribute.getValue()))
         constants.try_emplace(attribute.getValue(), constants.size());
   });
+}
+
+void FormChannel::renameAltered(ModuleOp form) {
+  DenseMap<const void *, DenseResourceElementsHandle> current;
+  auto refresh = [&](DenseResourceElementsHandle handle) {
+    if (auto seen = current.find(handle.getResource()); seen != current.end())
+      return seen->second;
+    DenseResourceElementsHandle fresh = handle;
+    if (AsmResourceBlob *blob = handle.getBlob()) {
+      uint64_t hash = llvm::xxh3_64bits(StringRef(blob->getData().data(), blob->getData().size()));
+      if (resourceHashes.try_emplace(handle.getResource(), hash).first->second != hash)
+        fresh = DenseResourceElementsHandle::getManagerInterface(context).insert(
+            handle.getKey(), std::exchange(*blob, {}));
+      resourceHashes[fresh.getResource()] = hash;
+    }
+    return current.try_emplace(handle.getResource(), fresh).first->second;
+  };
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](DenseResourceElementsAttr constant) {
+    return DenseResourceElementsAttr::get(constant.getType(), refresh(constant.getRawHandle()));
+  });
+  replacer.recursivelyReplaceElementsIn(form);
 }
 
 std::string FormChannel::encode(ModuleOp form) {

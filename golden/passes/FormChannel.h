@@ -14,6 +14,9 @@ class FormChannel {
 public:
   explicit FormChannel(mlir::ModuleOp source);
 
+  /// Renames each resource whose data has changed since the last call, so that it crosses again. A
+  /// pass can change the data without touching the IR.
+  void renameAltered(mlir::ModuleOp form);
   /// Empty if the form cannot be written.
   std::string encode(mlir::ModuleOp form);
   llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> decode(llvm::StringRef bytes);
@@ -23,6 +26,7 @@ private:
 
   mlir::MLIRContext *context;
   llvm::MapVector<mlir::Attribute, uint64_t> constants;
+  llvm::DenseMap<const void *, uint64_t> resourceHashes;
 };
 
 } // namespace lockstep

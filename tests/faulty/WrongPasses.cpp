@@ -1,5 +1,6 @@
 #include "tests/faulty/WrongPasses.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -99,6 +100,18 @@ static bool dropReturnedValues(Operation *op) {
   return isa<func::ReturnOp>(op);
 }
 
+/// Changes a resource's data, and no op.
+static bool alterResource(Operation *op) {
+  auto constant = op->getAttrOfType<DenseResourceElementsAttr>("value");
+  if (!constant)
+    return false;
+  SmallVector<char> bytes(constant.getData());
+  bytes.front() ^= 2;
+  constant.getRawHandle().getResource()->setBlob(
+      HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignof(uint64_t)));
+  return true;
+}
+
 static bool crash(Operation *) { std::abort(); }
 static bool segfault(Operation *) { return std::raise(SIGSEGV) == 0; }
 static bool exitEarly(Operation *) { std::exit(0); }
@@ -128,7 +141,8 @@ void registerWrongPasses() {
   for (Fault fault :
        {Fault{"test-square-operand", squareOperand}, Fault{"test-narrow-product", narrowProduct},
         Fault{"test-reverse-reduction", reverseReduction}, Fault{"test-drop-fill", dropFill},
-        Fault{"test-drop-returned-values", dropReturnedValues}, Fault{"test-crash", crash},
+        Fault{"test-drop-returned-values", dropReturnedValues},
+        Fault{"test-alter-resource", alterResource}, Fault{"test-crash", crash},
         Fault{"test-segfault", segfault}, Fault{"test-exit", exitEarly},
         Fault{"test-fatal-error", failFatally}, Fault{"test-refuse", refuse},
         Fault{"test-hang", hang}, Fault{"test-hoard-memory", hoardMemory},
