@@ -20,8 +20,9 @@ def LowerQuant : LockstepPass<"lower-quant"> {
 def GeneralizeOps : LockstepPass<"generalize-ops"> {
   let summary = "Write structured ops as linalg.generic";
   let description = [{
-    Covers named linalg ops, softmax, pack, unpack, concat, arithmetic on whole tensors and the
-    splat constants that these read. Pads, slices and reshapes stay. Exact.
+    Covers named linalg ops, softmax, pack, unpack, concat, gather, arithmetic on whole tensors and
+    the splat constants that these read. A scatter becomes loops.
+    Pads, slices and reshapes stay. Exact.
   }];
   let options = [Option<"keepConcats", "keep-concats", "bool", "false", "Leave tensor.concat">];
 }

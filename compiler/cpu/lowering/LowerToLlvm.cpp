@@ -2,8 +2,10 @@
 #include "compiler/cpu/Passes.h"
 #include "semantics/ir/Signature.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -54,6 +56,29 @@ static void flattenEmptyBuffers(func::FuncOp entry) {
   entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(), entry.getResultTypes()));
 }
 
+/// Upstream has no conversion for these. Null for any other op.
+static Value expandExactMath(Operation *op) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  if (auto clamp = dyn_cast<math::ClampFOp>(op))
+    return arith::MaximumFOp::create(
+        builder, arith::MinimumFOp::create(builder, clamp.getValue(), clamp.getMax()),
+        clamp.getMin());
+  if (!isa<math::IsInfOp, math::IsNormalOp>(op))
+    return nullptr;
+  Value magnitude = math::AbsFOp::create(builder, op->getOperand(0));
+  Type type = magnitude.getType();
+  const auto &semantics = cast<FloatType>(getElementTypeOrSelf(type)).getFloatSemantics();
+  auto compare = [&](arith::CmpFPredicate predicate, const APFloat &bound) -> Value {
+    return arith::CmpFOp::create(builder, predicate, magnitude,
+                                 createScalarOrSplatConstant(builder, op->getLoc(), type, bound));
+  };
+  if (isa<math::IsInfOp>(op))
+    return compare(arith::CmpFPredicate::OEQ, APFloat::getInf(semantics));
+  return arith::AndIOp::create(
+      builder, compare(arith::CmpFPredicate::OGE, APFloat::getSmallestNormalized(semantics)),
+      compare(arith::CmpFPredicate::OLT, APFloat::getInf(semantics)));
+}
+
 namespace {
 
 struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
@@ -63,6 +88,12 @@ struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
       if (function->hasAttr(signatureAttribute) && !function.isExternal()) {
         flattenEmptyBuffers(function);
         function->setAttr("llvm.bareptr", UnitAttr::get(&getContext()));
+      }
+
+    for (Operation *op : collect<Operation *>(getOperation()))
+      if (Value expanded = expandExactMath(op)) {
+        op->getResult(0).replaceAllUsesWith(expanded);
+        op->erase();
       }
 
     OpPassManager passes = parsePipeline(conversions);
