@@ -1,8 +1,11 @@
-"""Times the interpreter on contractions, and checks each result against the plain loop nest."""
+"""Times the interpreter on contractions, and checks each result against the plain loop nest.
+
+All times are CPU times, so that other load on the machine does not count.
+"""
 
 import ctypes
 import ctypes.util
-import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +18,6 @@ import numpy as np
 Array = np.ndarray[Any, Any]
 
 SIZE = 1024
-ROUNDS = 3
 MOST_TIMES_OPENBLAS = 10
 FEWEST_OPS_PER_SECOND = 200e6
 TYPES = {"float32": "f32", "float16": "f16", "int8": "i8", "int32": "i32"}
@@ -80,30 +82,38 @@ def openblas_seconds(a: Array, b: Array) -> float:
     one, zero = ctypes.c_float(1), ctypes.c_float(0)
     times = []
     for _ in range(10):
-        start = time.perf_counter()
+        start = time.process_time()
         library.cblas_sgemm(row_major, as_is, as_is, n, n, n, one, pa, n, pb, n, zero, pc, n)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     if not np.allclose(c, a @ b, atol=1e-2):
         sys.exit("OpenBLAS gave a wrong product")
     return min(times)
 
 
-def interpreter_seconds(program: str, inputs: list[Array], expected: Array) -> float:
-    """The best of a few runs. The last output has to be `expected`, bit for bit."""
+def command_seconds(case: Path, repeats: int) -> float:
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    command = [sys.argv[1], "run", str(case), "--repeat", str(repeats), "-o", str(case / "out")]
+    start = used()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return used() - start
+
+
+def interpreter_seconds(program: str, inputs: list[Array], expected: Array, runs: int) -> float:
+    """The mean of `runs` further runs. The last output has to be `expected`, bit for bit."""
     with tempfile.TemporaryDirectory() as name:
         case = Path(name)
         (case / "program.mlir").write_text(program)
         for number, array in enumerate(inputs):
             np.save(case / f"input_{number}.npy", array)
-        flags = ["--repeat", str(ROUNDS), "--json", "-", "-o", str(case / "out")]
-        done = subprocess.run(
-            [sys.argv[1], "run", name, *flags], capture_output=True, text=True, check=False
-        )
-        if done.returncode:
-            sys.exit(done.stderr)
+        once = command_seconds(case, 1)
         if np.load(max((case / "out").glob("output_*.npy"))).tobytes() != expected.tobytes():
             sys.exit(f"the result is not that of the plain loop nest:\n{program}")
-        return float(json.loads(done.stdout)["paths"]["interp"]["run_seconds"])
+        return (command_seconds(case, 1 + runs) - once) / runs
 
 
 def show(what: str, seconds: float, figure: str) -> None:
@@ -120,17 +130,17 @@ def main() -> int:
     square = [noise(np.float32, SIZE, SIZE) for _ in range(3)]
     product = plain_matmul(*square)
     peer = openblas_seconds(square[0], square[1])
-    ours = interpreter_seconds(structured("matmul", *square), square, product)
+    ours = interpreter_seconds(structured("matmul", *square), square, product, 8)
     peer = min(peer, openblas_seconds(square[0], square[1]))
     show(f"OpenBLAS sgemm, {SIZE} cubed", peer, "")
     show("f32 linalg.matmul", ours, f"{ours / peer:.1f} times OpenBLAS")
 
-    loops = interpreter_seconds(affine_matmul(square[0]), square, product)
+    loops = interpreter_seconds(affine_matmul(square[0]), square, product, 3)
     rate = 6 * SIZE**3 / loops
     show("the same as affine loops", loops, f"{rate / 1e6:,.0f} million ops a second")
 
     small = [noise(np.float32, 192, 192) for _ in range(3)]
-    seconds = interpreter_seconds(affine_matmul(small[0], True), small, plain_matmul(*small))
+    seconds = interpreter_seconds(affine_matmul(small[0], True), small, plain_matmul(*small), 4)
     figure = f"{7 * 192**3 / seconds / 1e6:,.0f} million ops a second"
     show("192 cubed, as loops that run one by one", seconds, figure)
 
@@ -140,7 +150,7 @@ def main() -> int:
         ("i8 linalg.matmul, 512 cubed", "matmul", integers, plain_matmul, 512),
         ("f16 3x3 convolution, 128 channels", "conv_2d_nhwc_hwcf", halves, plain_convolution, 1152),
     ]:
-        seconds = interpreter_seconds(structured(op, *operands), operands, plain(*operands))
+        seconds = interpreter_seconds(structured(op, *operands), operands, plain(*operands), 40)
         billions = operands[2].size * terms / seconds / 1e9
         show(what, seconds, f"{billions:.1f} billion multiply-adds a second")
 

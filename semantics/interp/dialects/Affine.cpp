@@ -83,15 +83,34 @@ static void decodeIf(Decoder &d, AffineIfOp op) {
   decodeAlternatives(d, op, otherwise);
 }
 
-template <typename Op>
-static void decodeAccess(Decoder &d, Op op) {
+/// `indexOf(f, i)` gives index i.
+template <typename Op, typename IndexOf>
+static void emitAccess(Decoder &d, Op op, IndexOf indexOf) {
   d.emit([value = d.reg(op.getValue()), memref = d.reg(op.getMemRef()),
-          formulas = Formula::of(op.getMap(), d.regs(op.getMapOperands()))](Frame &f) {
-    auto index = [&f, each = formulas.data()](size_t i) { return each[i].evaluateIn(f); };
+          indexOf = std::move(indexOf)](Frame &f) {
+    auto index = [&](size_t i) { return indexOf(f, i); };
     if constexpr (std::is_same_v<Op, AffineLoadOp>)
       f.load(value, f.view(memref), index);
     else
       f.store(value, f.view(memref), index);
+  });
+}
+
+template <typename Op>
+static void decodeAccess(Decoder &d, Op op) {
+  std::vector<Formula> formulas = Formula::of(op.getMap(), d.regs(op.getMapOperands()));
+  // Most indices are a register plus a constant.
+  SmallVector<std::pair<uint32_t, uint64_t>, 4> sums;
+  for (const Formula &formula : formulas) {
+    if (!formula.nonlinear.empty() || formula.terms.size() > 1 ||
+        (formula.terms.size() == 1 && formula.terms[0].factor != 1))
+      return emitAccess(d, op,
+                        [formulas](Frame &f, size_t i) { return formulas[i].evaluateIn(f); });
+    sums.emplace_back(formula.terms.empty() ? d.constant(0).at : formula.terms[0].input,
+                      formula.constant);
+  }
+  emitAccess(d, op, [sums](Frame &f, size_t i) {
+    return int64_t(f.index(sums[i].first) + sums[i].second);
   });
 }
 

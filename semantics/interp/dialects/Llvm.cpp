@@ -19,8 +19,7 @@ static constexpr Synonym operations[] = {
     {"fdiv", "divf"},     {"frem", "remf"},     {"fneg", "negf"},      {"icmp", "cmpi"},
     {"fcmp", "cmpf"},     {"select", "select"}, {"sext", "extsi"},     {"zext", "extui"},
     {"trunc", "trunci"},  {"fpext", "extf"},    {"fptrunc", "truncf"}, {"sitofp", "sitofp"},
-    {"uitofp", "uitofp"}, {"fptosi", "fptosi"}, {"fptoui", "fptoui"},  {"ptrtoint", "extui"},
-    {"inttoptr", "extui"}};
+    {"uitofp", "uitofp"}, {"fptosi", "fptosi"}, {"fptoui", "fptoui"},  {"inttoptr", "extui"}};
 
 /// The intrinsics and C functions that `Arithmetic::find` calls something else.
 static constexpr Synonym functions[] = {
@@ -133,6 +132,18 @@ static void decodeShuffleVector(Decoder &d, ShuffleVectorOp op) {
   decodeShuffle(d, op, llvm::to_vector_of<int64_t>(op.getMask()));
 }
 
+/// A narrow integer can hold an offset from null, which is how sizes are computed, but no address.
+static void decodePointerToInteger(Decoder &d, PtrToIntOp op) {
+  if (d.reg(op).bits < 64)
+    d.emit([from = d.reg(op.getArg())](Frame &f) {
+      for (int64_t lane = 0; !f.isMarked(from) && lane < from.bytes / 8; ++lane)
+        if (addressLane(f, from, lane) >> Machine::offsetBits)
+          f.machine.fail(ProblemKind::Unsupported,
+                         "the interpreter's addresses have 64 bits, and this keeps fewer");
+    });
+  decodeArithmetic(d, op, "extui");
+}
+
 static void decodeSwitchOp(Decoder &d, SwitchOp op) { decodeSwitch(d, op, op.getCaseValuesAttr()); }
 
 // While a program is half lowered, casts join each builtin type to its LLVM form.
@@ -237,7 +248,8 @@ void addLlvmOps(OpTable &table) {
   table.add("llvm.br", decodeBranch);
   table.add("llvm.cond_br", decodeConditionalBranch);
   table.addAll(decodeConstant, decodeExtractValue, decodeInsertValue, decodeExtractElement,
-               decodeInsertElement, decodeShuffleVector, decodeSwitchOp, decodeConversionCast);
+               decodeInsertElement, decodeShuffleVector, decodePointerToInteger, decodeSwitchOp,
+               decodeConversionCast);
   addLlvmMemoryOps(table);
 }
 

@@ -198,7 +198,7 @@ bool LoopBand::hasLongBand(Operation *loop) {
 
 std::optional<LoopBand> LoopBand::choose(Operation *loop) {
   std::optional<LoopBand> band = find(loop);
-  // Inner loops tend to run along memory. Inside a parallel loop they would go one by one.
+  // Inner loops tend to run along memory. But a parallel band saves watching for races.
   if (band && llvm::all_of(band->loops, isSequential)) {
     auto inner =
         llvm::make_filter_range(llvm::make_pointer_range(bodyOf(band->loops.back())), isSequential);

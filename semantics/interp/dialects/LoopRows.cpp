@@ -66,7 +66,7 @@ bool Box::begin(Frame &f) {
     steps.push_back(f.peek(loop.step));
     trips.push_back((span - 1) / steps.back() + 1);
   }
-  if (elementCount(trips) < shortestRow || f.machine.races.isActive() || !isIndependent(f))
+  if (elementCount(trips) < shortestRow || !isIndependent(f))
     return false;
   int64_t room = std::clamp<int64_t>(lanesInAllRows / int64_t(rows.size() + 1), 16, longRow);
   fullSizes.assign(trips.size(), 1);
@@ -235,7 +235,7 @@ private:
       }
       // A reference that outlived this would keep a tensor from being updated in place.
       llvm::SaveAndRestore hold(part.buffer, view.buffer);
-      if (!f.machine.checkBounds(part, stores) || !f.machine.spend(box.laneCount))
+      if (!f.machine.checkAccess(part, stores) || !f.machine.spend(box.laneCount))
         return;
       if (stores)
         return part.write({row->lanes, box.rowStrides});

@@ -43,6 +43,18 @@ TEST_CASE("bare pointers carry arguments and results") {
             .outputs() == Values{{1, 4, 9}, {1, 2, 3}});
 }
 
+TEST_CASE("an address cut to 32 bits is refused, not misread") {
+  Problem problem = Program{R"(func.func @main() {
+      %m = memref.alloc() {alignment = 64} : memref<3xi8>
+      return
+    })",
+                            {},
+                            "finalize-memref-to-llvm{index-bitwidth=32}"}
+                        .problem();
+  CHECK(problem.kind == ProblemKind::Unsupported);
+  CHECK(problem.op == "llvm.ptrtoint");
+}
+
 TEST_CASE("a recorded type must fit the lowered entry") {
   Problem problem = Program{
       R"(llvm.func @main(%p: !llvm.ptr, %n: i64)

@@ -37,6 +37,9 @@ TEST_CASE("a race names the loop and both accesses") {
        {"%v = memref.atomic_rmw addi %x, %m[%c0, %c0] : (i32, !m) -> i32\n"
         "%w = memref.load %m[%c0, %c0] : !m",
         "'memref.load' at p:5:6 reads", "atomically updates"},
+       {"scf.for %j = %c0 to %c16 step %c1 { %v = memref.load %m[%j, %c1] : !m\n"
+        "%w = memref.load %m[%j, %i] : !m }\nmemref.store %x, %m[%c1, %i] : !m",
+        "'memref.load' at p:4:42 reads element 18 ", "'memref.store' at p:6:1 writes"},
        {column + "%v = memref.load %m[%c0, %c16] : !m\n"
                  "linalg.fill ins(%x : i32) outs(%m : !m)",
         "'linalg.fill'", "'memref.load'"}}));
