@@ -355,7 +355,62 @@ void RowNest::sweep(Frame &f, int64_t length) {
         store(accesses[n], rows[n], sweepIndex + 1 == length, isInPlace);
       accesses[n].at += accesses[n].sweepBytes;
     }
+    if (isFirst && length > 3 && runDirectly(length - 2, isInPlace))
+      sweepIndex = length - 2;
   }
+}
+
+/// Runs the sweep's next `count` rows as bare calls of the steps' loops, if nothing in them can be
+/// undefined, fail or need a copy. The sweep's first row has run.
+bool RowNest::runDirectly(int64_t count, bool isInPlace) {
+  const Access &output = accesses.back();
+  if (!(isInPlace || (lastStepIsOutput && output.isHeld && output.isRead)) ||
+      llvm::any_of(rows, [](const Row &row) { return row.lanes.marks; }))
+    return false;
+  for (auto [access, row] : llvm::zip(accesses, rows)) {
+    bool isInMemory = row.isUniform ? !row.isSpread : access.isContiguous;
+    if ((access.isRead || access.yielded) && !row.isSteady && !access.isHeld &&
+        (!isInMemory || access.view->buffer->lanes().marks))
+      return false;
+  }
+  struct Cursor {
+    uint8_t *at = nullptr;
+    int64_t step = 0;
+  };
+  auto cursorOf = [&](size_t n) {
+    if (n >= accesses.size() || rows[n].isSteady || accesses[n].isHeld)
+      return Cursor{rows[n].lanes.data};
+    return Cursor{accesses[n].view->buffer->lanes().data + accesses[n].at, accesses[n].sweepBytes};
+  };
+  struct Call {
+    const Arithmetic *op;
+    int64_t lanes;
+    std::array<Cursor, 4> cursors; ///< The result's, then the operands'.
+  };
+  SmallVector<Call, 4> calls;
+  for (const Step &step : steps) {
+    const BodyRow &result = rows[step.result];
+    bool isLast = &step == &steps.back();
+    if (result.isSteady && !isLast)
+      continue;
+    if (step.kind != Step::Kind::Arithmetic || !step.arithmetic.isPlain() ||
+        step.arithmetic.hazard != Arithmetic::Hazard::None || (result.isUniform && result.isSpread))
+      return false;
+    Call &call = calls.emplace_back(Call{step.repeats ? &*step.repeating : &step.arithmetic,
+                                         result.isUniform ? 1 : laneCount,
+                                         {cursorOf(isLast ? accesses.size() - 1 : step.result)}});
+    for (auto [n, operand] : llvm::enumerate(step.operands))
+      call.cursors[n + 1] = cursorOf(operand);
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    for (const auto &[op, lanes, cursors] : calls) {
+      auto at = [&](size_t n) { return cursors[n].at + i * cursors[n].step; };
+      (lanes < 4 ? op->loops.narrow : op->loops.wide)(*op, at(0), at(1), at(2), at(3), lanes);
+    }
+  }
+  for (Access &access : accesses)
+    access.at += count * access.sweepBytes;
+  return true;
 }
 
 inline void RowNest::load(Access &access, BodyRow &row) {

@@ -75,6 +75,7 @@ private:
   void classifyRows();
   bool checkRaces(Machine &machine, llvm::ArrayRef<int64_t> trips) const;
   void sweep(Frame &f, int64_t length);
+  bool runDirectly(int64_t count, bool isInPlace);
   void load(Access &access, BodyRow &row);
   void store(const Access &access, BodyRow &own, bool isLast, bool isInPlace);
   void runStep(Frame &f, const Step &step, uint8_t *destination);

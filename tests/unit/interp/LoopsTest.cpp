@@ -141,7 +141,7 @@ TEST_CASE("loops that run as rows still report at the guilty op") {
 }
 
 TEST_CASE("random structured ops give the same as rows and as branches") {
-  std::mt19937 random(GENERATE(range(0, 120)));
+  std::mt19937 random(GENERATE(range(0, 300)));
   auto pick = [&](std::vector<std::string> choices) { return choices[random() % choices.size()]; };
   std::array<int64_t, 4> trips{};
   do {
