@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 # How the case's own ops sit among the others.
-WAYS = ["around", "between", "called", "nested"]
+WAYS = ["around", "between", "called", "nested", "inside"]
 HARMLESS_PASSES = ["symbol-dce", "func.func(loop-invariant-code-motion)", "strip-debuginfo"]
 
 
@@ -140,6 +140,8 @@ class Filler:
 
     def unrelated(self, whole: Program, length: int) -> None:
         """Adds a chain from a new argument to a new output."""
+        if length == 0:
+            return
         kind = self.rng.choice(["tensor", "memref"]) if whole.arguments[0].is_buffer else "tensor"
         shape = "".join(f"{self.rng.randint(3, 9)}x" for _ in range(self.rng.randint(1, 2)))
         start = Value(self.fresh(), f"{kind}<{shape}{self.rng.choice(['f32', 'i32', 'i8'])}>")
@@ -149,6 +151,19 @@ class Filler:
             self.loops(end, start)
         else:
             whole.results.append(end)
+
+
+def thicken(body: str, length: int, filler: Filler) -> str:
+    """Sends each value that the case stores or yields as an element through more arithmetic."""
+
+    def lengthen(found: re.Match[str]) -> str:
+        start, name = len(filler.lines), found[2]
+        for _ in range(length):
+            name = filler.scalars(name, found[4])
+        added, filler.lines[start:] = filler.lines[start:], []
+        return "\n".join([*added, f"  {found[1]} {name}{found[3]}"])
+
+    return re.sub(r"(\w+\.store|linalg\.yield) (%[\w#]+)(.*([fi]\d+)>?)$", lengthen, body, flags=re.M)
 
 
 def place_core(core: Program, fed: list[Value], way: str, filler: Filler) -> list[Value]:
@@ -178,17 +193,19 @@ def place_core(core: Program, fed: list[Value], way: str, filler: Filler) -> lis
     return results
 
 
-def bury(text: str, way: str, length: int, seed: int) -> str:
-    """`length` is the number of steps in each chain of added ops."""
+def bury(text: str, way: str, length: int, seed: int, first: bool) -> str:
+    """Each chain of added ops has `length` steps. With `first`, none comes before the case's."""
     core = Program.parse(text)
     filler = Filler(random.Random(seed))
     outer = [Value(filler.fresh(), value.type) for value in core.arguments]
     whole = Program(core.before, [*outer, Value("%any", "i32")], filler.lines, [], core.after)
     attached = 0 if way == "around" else length
 
-    filler.unrelated(whole, length)
-    fed = [filler.chain(value, attached) for value in outer]
-    filler.unrelated(whole, length)
+    if way == "inside":
+        core.body = [thicken(core.body[0], 8 * length, filler)]
+    filler.unrelated(whole, 0 if first else length)
+    fed = [filler.chain(value, 0 if first else attached) for value in outer]
+    filler.unrelated(whole, 0 if first else length)
     for result in place_core(core, fed, way, filler):
         whole.results.append(filler.chain(result, attached))
     for argument, value in zip(outer, fed, strict=True):

@@ -13,6 +13,23 @@ using namespace mlir;
 
 namespace lockstep {
 
+/// What came with text that was pasted from a terminal, a chat or a web page.
+static StringRef explainCharacter(llvm::SourceMgr &sources, Location location) {
+  auto position = dyn_cast<FileLineColLoc>(location);
+  llvm::SMLoc at = position ? sources.FindLocForLineAndColumn(
+                                  sources.getMainFileID(), position.getLine(), position.getColumn())
+                            : llvm::SMLoc();
+  if (!at.isValid())
+    return "";
+  if (*at.getPointer() == '\x1B')
+    return ": a terminal's colour code; save the text without colours";
+  if (*at.getPointer() == '`')
+    return ": a Markdown fence; remove that line";
+  return llvm::isASCII(*at.getPointer())
+             ? ""
+             : ": it is not ASCII, such as a no-break space or a curly quote; type it again";
+}
+
 /// `edits` turned the user's text into `buffer`.
 static llvm::Expected<OwningOpRef<ModuleOp>> parseBuffer(std::unique_ptr<llvm::MemoryBuffer> buffer,
                                                          const SyntaxEdits &edits,
@@ -29,6 +46,8 @@ static llvm::Expected<OwningOpRef<ModuleOp>> parseBuffer(std::unique_ptr<llvm::M
       return;
     message = diagnostic.str();
     Location location = diagnostic.getLocation();
+    if (message == "unexpected character")
+      message += explainCharacter(sources, location);
     place = describeLocation(restored ? location : edits.restore(location, name));
   });
   OwningOpRef<ModuleOp> module =
