@@ -39,7 +39,9 @@ class Program:
 
     @staticmethod
     def parse(text: str) -> "Program":
-        found = re.search(r"func\.func @main\((.*?)\)[^\n]*\{\n(.*?)\n  return(.*?)\n\}", text, re.S)
+        found = re.search(
+            r"func\.func @main\((.*?)\)[^\n]*\{\n(.*?)\n  return(.*?)\n\}", text, re.S
+        )
         assert found, "the case needs a function 'main' of one block"
         arguments = [Value(*pair) for pair in re.findall(r"(%\w+): (\w+<.*?>)", found[1])]
         names, _, types = found[3].partition(":")
@@ -75,7 +77,9 @@ class Filler:
         for _ in range(self.rng.randint(1, 2)):
             number = self.rng.randint(1, 9)
             floats = element.startswith("f")
-            constant = self.emit(f"arith.constant {float(number) if floats else number} : {element}")
+            constant = self.emit(
+                f"arith.constant {float(number) if floats else number} : {element}"
+            )
             op = self.rng.choice(["addf", "subf"] if floats else ["addi", "subi", "xori"])
             name = self.emit(f"arith.{op} {constant}, {name} : {element}")
         return name
@@ -130,7 +134,9 @@ class Filler:
         target = Value(self.emit(f"memref.alloc() : {value.type}"), value.type)
         if self.rng.random() < 0.7:
             return self.loops(value, target)
-        self.lines.append(f"  memref.copy {value.name}, {target.name} : {value.type} to {value.type}")
+        self.lines.append(
+            f"  memref.copy {value.name}, {target.name} : {value.type} to {value.type}"
+        )
         return target
 
     def chain(self, value: Value, length: int) -> Value:
@@ -163,7 +169,9 @@ def thicken(body: str, length: int, filler: Filler) -> str:
         added, filler.lines[start:] = filler.lines[start:], []
         return "\n".join([*added, f"  {found[1]} {name}{found[3]}"])
 
-    return re.sub(r"(\w+\.store|linalg\.yield) (%[\w#]+)(.*([fi]\d+)>?)$", lengthen, body, flags=re.M)
+    return re.sub(
+        r"(\w+\.store|linalg\.yield) (%[\w#]+)(.*([fi]\d+)>?)$", lengthen, body, flags=re.M
+    )
 
 
 def place_core(core: Program, fed: list[Value], way: str, filler: Filler) -> list[Value]:
@@ -186,7 +194,10 @@ def place_core(core: Program, fed: list[Value], way: str, filler: Filler) -> lis
         return core.results
     always = filler.emit("arith.cmpi eq, %any, %any : i32")
     yielded = f"{', '.join(value.name for value in core.results)} : {types}" if names else ""
-    others = [filler.emit(f"arith.constant dense<1{'.0' * ('f' in v.element)}> : {v.type}") for v in core.results]
+    others = [
+        filler.emit(f"arith.constant dense<1{'.0' * ('f' in v.element)}> : {v.type}")
+        for v in core.results
+    ]
     filler.lines += [f"  {assigned}scf.if {always} -> ({types}) {{", body, f"  scf.yield {yielded}"]
     otherwise = f"{', '.join(others)} : {types}" if names else ""
     filler.lines += ["  } else {", f"  scf.yield {otherwise}", "  }"]
@@ -217,5 +228,9 @@ def bury(text: str, way: str, length: int, seed: int, first: bool) -> str:
     unused = Program("", [Value("%x", "tensor<4xi32>")], [], [], "")
     spare = Filler(filler.rng, unused.body)
     unused.results = [spare.chain(unused.arguments[0], 2)]
-    functions = [*helpers, unused.function("func.func private @unused"), whole.function("func.func @main")]
+    functions = [
+        *helpers,
+        unused.function("func.func private @unused"),
+        whole.function("func.func @main"),
+    ]
     return core.before + "\n".join(functions) + core.after

@@ -31,7 +31,9 @@ class Tools:
 
     def opt(self, text: str, *flags: str) -> str:
         command = [str(self.lockstep.with_name("lockstep-opt")), *flags]
-        return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.run(
+            command, input=text, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
 
     def count_ops(self, text: str) -> int:
         """Every op but the outermost module, with those that the custom syntax hides."""
@@ -43,7 +45,9 @@ class Tools:
         return (blame["kind"], blame.get("pass", "")) if blame else None
 
 
-def write_buried(tools: Tools, job: Job, flags: argparse.Namespace, first: bool, folder: Path) -> int:
+def write_buried(
+    tools: Tools, job: Job, flags: argparse.Namespace, first: bool, folder: Path
+) -> int:
     case, level, way = job
     source = (case / "program.mlir").read_text()
     pipeline = tomllib.loads((case / "case.toml").read_text())["pipeline"]
@@ -106,12 +110,16 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="a new folder for the cases")
     flags = parser.parse_intermixed_args()
     tools = Tools(flags.lockstep)
-    cases = [CASES / name for name in flags.cases] or list(filter(tools.finding, sorted(CASES.iterdir())))
+    cases = [CASES / name for name in flags.cases] or list(
+        filter(tools.finding, sorted(CASES.iterdir()))
+    )
 
     print(f"{'case':18} {'buried':8} {'level':7} before after  seconds    CPU")
     jobs = [
         (case, level, way)
-        for case, level, way in itertools.product(cases, flags.level or ["tensor", "memref"], flags.way or WAYS)
+        for case, level, way in itertools.product(
+            cases, flags.level or ["tensor", "memref"], flags.way or WAYS
+        )
         if level == "memref" or "tensor<" in (case / "program.mlir").read_text()
     ]
     with tempfile.TemporaryDirectory() as scratch:

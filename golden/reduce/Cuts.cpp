@@ -197,4 +197,28 @@ Reduction dropSymbols() {
                    [](Candidate &, Operation *op) { op->erase(); });
 }
 
+Reduction changeEntry() {
+  auto list = [](const Candidate &candidate) {
+    auto isStatic = [](Type type) {
+      return inputTypeOf(type) && inputTypeOf(type).hasStaticShape();
+    };
+    std::vector<func::FuncOp> others;
+    for (func::FuncOp function : candidate.module.get().getOps<func::FuncOp>())
+      if (candidate.entry() && function != candidate.entry() && !function.isExternal() &&
+          llvm::all_of(function.getArgumentTypes(), isStatic))
+        others.push_back(function);
+    return others;
+  };
+  // It takes the entry's name, which the case's options hold.
+  auto edit = [](Candidate &candidate, func::FuncOp function) {
+    candidate.entry().erase();
+    function.setName(candidate.entryName);
+    function.setPublic();
+    candidate.inputs.clear();
+    for (Type type : function.getArgumentTypes())
+      candidate.inputs.push_back(madeUpInput(type, candidate.inputs.size()));
+  };
+  return overSites("starting from another function", Reduction::Alternatives, list, edit);
+}
+
 } // namespace lockstep::reduce

@@ -57,6 +57,8 @@ Reduction passBuffersIn();
 Reduction dropResults();
 Reduction dropArguments();
 Reduction dropSymbols();
+/// Drops the entry, and makes another function the entry, with made-up inputs.
+Reduction changeEntry();
 
 // Ops at any depth.
 

@@ -116,7 +116,8 @@ void Search::shrinkProgram() {
   // Each stage runs only when those before it are done, since they remove more for a trial.
   const std::vector<std::vector<Reduction>> stages = {
       {dropPasses(), dropResults(), passBuffersIn(), cut(Cut::Work), inlineCalls(), dropSymbols()},
-      {bypassOps(StandIn::FirstOperand), unwrapControl(), dropUnusedOperands(), dropArguments()},
+      {bypassOps(StandIn::FirstOperand), unwrapControl(), dropUnusedOperands(), dropArguments(),
+       changeEntry()},
       {cut(Cut::Arrays), cut(Cut::WorkOnBuffer), bypassOps(StandIn::NearestValue),
        bypassOps(StandIn::LastOperand), bypassOps(StandIn::One), bypassOps(StandIn::Zero)},
       {shrinkLimits(), shrinkShapes(), dropPassOptions()}};

@@ -57,7 +57,7 @@ InterpreterOptions Trials::interpreterLimits() const {
   InterpreterOptions limits{.entry = options.entry.value_or(""),
                             .seed = static_cast<uint64_t>(options.seed.value_or(0)),
                             .deadline = trialSeconds ? after(0.2 + (3 * *trialSeconds)) : end};
-  limits.maxSteps = options.maxSteps;
+  limits.maxSteps = stepLimit ? stepLimit : options.maxSteps;
   limits.maxMemory = options.maxMemory;
   return limits;
 }
@@ -80,6 +80,24 @@ Options Trials::optionsFor(const Candidate &candidate) const {
   return chosen;
 }
 
+std::optional<int64_t> Trials::measureSteps(const Candidate &candidate) const {
+  constexpr int64_t growth = 8;
+  auto measure = [&]() -> std::string {
+    InterpreterOptions limits = interpreterLimits();
+    for (int64_t steps = 1 << 16; steps < (int64_t(1) << 48); steps *= growth) {
+      limits.maxSteps = steps;
+      auto outputs = interpret(*candidate.module, candidate.inputs, limits);
+      if (outputs)
+        return std::to_string(steps * growth);
+      if (takeProblem(outputs.takeError()).kind != ProblemKind::Limit)
+        break;
+    }
+    return "";
+  };
+  std::string answer = llvm::expectedToOptional(runIsolated(measure, end)).value_or("");
+  return answer.empty() ? std::nullopt : std::optional<int64_t>(std::stoll(answer));
+}
+
 bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
   ++trials;
   std::string folder = joinPath(scratch, "trial");
@@ -87,17 +105,14 @@ bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
   if (llvm::errorToBool(candidate.write(text, folder)))
     return false;
 
-  auto runs = [&] {
-    return candidate.hasEveryInput() &&
-           !llvm::errorToBool(
-               interpret(*candidate.module, candidate.inputs, interpreterLimits()).takeError());
-  };
   Options chosen = optionsFor(candidate);
   Clock::time_point start = Clock::now();
   Finding found = Finding::inChild(
       [&] {
         // Most failed edits leave the source undefined or endless, which is quick to see.
-        if (interpretable && !runs())
+        if (stepLimit && candidate.hasEveryInput() &&
+            llvm::errorToBool(
+                interpret(*candidate.module, candidate.inputs, interpreterLimits()).takeError()))
           return Report();
         return checkProgram(asFolder ? folder : joinPath(folder, "program.mlir"), chosen);
       },
@@ -105,11 +120,10 @@ bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
   if (!found.repeats(original))
     return false;
 
-  bool first = !trialSeconds;
-  trialSeconds = std::chrono::duration<double>(Clock::now() - start).count();
-  if (first)
-    interpretable =
-        llvm::expectedToOptional(runIsolated([&] { return runs() ? "yes" : "no"; }, end)) == "yes";
+  double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  if (!trialSeconds && candidate.hasEveryInput())
+    stepLimit = measureSteps(candidate);
+  trialSeconds = seconds;
   return true;
 }
 

@@ -25,6 +25,7 @@ public:
 
 private:
   Options optionsFor(const Candidate &candidate) const;
+  std::optional<int64_t> measureSteps(const Candidate &candidate) const;
 
   Finding original;
   bool asFolder;
@@ -34,7 +35,8 @@ private:
 
   /// Of the last candidate that had the finding.
   std::optional<double> trialSeconds;
-  bool interpretable = false;
+  /// Several times what the first candidate took, if it can be interpreted.
+  std::optional<int64_t> stepLimit;
   int64_t trials = 0;
 };
 

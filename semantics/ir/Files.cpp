@@ -191,17 +191,23 @@ llvm::Expected<StagedFolder> StagedFolder::create(llvm::StringRef destination) {
                                          : std::make_error_code(std::errc::not_a_directory);
   if (code)
     return cannotWriteFolder(code, destination);
-  std::string name = ("." + llvm::sys::path::filename(real) + ".partial-" +
-                      llvm::Twine(llvm::sys::Process::getProcessId()))
-                         .str();
+  std::string prefix = ("." + llvm::sys::path::filename(real) + ".partial-").str();
   // Beside a mount point, or in a parent that is not ours, nothing could be renamed into place.
   llvm::StringRef parent = llvm::sys::path::parent_path(real);
   fs::UniqueID inner;
   fs::UniqueID outer;
   bool beside = !fs::getUniqueID(real, inner) && !fs::getUniqueID(parent, outer) &&
                 inner.getDevice() == outer.getDevice() && fs::can_write(parent);
-  std::string folder = joinPath(beside ? parent : real.str(), name);
-  removeAll(folder);
+  llvm::StringRef home = beside ? parent : real.str();
+  // A process that was killed while it wrote has left its folder behind.
+  for (const std::string &path : listFolder(home)) {
+    llvm::StringRef name = llvm::sys::path::filename(path);
+    pid_t writer = 0;
+    if (name.consume_front(prefix) && !name.getAsInteger(10, writer) &&
+        (writer == getpid() || (getpgid(writer) < 0 && errno == ESRCH)))
+      removeAll(path);
+  }
+  std::string folder = joinPath(home, prefix + std::to_string(getpid()));
   if ((code = fs::create_directory(folder)))
     return cannotWriteFolder(code, destination);
   return StagedFolder(folder, std::string(real));
