@@ -9,6 +9,7 @@
 #include "golden/Isolated.h"
 #include "golden/cases/Case.h"
 #include "golden/cases/Inputs.h"
+#include "golden/cases/Reproducer.h"
 #include "golden/fuzz/Generator.h"
 #include "golden/rounding/Yardstick.h"
 #include "semantics/ir/Files.h"
@@ -158,6 +159,8 @@ llvm::Expected<bool> Trial::insertFault(const Case &source) {
     steps.insert(
         steps.begin() + static_cast<int64_t>(position),
         Step::of(steps[std::min(position, steps.size() - 1)].phase, pass, PassKind::Reorders));
+    if (llvm::Error error = llvm::joinErrors(writeProgram(joinPath(folder, "before.mlir"), *forms[position]), writeProgram(joinPath(folder, "after.mlir"), *spoiled)))
+      return error;
     record["kind"] = kind;
     record["fault"] = *fault;
     record["step"] = position;
