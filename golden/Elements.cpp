@@ -83,6 +83,14 @@ double typicalMagnitude(llvm::ArrayRef<double> numbers) {
   return sum / std::max(count, 1.0);
 }
 
+std::vector<double> scalesOf(llvm::ArrayRef<double> numbers) {
+  double typical = typicalMagnitude(numbers);
+  std::vector<double> scales;
+  for (double number : numbers)
+    scales.push_back(std::isfinite(number) ? std::max(std::abs(number), typical) : typical);
+  return scales;
+}
+
 std::string elementText(const Tensor &tensor, int64_t position) {
   mlir::Type type = tensor.elementType();
   if (!holdsFloats(tensor))

@@ -24,6 +24,10 @@ Tensor tensorOf(mlir::RankedTensorType type, llvm::ArrayRef<double> numbers);
 /// The mean magnitude of the finite numbers.
 double typicalMagnitude(llvm::ArrayRef<double> numbers);
 
+/// Each number's magnitude, or the typical one if that is more: a number may cancel to nearly
+/// nothing.
+std::vector<double> scalesOf(llvm::ArrayRef<double> numbers);
+
 /// Rounds to nearest.
 void setFloat(Tensor &tensor, int64_t position, double value);
 

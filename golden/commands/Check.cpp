@@ -118,6 +118,8 @@ llvm::Error Check::checkSource(PathReport &path) {
     return llvm::Error::success();
   }
 
+  if (!source.options.sets)
+    reference.addSetsIfSmall();
   for (const InputSet &set : reference.sets())
     report.inputSets.push_back(set.name);
   const InputSet &first = reference.sets().front();

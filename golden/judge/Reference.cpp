@@ -13,11 +13,9 @@ namespace lockstep {
 static constexpr StringLiteral givenName = "given";
 
 llvm::Expected<InputSet> Reference::runSource(StringRef name, std::vector<Tensor> inputs,
-                                              const Deadline &deadline) const {
+                                              const InterpreterOptions &options) const {
   source.announce("", "interpreting the source on the " + name + " inputs");
   Clock::time_point start = Clock::now();
-  InterpreterOptions options = source.interpreterOptions();
-  options.deadline = deadline;
   auto outputs = interpret(*source.module, inputs, options);
   if (!outputs)
     return outputs.takeError();
@@ -33,6 +31,12 @@ static bool isMostlyFinite(ArrayRef<Tensor> outputs) {
   return balance >= 0;
 }
 
+static std::string nameOfCandidate(unsigned candidate) {
+  unsigned round = candidate / InputGenerator::distributions;
+  return InputGenerator::describe(candidate).str() +
+         (round > 0 ? "-" + std::to_string(round + 1) : "");
+}
+
 llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, int64_t count,
                                     std::vector<std::string> &notes) {
   // Beside a full set of given inputs, generated ones take only its shapes.
@@ -41,9 +45,10 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
     types[position] = inputSets.front().inputs[position].type();
     given[position].reset();
   }
-  auto generator = InputGenerator::create(types, std::move(given), source.options, *source.module);
-  if (!generator)
-    return generator.takeError();
+  if (llvm::Error error =
+          InputGenerator::create(types, std::move(given), source.options, *source.module)
+              .moveInto(generator))
+    return error;
 
   std::optional<Problem> firstProblem;
   std::vector<std::string> dropped;
@@ -54,14 +59,14 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
        ++candidate) {
     if (inputSets.empty() && candidate == InputGenerator::distributions)
       break;
-    std::string name = InputGenerator::describe(candidate).str();
-    if (unsigned round = candidate / InputGenerator::distributions)
-      name += "-" + std::to_string(round + 1);
+    std::string name = nameOfCandidate(candidate);
     // Random values may be trip counts, so a set that takes far longer than the first is dropped.
     Deadline deadline = end;
     if (!inputSets.empty())
       deadline = Clock::now() + std::chrono::seconds(5 + std::lround(10 * inputSets[0].seconds));
-    auto set = runSource(name, generator->generate(candidate), std::min(deadline, end));
+    InterpreterOptions options = source.interpreterOptions();
+    options.deadline = std::min(deadline, end);
+    auto set = runSource(name, generator->generate(candidate), options);
     if (set && isMostlyFinite(set->outputs)) {
       inputSets.push_back(std::move(*set));
       continue;
@@ -105,11 +110,33 @@ llvm::Error Reference::establish(int64_t generated, std::vector<std::string> &no
 
   for (std::optional<Tensor> &input : *given)
     inputs.push_back(std::move(input).value_or(Tensor()));
-  auto set = runSource(givenName, std::move(inputs), source.options.deadline());
+  auto set = runSource(givenName, std::move(inputs), source.interpreterOptions());
   if (!set)
     return set.takeError();
   inputSets.push_back(std::move(*set));
   return addGenerated(std::move(*given), source.inputs.empty() ? 0 : generated, notes);
+}
+
+void Reference::addSetsIfSmall() {
+  constexpr int64_t mostSteps = 2'000'000;
+  constexpr unsigned round = InputGenerator::distributions;
+  if (!generator || source.signature.inputs.empty())
+    return;
+  // The first four distributions search hardest. Steps are counted, so every machine takes the same
+  // sets.
+  for (unsigned candidate : {2U, 3U, round, round + 1, round + 2, 2 * round}) {
+    std::string name = nameOfCandidate(candidate);
+    if (llvm::is_contained(llvm::map_range(inputSets, [](const InputSet &set) { return set.name; }),
+                           name))
+      continue;
+    InterpreterOptions options = source.interpreterOptions();
+    options.maxSteps = std::min(options.maxSteps.value_or(mostSteps), mostSteps);
+    auto set = runSource(name, generator->generate(candidate), options);
+    if (!set && takeProblem(set.takeError()).kind == ProblemKind::Limit)
+      return;
+    if (set && isMostlyFinite(set->outputs))
+      inputSets.push_back(std::move(*set));
+  }
 }
 
 std::string Reference::restart(Form form, const Results &results) {

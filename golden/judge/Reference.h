@@ -2,6 +2,7 @@
 #pragma once
 
 #include "golden/cases/Case.h"
+#include "golden/cases/Inputs.h"
 #include "golden/judge/RoundingJudge.h"
 
 namespace lockstep {
@@ -26,6 +27,9 @@ public:
   /// as the source does on the given inputs, or on the first generated ones if none is usable.
   llvm::Error establish(int64_t generated, std::vector<std::string> &notes);
 
+  /// Adds more generated sets where the source takes few steps, since they then cost little.
+  void addSetsIfSmall();
+
   /// Makes `form` the reference, with these results: it is a new program, such as a quantized one.
   /// Gives a line on how far they have drifted.
   std::string restart(Form form, const Results &results);
@@ -44,13 +48,14 @@ public:
 
 private:
   llvm::Expected<InputSet> runSource(llvm::StringRef name, std::vector<Tensor> inputs,
-                                     const Deadline &deadline) const;
+                                     const InterpreterOptions &options) const;
   llvm::Error addGenerated(std::vector<std::optional<Tensor>> given, int64_t count,
                            std::vector<std::string> &notes);
   RoundingJudge &roundingOn(size_t set);
 
   const Case &source;
   Form program; ///< The source, until a restart.
+  std::optional<InputGenerator> generator;
   std::vector<InputSet> inputSets;
   std::map<size_t, RoundingJudge> judges;
 };

@@ -5,21 +5,13 @@
 #include "golden/locate/Locate.h"
 #include "golden/rounding/Changes.h"
 #include "golden/rounding/Precision.h"
-#include "golden/rounding/Widen.h"
 
 using namespace mlir;
 
 namespace lockstep {
 
-/// These are shares of an element's scale, and decide only how much evidence a verdict needs.
-/// A bound below this could hide nothing that matters, so no run in f64 is made.
-static constexpr double tight = 0x1p-12;
-/// A difference above this is never passed on the strength of a bound alone.
+/// A difference above this share of an element's scale is never passed on a bound alone.
 static constexpr double large = 0x1p-4;
-/// A difference in f64 below this may come from arithmetic that was written for f32's digits.
-static constexpr double belowSingle = 0x1p-24;
-/// f64 has digits to spare, so its noise can be overstated by this much.
-static constexpr double wideGain = 1024;
 
 /// One output that differs, element by element.
 struct RoundingJudge::Comparison {
@@ -55,20 +47,10 @@ struct RoundingJudge::Comparison {
   }
 };
 
-/// One element may cancel to nearly nothing, so the whole output sets the scale too.
-static std::vector<double> scalesOf(ArrayRef<double> values) {
-  double typical = typicalMagnitude(values);
-  std::vector<double> scales;
-  for (double value : values)
-    scales.push_back(std::isfinite(value) ? std::max(std::abs(value), typical) : typical);
-  return scales;
-}
-
-RoundingJudge::RoundingJudge(Form program, ArrayRef<Tensor> inputs, ArrayRef<Tensor> outputs,
-                             std::function<InterpreterOptions()> options)
-    : program(std::move(program)), inputs(inputs), outputs(outputs), options(std::move(options)) {
-  truth = inF64(this->program).value_or(this->outputs);
-}
+RoundingJudge::RoundingJudge(const Form &program, ArrayRef<Tensor> inputs, ArrayRef<Tensor> outputs,
+                             const OptionsSource &options)
+    : program(program), inputs(inputs), outputs(outputs), options(options),
+      twins(program, inputs, options), truth(twins.truth().value_or(this->outputs)) {}
 
 Yardstick &RoundingJudge::yardstickFor(double ulps) {
   Noise noise;
@@ -77,63 +59,13 @@ Yardstick &RoundingJudge::yardstickFor(double ulps) {
       .first->second;
 }
 
-const std::optional<std::vector<Tensor>> &RoundingJudge::inF64(const Form &form) {
-  OperationFingerPrint print(form.module);
-  for (const auto &[known, results] : wideResults)
-    if (known == print)
-      return results;
-  if (wideResults.size() > 2)
-    wideResults.pop_front();
-  return wideResults.emplace_back(print, runInF64(form, inputs, options())).second;
-}
-
-RoundingJudge::Twins RoundingJudge::compareInF64(size_t output, const Leeway &leeway) {
-  if (!leeway.before || !leeway.after || (!wide && !(wide = widen(program.module))))
-    return {};
-  std::optional<std::vector<Tensor>> before = inF64(*leeway.before);
-  std::optional<std::vector<Tensor>> after = before ? inF64(*leeway.after) : std::nullopt;
-  if (!after || (*before)[output].type() != truth[output].type() ||
-      (*after)[output].type() != truth[output].type())
-    return {};
-  const Tensor &left = (*before)[output];
-  const Tensor &right = (*after)[output];
-  std::vector<double> distances = numbersOf(left);
-  std::vector<double> scales = scalesOf(distances);
-  bool isInteger = !holdsFloats(left);
-  for (auto [distance, other, differs, scale] :
-       llvm::zip(distances, numbersOf(right), markDifferences(left, right), scales)) {
-    distance = std::max(distanceBetween(distance, other), isInteger && differs ? 1.0 : 0.0);
-    // Sums of integers have no noise, though another way to them, such as Winograd's, may.
-    if (!isInteger && distance <= wideGain * 0x1p-53 * (scale > 0 ? scale : 1))
-      distance = 0;
-  }
-  if (!wideYardstick)
-    wideYardstick.emplace(Form{*wide, program.run}, widen(inputs), truth, truth,
-                          Noise{.gain = wideGain});
-  auto bound = llvm::expectedToOptional(wideYardstick->bound(output, distances, options()));
-  if (!bound)
-    return {};
-
-  bool same = true;
-  std::vector<bool> marks(distances.size());
-  for (size_t at = 0; at < marks.size(); ++at) {
-    // Where f64 is lost too, agreeing in it says nothing.
-    same &= distances[at] <= (*bound)[at] &&
-            distances[at] <= std::max(tight * scales[at], isInteger ? HUGE_VAL : 0);
-    marks[at] =
-        distances[at] > (*bound)[at] && (isInteger || distances[at] > belowSingle * scales[at]);
-  }
-  if (!llvm::is_contained(marks, true))
-    return {same ? Twins::Same : Twins::Unknown};
-  Outcome outcome = outcomeOf(Status::Disagree, output, Difference::of(left, right, marks));
-  outcome.reason += " when both forms are run in f64, so it is not rounding";
-  return {Twins::Different, outcome};
-}
-
 /// Whether the later form is a noisier way to the same result, as Winograd's convolution is.
 bool RoundingJudge::isOwnRounding(const Comparison &comparison, const Leeway &leeway) {
   constexpr double mostGrowth = 64;
-  if (!holdsFloats(comparison.actual))
+  auto constants = constantsMissingFrom(leeway.before->module, leeway.after->module);
+  bool isNewMethod = !constants || !constants->empty() ||
+                     mayApproximate(leeway.before->module, leeway.after->module);
+  if (!isNewMethod || !holdsFloats(comparison.actual))
     return false;
   double unit = Precision::of(comparison.actual.type()).unit;
   if (comparison.any([&](size_t at) {
@@ -154,10 +86,9 @@ Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &
   bool isLarge = comparison.any([&](size_t at) { return outside[at] && comparison.isLarge(at); });
   if (leeway.before && leeway.after && !narrows(leeway.before->module, leeway.after->module)) {
     StringRef excuse;
-    if (compareInF64(comparison.output, leeway).kind == Twins::Same)
+    if (twins.compare(comparison.output, *leeway.before, *leeway.after).status == Status::Agree)
       excuse = "the forms agree in f64";
-    else if (!isLarge && mayApproximate(leeway.before->module, leeway.after->module) &&
-             isOwnRounding(comparison, leeway))
+    else if (!isLarge && isOwnRounding(comparison, leeway))
       excuse = "the new form's own ops explain it";
     if (!excuse.empty()) {
       Outcome outcome =
@@ -176,15 +107,13 @@ Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &
 
 Outcome RoundingJudge::judgeInside(const Comparison &comparison, const Leeway &leeway) {
   Outcome agreement{.exact = false};
-  if (!comparison.any(
-          [&](size_t at) { return comparison.bound[at] > tight * comparison.scale[at]; }))
-    return agreement;
-  Twins twins = compareInF64(comparison.output, leeway);
-  if (twins.kind == Twins::Different &&
-      !mayApproximate(leeway.before->module, leeway.after->module))
-    return twins.outcome;
-  if (twins.kind == Twins::Same && !narrows(leeway.before->module, leeway.after->module))
-    return agreement;
+  if (leeway.before && leeway.after) {
+    Outcome wide = twins.compare(comparison.output, *leeway.before, *leeway.after);
+    if (wide.status == Status::Disagree)
+      return wide;
+    if (wide.status == Status::Agree && !narrows(leeway.before->module, leeway.after->module))
+      return agreement;
+  }
 
   // A near tie that tips, as in an argmax, leaves the rest of the output checked.
   size_t loose = 0;

@@ -156,8 +156,9 @@ void printReport(const Report &report, llvm::raw_ostream &os) {
   bool checked = report.verdict && !report.paths.empty();
   if (checked) {
     os << report.program;
-    if (!report.inputSets.empty())
-      os << " (inputs: " << llvm::join(report.inputSets, ", ") << ")";
+    if (llvm::ArrayRef<std::string> sets = report.inputSets; !sets.empty())
+      os << " (inputs: " << llvm::join(sets.take_front(3), ", ")
+         << (sets.size() > 3 ? " and " + std::to_string(sets.size() - 3) + " more" : "") << ")";
     os << '\n';
     printChecks(report, os);
   } else if (report.estimate) {

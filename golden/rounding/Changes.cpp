@@ -6,22 +6,34 @@ using namespace mlir;
 
 namespace lockstep {
 
-/// Zero is left out, since padding and new sums need it. Arrays count by their identity.
-static DenseSet<Attribute> floatConstantsOf(ModuleOp module) {
-  DenseSet<Attribute> constants;
-  auto add = [&](Attribute value) {
-    if (auto splat = dyn_cast<SplatElementsAttr>(value))
-      value = splat.getSplatValue<Attribute>();
-    auto typed = dyn_cast<TypedAttr>(value);
-    auto scalar = dyn_cast<FloatAttr>(value);
-    if (typed && isFloatLike(typed.getType()) && !(scalar && scalar.getValue().isZero()))
-      constants.insert(value);
-  };
-  module.walk([&](Operation *op) {
+/// A splat stands for its value, since vectorizing makes one of a scalar. Null for zero, which
+/// padding and new sums need, and for anything but floats.
+static Attribute identityOf(Attribute value) {
+  if (auto splat = dyn_cast<SplatElementsAttr>(value))
+    value = splat.getSplatValue<Attribute>();
+  auto typed = dyn_cast<TypedAttr>(value);
+  auto scalar = dyn_cast<FloatAttr>(value);
+  return typed && isFloatLike(typed.getType()) && !(scalar && scalar.getValue().isZero()) ? value
+                                                                                          : nullptr;
+}
+
+std::optional<DenseSet<Attribute>> constantsMissingFrom(ModuleOp other, ModuleOp module) {
+  DenseSet<Attribute> known = {Attribute()};
+  other.walk([&](Operation *op) {
     for (NamedAttribute attribute : op->getAttrs())
-      add(attribute.getValue());
+      known.insert(identityOf(attribute.getValue()));
   });
-  return constants;
+  DenseSet<Attribute> missing;
+  bool areAllOps = true;
+  module.walk([&](Operation *op) {
+    for (NamedAttribute attribute : op->getAttrs()) {
+      if (!known.contains(identityOf(attribute.getValue()))) {
+        missing.insert(attribute.getValue());
+        areAllOps &= isa<arith::ConstantOp>(op);
+      }
+    }
+  });
+  return areAllOps ? std::optional(missing) : std::nullopt;
 }
 
 /// Copies of an op, as unrolling makes them, count once.
@@ -35,12 +47,29 @@ static size_t countPlaces(ModuleOp module, llvm::function_ref<bool(Operation *)>
 }
 
 bool mayApproximate(ModuleOp before, ModuleOp after) {
-  // A table of coefficients may hide in integers, and a fold may turn floats into them.
   auto crossesTypes = [](Operation *op) {
     return isa<arith::BitcastOp, vector::BitCastOp, arith::FPToSIOp, arith::FPToUIOp>(op);
   };
-  return floatConstantsOf(before) != floatConstantsOf(after) ||
-         countPlaces(before, crossesTypes) != countPlaces(after, crossesTypes);
+  auto isFoldable = [](Operation *op) {
+    return isFloatLike(op->getResult(0).getType()) && op->getNumOperands() > 0 &&
+           isa_and_nonnull<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
+           llvm::all_of(op->getOperands(),
+                        [](Value value) { return matchPattern(value, m_Constant()); });
+  };
+  if (countPlaces(before, crossesTypes) != countPlaces(after, crossesTypes) ||
+      countPlaces(after, isFoldable) < countPlaces(before, isFoldable))
+    return true;
+  DenseSet<OperationName> functions;
+  before.walk([&](Operation *op) {
+    if ((isa_and_nonnull<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op)) ||
+        isa<arith::DivFOp, arith::RemFOp, linalg::SoftmaxOp, linalg::WinogradFilterTransformOp,
+            linalg::WinogradInputTransformOp, linalg::WinogradOutputTransformOp>(op))
+      functions.insert(op->getName());
+  });
+  return llvm::any_of(functions, [&](OperationName name) {
+    auto isNamed = [&](Operation *op) { return op->getName() == name; };
+    return countPlaces(after, isNamed) < countPlaces(before, isNamed);
+  });
 }
 
 static bool computes(Operation *op) {

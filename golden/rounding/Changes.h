@@ -5,9 +5,15 @@
 
 namespace lockstep {
 
-/// Whether `after` has other float constants, or takes floats apart in a new place. If not, a
-/// correct step left the program the same function of real numbers.
+/// Whether `after` has fewer math functions or divisions, has folded arithmetic, or takes floats
+/// apart in other places. If not, a correct step left the program the same function of real
+/// numbers, but for the rounding of new constants.
 bool mayApproximate(mlir::ModuleOp before, mlir::ModuleOp after);
+
+/// The float constants that `module` has and `other` lacks, zero aside. Nothing if one of them is
+/// held by another op than `arith.constant`.
+std::optional<llvm::DenseSet<mlir::Attribute>> constantsMissingFrom(mlir::ModuleOp other,
+                                                                    mlir::ModuleOp module);
 
 /// Whether `after` rounds to a coarse type in more places than `before`.
 bool narrows(mlir::ModuleOp before, mlir::ModuleOp after);

@@ -15,6 +15,7 @@ namespace {
 enum class Rounding : uint8_t {
   None,
   Once,     ///< By a unit of the result.
+  Constant, ///< Likewise, even where it came out whole.
   Sum,      ///< By a unit of the largest term, since another order could round that.
   Function, ///< By the error that math functions are allowed.
   Many,     ///< A reduction whose steps are not ops.
@@ -196,6 +197,8 @@ static void jitterOp(Operation *op, Rounding rounding, const Noise &noise, std::
     for (OpOperand &operand : op->getOpOperands())
       if (isShakeable(operand.get()))
         operand.set(shakeValue(builder, operand.get(), {.units = shake.units, .key = keys()}));
+  } else if (rounding == Rounding::Constant) {
+    shake.sparesIntegers = false;
   } else if (rounding == Rounding::Function) {
     shake = {.units = noise.gain * noise.functionUlps * 0.75, .sparesIntegers = false};
   } else {
@@ -222,6 +225,9 @@ void addJitter(ModuleOp module, const Noise &noise) {
     if (noise.functionUlps > Noise().functionUlps && rounding == Rounding::Once &&
         isa<arith::DivFOp, math::SqrtOp>(op))
       rounding = Rounding::Function;
+    if (auto constant = dyn_cast<arith::ConstantOp>(op);
+        constant && noise.constants.contains(constant.getValue()) && isShakeable(constant))
+      rounding = Rounding::Constant;
     if (rounding != Rounding::None)
       sites.emplace_back(op, rounding);
   });

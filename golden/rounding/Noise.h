@@ -1,7 +1,8 @@
 // How hard a perturbed run shakes each rounding.
 #pragma once
 
-#include <cstdint>
+#include "mlir/IR/Attributes.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace lockstep {
 
@@ -11,6 +12,8 @@ struct Noise {
   /// The error that a math function is allowed.
   double functionUlps = 4;
   uint64_t seed = 0;
+  /// Constants with these values count as rounded too.
+  llvm::DenseSet<mlir::Attribute> constants;
 };
 
 } // namespace lockstep

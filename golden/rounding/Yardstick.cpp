@@ -34,8 +34,8 @@ std::optional<std::vector<Tensor>> runInF64(const Form &program, ArrayRef<Tensor
 }
 
 Yardstick::Yardstick(Form program, ArrayRef<Tensor> inputs, ArrayRef<Tensor> own,
-                     ArrayRef<Tensor> truth, const Noise &noise)
-    : program(std::move(program)), inputs(inputs), noise(noise) {
+                     ArrayRef<Tensor> truth, Noise noise)
+    : program(std::move(program)), inputs(inputs), noise(std::move(noise)) {
   for (auto [result, right] : llvm::zip(own, truth)) {
     Output &output = outputs.emplace_back(
         result.elementType(), numbersOf(right.shape() == result.shape() ? right : result),

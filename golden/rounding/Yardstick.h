@@ -19,7 +19,7 @@ public:
   /// `own` is what the program gives on `inputs`, and `truth` what it should. The program's module
   /// must outlive this.
   Yardstick(Form program, llvm::ArrayRef<Tensor> inputs, llvm::ArrayRef<Tensor> own,
-            llvm::ArrayRef<Tensor> truth, const Noise &noise);
+            llvm::ArrayRef<Tensor> truth, Noise noise);
 
   llvm::ArrayRef<double> truth(size_t output) const { return outputs[output].truth; }
 

@@ -177,3 +177,19 @@ TEST_CASE_METHOD(Judging, "an exact comparison ignores NaN payloads, and not the
   CHECK(outcome.difference->element == std::vector<int64_t>{1});
   CHECK(outcome.difference->actual == "-0");
 }
+
+TEST_CASE_METHOD(Judging, "a new constant may be off by its own rounding, and no more") {
+  type = "f16";
+  auto scaledBy = [&](int stride, const std::string &factors) {
+    tail = "%w = arith.extf %dot : f16 to f32\n" + factors + "\n%r = arith.truncf %s : f32 to f16";
+    return sums(stride);
+  };
+  Form source = scaledBy(1, "%c = arith.constant 0.1 : f32\n%d = arith.constant 0.7 : f32\n%t = "
+                            "arith.mulf %w, %c : f32\n%s = arith.mulf %t, %d : f32");
+  auto merged = [&](const std::string &value) {
+    return scaledBy(35, "%c = arith.constant " + value + " : f32\n%s = arith.mulf %w, %c : f32");
+  };
+  std::vector<Tensor> inputs = inputsOf(source);
+  CHECK(judge(source, merged("0.07"), inputs, /*showForms=*/true).status == Status::Agree);
+  CHECK(judge(source, merged("0.07001"), inputs, /*showForms=*/true).status == Status::Disagree);
+}
