@@ -1,0 +1,289 @@
+#include "golden/judge/CaseCheck.h"
+
+#include "golden/Commands.h"
+#include "golden/judge/Backend.h"
+#include "golden/judge/Evidence.h"
+#include "golden/judge/StepCheck.h"
+#include "golden/judge/Stoppage.h"
+
+namespace lockstep {
+
+namespace {
+
+/// One program's check. It fills the report path by path, and blames the first finding.
+class Check {
+public:
+  Check(const Case &source, UserPasses passes, Report &report)
+      : source(source), passes(passes), report(report), reference(source) {}
+
+  llvm::Error run();
+
+private:
+  llvm::Error checkSource(PathReport &path);
+  llvm::Error checkUserPasses(PathReport &path);
+  llvm::Error checkTarget(PathReport &path);
+  llvm::Expected<StepFindings> checkLowering(PathReport &path, const Lowering &lowering,
+                                             size_t start, const Deadline &deadline);
+  llvm::Expected<Outcome> checkBackend(PathReport &path, const Target &target,
+                                       mlir::ModuleOp lowered, const StepFindings &findings,
+                                       const Deadline &deadline);
+  void addPath(llvm::StringRef name, bool named,
+               llvm::function_ref<llvm::Error(PathReport &)> check);
+  void blame(BlameKind kind, const PathReport &path, const Lowering *lowering = nullptr,
+             llvm::ArrayRef<size_t> suspects = {});
+  void blameSource(BlameKind kind, PathReport &path);
+
+  const Case &source;
+  UserPasses passes;
+  Report &report;
+  Reference reference;
+  std::optional<Results> sourceResults; ///< Kept while a later form is the reference.
+};
+
+} // namespace
+
+void Check::blame(BlameKind kind, const PathReport &path, const Lowering *lowering,
+                  llvm::ArrayRef<size_t> suspects) {
+  const InputSet *set = path.outcome.inputSet ? &reference.sets()[*path.outcome.inputSet] : nullptr;
+  fileBlame(report, kind, path, set ? set->name : "",
+            {source, *source.module, set ? &set->inputs : nullptr, lowering, suspects});
+}
+
+/// The passes that made the source, if any did, are not cleared.
+void Check::blameSource(BlameKind kind, PathReport &path) {
+  if (passes.start > 0)
+    path.outcome.reason +=
+        "; the fault may also lie in " +
+        listSteps(*passes.lowering, passes.lowering->changedSteps(0, passes.start));
+  blame(kind, path);
+}
+
+llvm::Error Check::checkSource(PathReport &path) {
+  auto expected = source.readExpected();
+  if (!expected)
+    return expected.takeError();
+  bool allGiven = source.inputs.size() == source.signature.inputs.size();
+  if (llvm::Error error =
+          reference.establish(source.options.sets.value_or(allGiven ? 2 : 3), report.notes)) {
+    Problem problem = takeProblem(std::move(error));
+    path.outcome = Outcome::of(problem);
+    if (problem.kind == ProblemKind::Limit)
+      path.outcome.status = Status::Inconclusive;
+    else if (!isFinding(path.outcome.status))
+      return llvm::make_error<Problem>(problem);
+    path.ran = RunMode::Interpreted;
+    if (problem.kind == ProblemKind::Undefined)
+      blameSource(BlameKind::Undefined, path);
+    return llvm::Error::success();
+  }
+
+  if (!source.options.sets)
+    reference.addSetsIfSmall();
+  for (const InputSet &set : reference.sets())
+    report.inputSets.push_back(set.name);
+  const InputSet &first = reference.sets().front();
+  path.ran = RunMode::Interpreted;
+  path.seconds = first.seconds;
+  for (auto [output, tensor] : llvm::enumerate(*expected)) {
+    if (!tensor)
+      continue;
+    Outcome outcome = reference.judge(0, output, *tensor, first.outputs[output], Leeway::Stored);
+    outcome.location = source.expected.at(output);
+    path.outcome.merge(outcome);
+  }
+  if (isFinding(path.outcome.status))
+    blameSource(BlameKind::ExpectedOutput, path);
+  reference.describeSource(report);
+  return llvm::Error::success();
+}
+
+llvm::Expected<StepFindings> Check::checkLowering(PathReport &path, const Lowering &lowering,
+                                                  size_t start, const Deadline &deadline) {
+  Results before = reference.results();
+  auto findings = checkSteps(source, reference, lowering, start, path.name, deadline);
+  if (!findings)
+    return findings;
+  if (findings->restarted)
+    sourceResults = std::move(before);
+  path.steps = findings->steps;
+  path.outcome = findings->outcome;
+  for (const std::string &note : findings->notes)
+    report.notes.push_back(path.name == pipelinePath ? note : path.name + ": " + note);
+  Status status = path.outcome.status;
+  // A deadlock under depths that the user forced is no pass's fault.
+  if (!findings->suspects.empty() && (status != Status::Deadlock || !source.options.fifoDepth))
+    blame(status == Status::Undefined ? BlameKind::Undefined : BlameKind::WrongResult, path,
+          &lowering, findings->suspects);
+  return findings;
+}
+
+llvm::Error Check::checkUserPasses(PathReport &path) {
+  const Lowering &lowering = *passes.lowering;
+  if (reference.sets().empty()) {
+    path.steps = skipSteps(lowering, "the source gave no result to compare with");
+  } else {
+    auto findings = checkLowering(path, lowering, passes.start, source.options.deadline());
+    if (!findings)
+      return findings.takeError();
+    path.ran = RunMode::Interpreted;
+    if (!findings->unchecked.empty())
+      path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
+  }
+  bool changed = !lowering.changedSteps(passes.start, lowering.forms.size()).empty();
+  if (isFinding(path.outcome.status)) {
+    if (lowering.failure)
+      report.notes.push_back("the passes stopped at " + listSteps(lowering, lowering.forms.size()) +
+                             ": " + Outcome::of(*lowering.failure).reason);
+  } else if (std::optional<BlameKind> fault = faultOf(lowering)) {
+    blameFailure(report, *fault, path, {source, *source.module, nullptr, &lowering});
+  } else if (lowering.failure) {
+    return describeRefusal(lowering);
+  } else if (!changed && passes.start == 0) {
+    report.notes.emplace_back("no pass changed the IR");
+  } else if (!changed && source.expected.empty()) {
+    path.outcome.merge({.status = Status::Inconclusive,
+                        .reason = "nothing was checked: only one form can be interpreted"});
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &target,
+                                            mlir::ModuleOp lowered, const StepFindings &findings,
+                                            const Deadline &deadline) {
+  auto backend = Backend::build(source, target, lowered, deadline);
+  if (!backend)
+    return backend.takeError();
+  Results results;
+  Outcome timing;
+  for (auto [position, set] : llvm::enumerate(reference.sets())) {
+    source.announce(path.name, "running on the " + set.name + " inputs");
+    auto result = backend->executable->run(set.inputs, /*repeat=*/1, deadline);
+    if (!result)
+      return result.takeError();
+    results.push_back(std::move(result->outputs));
+    if (position == 0)
+      std::tie(path.ran, path.seconds, path.cycles) =
+          std::tuple(result->mode, result->seconds, result->cycles);
+    std::optional<int64_t> cycles = result->cycles;
+    if (cycles && report.estimate && *cycles != report.estimate->cycles)
+      timing.merge({.status = Status::Disagree,
+                    .reason = llvm::formatv("the simulation took {0} cycles, and the schedule "
+                                            "gives {1}",
+                                            *cycles, report.estimate->cycles),
+                    .inputSet = position});
+  }
+  Outcome outcome = reference.judge(findings.accepted, results, findings.leeway);
+  outcome.merge(timing);
+  return outcome;
+}
+
+static bool hasKernel(mlir::ModuleOp module) {
+  return module.walk([](dataflow::KernelOp) { return mlir::WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+llvm::Error Check::checkTarget(PathReport &path) {
+  auto target = targetOf(path.name, source.options);
+  if (llvm::Error error = target ? runnerOf(path.name).takeError() : target.takeError())
+    return error;
+  Deadline deadline = source.options.deadline();
+  auto lowering = Lowering::run(source, **target, deadline);
+  if (!lowering)
+    return lowering.takeError();
+  if (const std::optional<Problem> &failure = lowering->failure;
+      failure && failure->kind != ProblemKind::InvalidIr) {
+    if (failure->kind == ProblemKind::Internal) {
+      CaseFiles files = static_cast<const CaseFiles &>(source);
+      files.options.paths = {path.name};
+      reportFault(files.name, files.options, lowering->steps[lowering->forms.size()].pass, report);
+    }
+    return llvm::make_error<Problem>(*failure);
+  }
+  // Interpreting gets half the time, so that the back end is reached even for a big program.
+  auto findings = checkLowering(path, *lowering, 0, source.options.deadline(0.5));
+  if (findings && lowering->failure && !isFinding(path.outcome.status))
+    blameFailure(report, BlameKind::InvalidIr, path, {source, *source.module, nullptr, &*lowering});
+  if (!findings || isFinding(path.outcome.status))
+    return findings.takeError();
+
+  mlir::ModuleOp lowered = *lowering->last;
+  if (hasKernel(lowered)) {
+    source.announce(path.name, "counting cycles");
+    if (llvm::Error error = dataflow::estimate(lowered, deadline).moveInto(report.estimate))
+      return error;
+  }
+  auto outcome = checkBackend(path, **target, lowered, *findings, deadline);
+  if (!outcome) {
+    Problem problem = takeProblem(outcome.takeError());
+    outcome = Outcome::of(problem);
+    if (!isFinding(outcome->status))
+      return llvm::make_error<Problem>(problem);
+  }
+  path.outcome.merge(*outcome);
+  if (!llvm::StringRef(path.outcome.reason).contains(findings->unchecked))
+    path.outcome.reason += (path.outcome.reason.empty() ? "" : "; ") + findings->unchecked;
+  if (isFinding(path.outcome.status))
+    blame(BlameKind::Backend, path);
+  return llvm::Error::success();
+}
+
+/// A path that cannot be checked is passed over, with the reason, unless the user named it.
+void Check::addPath(llvm::StringRef name, bool named,
+                    llvm::function_ref<llvm::Error(PathReport &)> check) {
+  PathReport path{.name = name.str()};
+  if (llvm::Error error = check(path)) {
+    Problem problem = takeProblem(std::move(error));
+    path.outcome = Outcome::of(problem);
+    Status &status = path.outcome.status;
+    if (named && problem.kind == ProblemKind::Limit) {
+      status = Status::Inconclusive;
+    } else if (status == Status::Error || (named && !isFinding(status))) {
+      if (status == Status::Unavailable)
+        problem.location = name;
+      report.fail(problem);
+      status = status == Status::Unavailable ? status : Status::Error;
+    }
+  }
+  report.conclude(path.outcome.status, path.outcome.reason);
+  report.paths.push_back(std::move(path));
+  if (std::optional<Results> results = std::exchange(sourceResults, std::nullopt))
+    reference.restart({*source.module}, *results);
+}
+
+llvm::Error Check::run() {
+  const Options &options = source.options;
+  bool everyPath = options.paths.empty() && !passes.lowering;
+
+  PathReport interpreter{.name = interpreterPath.str()};
+  if (llvm::Error error = checkSource(interpreter))
+    return error;
+  if (everyPath || llvm::is_contained(options.paths, interpreterPath) || !source.expected.empty() ||
+      reference.sets().empty()) {
+    report.conclude(interpreter.outcome.status, interpreter.outcome.reason);
+    report.paths.push_back(interpreter);
+  }
+  if (passes.lowering && (!reference.sets().empty() || faultOf(*passes.lowering)))
+    addPath(pipelinePath, /*named=*/true, [&](PathReport &path) { return checkUserPasses(path); });
+  if (reference.sets().empty())
+    return llvm::Error::success();
+  for (llvm::StringRef name : pathNames())
+    if (name != interpreterPath && (everyPath || llvm::is_contained(options.paths, name)))
+      addPath(name, !everyPath, [&](PathReport &path) { return checkTarget(path); });
+
+  bool compared = !source.expected.empty() ||
+                  llvm::any_of(llvm::drop_begin(report.paths), [](const PathReport &path) {
+                    return path.outcome.status >= Status::Agree;
+                  });
+  if (everyPath && !compared) {
+    report.notes.emplace_back("nothing was checked: there is no expected output, and no path ran");
+    report.conclude(Status::Inconclusive, report.notes.back());
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
+  llvm::Error error = adoptCompiledFolder(source);
+  return error ? std::move(error) : Check(source, passes, report).run();
+}
+
+} // namespace lockstep
