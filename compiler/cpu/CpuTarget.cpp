@@ -61,6 +61,7 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
     add(approximates && has(usesBf16), "llvm", "expand-bf16");
     add(approximates, "llvm", "lower-to-llvm");
     add(has(leavesFloatChoice), "llvm", "pin-floats");
+    add(has(usesBf16), "llvm", "move-bf16-as-bits");
     return steps;
   }
 
@@ -92,6 +93,7 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   // Last, because views of one workspace no longer show that they are apart.
   add(!module.lookupSymbol(workspaceSymbol), "workspace", "plan-workspace" + named);
   add(true, "llvm", "lower-to-llvm");
+  add(has(usesBf16), "llvm", "move-bf16-as-bits");
   return steps;
 }
 

@@ -87,6 +87,14 @@ def LowerToLlvm : LockstepPass<"lower-to-llvm"> {
   }];
 }
 
+def MoveBf16AsBits : LockstepPass<"move-bf16-as-bits"> {
+  let summary = "Turn bf16 values that are only moved into i16";
+  let description = [{
+    Expects the LLVM dialect. LLVM's code generator aborts on some moves of bf16 vectors. A program
+    that still computes in bf16 is left alone. Exact.
+  }];
+}
+
 def PinFloats : LockstepPass<"pin-floats"> {
   let summary = "Leave the code generator no choice in floating arithmetic";
   let description = [{

@@ -209,11 +209,11 @@ static std::string integerCast(Dice &dice, Element from, Element to) {
 
 static Operand squash(Draft &draft, const Operand &x) {
   std::string scaled = "mulf(x, " + literal(1 / x.forecast.typical, x.element) + ")";
-  StringRef shape = draft.dice().pick(
+  const char *shape = draft.dice().pick(
       {"divf({0}, addf(mulf(absf({0}), 0.25), 1))", "minimumf(maximumf({0}, -4), 4)"});
   return mapEach(draft, "elementwise", inPlace(x), x.element,
                  {.typical = 1, .peak = 4, .wear = x.forecast.wear + 1},
-                 formatv(shape.data(), scaled).str());
+                 formatv(shape, scaled).str());
 }
 
 /// The product of two values below this is finite.

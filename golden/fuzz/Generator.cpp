@@ -55,9 +55,11 @@ static Operand addLayer(Draft &draft, const Operand &x) {
       {1, addBroadcast},     {4, addConcat},       {3, addSlice},   {1, addInsertion},
       {4, addGather},        {1, addPad},          {1, addPack}};
   int64_t roll = draft.dice().between(0, 99);
-  for (auto [weight, layer] : weighted)
-    if ((roll -= weight) < 0)
+  for (auto [weight, layer] : weighted) {
+    if (roll < weight)
       return layer(draft, x);
+    roll -= weight;
+  }
   llvm_unreachable("the weights add up to 100");
 }
 

@@ -1,4 +1,4 @@
-// What a random program can do next. Each adds one op or a few that read `x`, and returns the last.
+// What a random program can do next. Each adds ops that read a tensor, and returns the last.
 #pragma once
 
 #include "golden/fuzz/Draft.h"
@@ -17,9 +17,9 @@ Operand addJoin(Draft &draft, const Operand &x, const Operand &y);
 Operand keepLively(Draft &draft, const Operand &x);
 
 // Reductions.cpp
-Operand addContraction(Draft &draft, const Operand &x);
-Operand addConvolution(Draft &draft, const Operand &x);
-Operand addPooling(Draft &draft, const Operand &x);
+Operand addContraction(Draft &draft, const Operand &source);
+Operand addConvolution(Draft &draft, const Operand &source);
+Operand addPooling(Draft &draft, const Operand &source);
 Operand addReduction(Draft &draft, const Operand &x);
 Operand addNormalization(Draft &draft, const Operand &x);
 
