@@ -73,7 +73,12 @@ bool RoundingJudge::isOwnRounding(const Comparison &comparison, const Leeway &le
                mostGrowth * std::max(comparison.bound[at], 16 * unit * comparison.scale[at]);
       }))
     return false;
-  Yardstick own(*leeway.after, inputs, truth, truth, {});
+  // Measured around the form's own results, so that a fault in it is not counted as its noise.
+  auto results =
+      llvm::expectedToOptional(leeway.after->run(leeway.after->module, inputs, options()));
+  if (!results)
+    return false;
+  Yardstick own(*leeway.after, inputs, *results, *results, {});
   auto bound =
       llvm::expectedToOptional(own.bound(comparison.output, comparison.distance, options()));
   return bound && !comparison.any([&](size_t at) {
@@ -86,9 +91,10 @@ Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &
   bool isLarge = comparison.any([&](size_t at) { return outside[at] && comparison.isLarge(at); });
   if (leeway.before && leeway.after && !narrows(leeway.before->module, leeway.after->module)) {
     StringRef excuse;
-    if (twins.compare(comparison.output, *leeway.before, *leeway.after).status == Status::Agree)
+    Status wide = twins.compare(comparison.output, *leeway.before, *leeway.after).status;
+    if (wide == Status::Agree)
       excuse = "the forms agree in f64";
-    else if (!isLarge && isOwnRounding(comparison, leeway))
+    else if (wide == Status::Inconclusive && !isLarge && isOwnRounding(comparison, leeway))
       excuse = "the new form's own ops explain it";
     if (!excuse.empty()) {
       Outcome outcome =

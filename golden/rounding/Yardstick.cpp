@@ -6,6 +6,8 @@
 #include "golden/rounding/Precision.h"
 #include "golden/rounding/Widen.h"
 
+#include "mlir/Dialect/Quant/IR/Quant.h"
+
 using namespace mlir;
 
 namespace lockstep {
@@ -13,8 +15,11 @@ namespace lockstep {
 /// A run tips a near tie the way a correct compilation did with a chance of nearly a half, so this
 /// many all miss it about once in a million.
 static constexpr int mostRuns = 24;
-/// After this many, a good part of an output that is far outside will stay outside.
+/// After this many, an element that is far outside will stay so, if the program has no jumps.
+static constexpr int runsForSmoothPrograms = 3;
+/// After this many, so will a good part of a large output.
 static constexpr int runsForGrossFaults = 8;
+static constexpr double far = 100;
 static constexpr double margin = 1.5;
 
 double distanceBetween(double a, double b) {
@@ -33,9 +38,25 @@ std::optional<std::vector<Tensor>> runInF64(const Form &program, ArrayRef<Tensor
   return llvm::expectedToOptional(program.run(*wide, widen(inputs), options));
 }
 
+/// Whether a tiny change in an operand can make a large one in the result.
+static bool jumps(Operation *op) {
+  // A comparison that only picks one of its own operands is a minimum or a maximum.
+  if (isa<arith::CmpFOp>(op))
+    return !llvm::all_of(op->getUsers(), [&](Operation *user) {
+      return isa<arith::SelectOp>(user) &&
+             std::ranges::is_permutation(llvm::to_vector(user->getOperands().drop_front()),
+                                         llvm::to_vector(op->getOperands()));
+    });
+  return isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) ||
+         isa<arith::BitcastOp, arith::FPToSIOp, arith::FPToUIOp, arith::RemFOp, math::Atan2Op,
+             math::CeilOp, math::CopySignOp, math::FloorOp, math::RoundEvenOp, math::RoundOp,
+             math::TruncOp, quant::QuantizeCastOp, vector::BitCastOp>(op);
+}
+
 Yardstick::Yardstick(Form program, ArrayRef<Tensor> inputs, ArrayRef<Tensor> own,
                      ArrayRef<Tensor> truth, Noise noise)
     : program(std::move(program)), inputs(inputs), noise(std::move(noise)) {
+  this->program.module.walk([&](Operation *op) { isSmooth &= !jumps(op); });
   for (auto [result, right] : llvm::zip(own, truth)) {
     Output &output = outputs.emplace_back(
         result.elementType(), numbersOf(right.shape() == result.shape() ? right : result),
@@ -95,10 +116,12 @@ llvm::Expected<std::vector<double>> Yardstick::bound(size_t output, ArrayRef<dou
     size_t farOutside = 0;
     for (auto [distance, most] : llvm::zip(distances, bound)) {
       outside += distance > most ? 1 : 0;
-      farOutside += distance > 100 * most ? 1 : 0;
+      farOutside += distance > far * most ? 1 : 0;
     }
     bool isGross =
         runs >= runsForGrossFaults && farOutside > std::max<size_t>(bound.size() / 10, 1000);
+    isGross |= isSmooth && runs >= runsForSmoothPrograms && outside > 0 &&
+               *llvm::max_element(distances) > far * *llvm::max_element(bound);
     if (outside == 0 || isGross || runs >= mostRuns)
       return bound;
     // Noise may now and then push a value out of an index's or an integer's range.

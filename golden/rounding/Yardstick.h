@@ -43,6 +43,7 @@ private:
   std::vector<Tensor> inputs;
   Noise noise;
   std::vector<Output> outputs;
+  bool isSmooth = true;
   int runs = 0;
   int failures = 0;
 };

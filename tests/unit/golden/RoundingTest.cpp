@@ -193,3 +193,17 @@ TEST_CASE_METHOD(Judging, "a new constant may be off by its own rounding, and no
   CHECK(judge(source, merged("0.07"), inputs, /*showForms=*/true).status == Status::Agree);
   CHECK(judge(source, merged("0.07001"), inputs, /*showForms=*/true).status == Status::Disagree);
 }
+
+TEST_CASE_METHOD(Judging, "a poor approximation is not excused as the new form's own noise") {
+  auto times = [&](const std::string &factor) {
+    tail = factor + "\n%r = arith.mulf %dot, %c : f32";
+    return sums(1);
+  };
+  Form source = times("%c = math.exp %one : f32");
+  std::vector<Tensor> inputs =
+      inputsOf(source, [&] { return 1 + (static_cast<double>(random()) * 0x1p-32); });
+  CHECK(judge(source, times("%c = arith.constant 2.718282 : f32"), inputs, true).status ==
+        Status::Agree);
+  CHECK(judge(source, times("%c = arith.constant 2.71835 : f32"), inputs, true).status ==
+        Status::Disagree);
+}
