@@ -116,8 +116,8 @@ struct DmaEnd {
   Regs indices;
 };
 /// `stride` and `run` may be null.
-void emitDma(Decoder &d, DmaEnd to, DmaEnd from, mlir::Value count, mlir::Value stride,
-             mlir::Value run);
+void emitDma(Decoder &d, const DmaEnd &to, const DmaEnd &from, mlir::Value count,
+             mlir::Value stride, mlir::Value run);
 
 // These serve a tensor op and its memref twin alike.
 void decodeDim(Decoder &d, mlir::Operation *op);

@@ -74,7 +74,8 @@ static void decodeAllocaScope(Decoder &d, AllocaScopeOp op) {
   });
 }
 
-void emitDma(Decoder &d, DmaEnd to, DmaEnd from, Value count, Value stride, Value run) {
+void emitDma(Decoder &d, const DmaEnd &to, const DmaEnd &from, Value count, Value stride,
+             Value run) {
   auto spaceOf = [](Value memref) {
     auto space =
         dyn_cast_if_present<IntegerAttr>(cast<MemRefType>(memref.getType()).getMemorySpace());

@@ -148,7 +148,8 @@ void emitOverlay(Decoder &d, Value result, Value whole, Value part, int64_t offs
     else
       std::memset(marks + offset, 0, from.bytes);
     // Most chains fill it from the front, so a search is seldom needed.
-    if (!(f.isMarked(to) = marks[to.bytes - 1]))
+    f.isMarked(to) = marks[to.bytes - 1];
+    if (!f.isMarked(to))
       f.settle(to);
   });
 }
@@ -252,7 +253,7 @@ void decodeStep(Decoder &d, Operation *op) {
   d.bind(op->getResult(0), d.constant(DenseElementsAttr::get(type, lanes), type));
 }
 
-static void emitMask(Decoder &d, Value result, Regs bounds) {
+static void emitMask(Decoder &d, Value result, const Regs &bounds) {
   ArrayRef<int64_t> shape = shapeOf(result.getType());
   d.emit([mask = d.reg(result), bounds,
           shape = shape.empty() ? Extents{1} : Extents(shape)](Frame &f) {

@@ -40,8 +40,13 @@ void Decoder::decodeOp(Operation *op) {
   auto rule = knownOps().rules.find(op->getName().getStringRef());
   if (rule == knownOps().rules.end())
     return unsupported({});
-  // Rules can then rely on every type in sight.
-  regs(op->getResults());
+  // Rules can then rely on every type in sight. Many results will share another's register.
+  for (Type type : op->getResultTypes()) {
+    llvm::SaveAndRestore views(function.viewCount);
+    size_t used = function.image.size();
+    scratch(type);
+    function.image.resize(used);
+  }
   for (Region &region : op->getRegions())
     for (Block &block : region)
       regs(block.getArguments());

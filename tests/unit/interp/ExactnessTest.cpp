@@ -40,6 +40,7 @@ static std::vector<std::string> overflowsOf(Program program) {
   program.options.overflows = &overflows;
   program.outputs();
   std::vector<std::string> lines;
+  lines.reserve(overflows.size());
   for (const Overflow &each : overflows)
     lines.push_back(llvm::formatv("{0} {1} {2}/{3}: {4}", each.location, each.op, each.count,
                                   each.total, each.example));
