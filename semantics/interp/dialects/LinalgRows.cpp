@@ -32,9 +32,11 @@ void RowNest::joinWithMultiply(Step &add) {
       return step.result == add.operands[side] && isa<arith::MulFOp, arith::MulIOp>(step.op) &&
              step.op->hasOneUse() && step.arithmetic.isPlain();
     });
-    if (multiply == steps.end() ||
-        !(add.repeating = Arithmetic::multiplyThenAdd(add.arithmetic.result, true)))
+    if (multiply == steps.end())
       continue;
+    add.repeating = Arithmetic::multiplyThenAdd(add.arithmetic.result, true);
+    if (!add.repeating)
+      return;
     add.arithmetic = *Arithmetic::multiplyThenAdd(add.arithmetic.result, false);
     add.operands = {multiply->operands[0], multiply->operands[1], add.operands[1 - side]};
     steps.erase(multiply);
@@ -313,7 +315,8 @@ bool RowNest::run(Frame &f, ArrayRef<const View *> views, ArrayRef<int64_t> trip
     sweep(f, sweepLoop ? std::min(sweepLength, trips[*sweepLoop] - point[*sweepLoop]) : 1);
     for (level = order.size(); level > 0; --level) {
       unsigned loop = order[level - 1];
-      if ((point[loop] += stride[loop]) < trips[loop])
+      point[loop] += stride[loop];
+      if (point[loop] < trips[loop])
         break;
       point[loop] = 0;
     }

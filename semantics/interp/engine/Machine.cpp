@@ -37,7 +37,8 @@ void Machine::failUndefined(Mark mark, StringRef what) {
 bool Machine::refuel() {
   if (hasPassed(options.deadline))
     fail(ProblemKind::Limit, "the interpreter ran out of time");
-  if (!failed() && (stepsLeft += fuel) < 0)
+  stepsLeft += failed() ? 0 : fuel;
+  if (stepsLeft < 0)
     fail(ProblemKind::Limit, "the run passed its limit of " + Twine(options.maxSteps.value_or(0)) +
                                  " steps; raise --max-steps");
   if (failed()) {
@@ -254,7 +255,8 @@ Lanes Frame::markedLanes(Reg reg) {
 }
 
 void Frame::setMarks(Reg reg, const Mark *from) {
-  if ((isMarked(reg) = firstMark(from, reg.bytes)))
+  isMarked(reg) = firstMark(from, reg.bytes);
+  if (isMarked(reg))
     std::memmove(marks(reg), from, reg.bytes);
 }
 

@@ -196,7 +196,9 @@ void Buffer::settle() {
   if (!storage.marks || storage.marks[witness])
     return;
   int64_t next = findMark(storage.marks, witness, byteCount);
-  if (next == byteCount && (next = findMark(storage.marks, 0, witness)) == witness) {
+  if (next == byteCount)
+    next = findMark(storage.marks, 0, witness);
+  if (next == witness) {
     std::free(storage.marks);
     storage.marks = nullptr;
   }
