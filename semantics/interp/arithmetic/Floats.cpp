@@ -186,12 +186,16 @@ void addFloatRules(ArithmeticRules &rules) {
   rules["negf"] = uniform([](Lane &, auto a) { return -a; });
   rules["absf"] = uniform([](Lane &, auto a) { return std::abs(a); });
   rules["fma"] = uniform([](Lane &, auto a, auto b, auto c) { return std::fma(a, b, c); });
-  rules["maximumf"] = basic([](Lane &, auto a, auto b) { return a != a ? a : greater(a, b); });
-  rules["minimumf"] = basic([](Lane &, auto a, auto b) { return a != a ? a : lesser(a, b); });
-  rules["maxnumf"] = uniform([](Lane &, auto a, auto b) { return b != b ? a : greater(a, b); });
-  rules["minnumf"] = uniform([](Lane &, auto a, auto b) { return b != b ? a : lesser(a, b); });
+  rules["maximumf"] =
+      basic([](Lane &, auto a, auto b) { return std::isnan(a) ? a : greater(a, b); });
+  rules["minimumf"] =
+      basic([](Lane &, auto a, auto b) { return std::isnan(a) ? a : lesser(a, b); });
+  rules["maxnumf"] =
+      uniform([](Lane &, auto a, auto b) { return std::isnan(b) ? a : greater(a, b); });
+  rules["minnumf"] =
+      uniform([](Lane &, auto a, auto b) { return std::isnan(b) ? a : lesser(a, b); });
   rules["clampf"] = uniform<Speed::Plain>([](Lane &, auto a, auto low, auto high) {
-    return a != a ? a : greater(lesser(a, high), low);
+    return std::isnan(a) ? a : greater(lesser(a, high), low);
   });
   rules["cmpf"] = compareFloats;
   rules["fpowi"] = raiseToInteger;

@@ -64,13 +64,13 @@ static void addDivisions(ArithmeticRules &rules) {
       [](int64_t a, int64_t b) { return a / b + (a % b != 0 && (a < 0) == (b < 0)); });
   rules["remsi"] = binary<Speed::Plain>(
       [](Lane &lane, auto a, auto b) -> int64_t {
-        int64_t divisor = lane.toSigned(b);
+        int64_t divisor = llvm::SignExtend64(b, lane.bits);
         return lane.require(b != 0) && divisor != -1 ? lane.toSigned(a) % divisor : 0;
       },
       Hazard::Division);
   rules["ipowi"] = binary<Speed::Plain>(
       [](Lane &lane, auto a, auto b) -> uint64_t {
-        uint64_t base = lane.toSigned(a);
+        uint64_t base = llvm::SignExtend64(a, lane.bits);
         if (lane.toSigned(b) < 0 && base != 1 && base != ~uint64_t(0))
           return lane.require(a != 0), 0;
         uint64_t power = 1;

@@ -155,6 +155,8 @@ Arithmetic::Loops loopsOf() {
   return {Loops::narrow, Loops::narrow};
 }
 
+// NOLINTBEGIN(bugprone-branch-clone): the branches differ in the type that they pass.
+
 /// Calls `use` with a value of the unsigned type of that size.
 template <typename Use>
 void withUnsigned(unsigned bytes, Use use) {
@@ -190,5 +192,7 @@ void withHalfFloat(Format format, Use use) {
   else if (format.semantics == &llvm::APFloat::BFloat())
     use(BFloat());
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 } // namespace lockstep::interp

@@ -44,7 +44,7 @@ static double widen(Format format, uint64_t bits) {
 template <typename Bits, typename T>
 static T roundToOdd(T rounded, double error) {
   auto bits = std::bit_cast<Bits>(rounded);
-  if (!(error < 0 || error > 0) || bits & 1)
+  if (error == 0 || std::isnan(error) || bits & 1)
     return rounded;
   return std::bit_cast<T>(Bits(std::signbit(rounded) == (error < 0) ? bits + 1 : bits - 1));
 }
