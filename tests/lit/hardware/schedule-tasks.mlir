@@ -11,6 +11,7 @@
 
 // An adder of three cycles is the recurrence, so it sets the interval.
 // RUN: sed 's/^add = 1/add = 3/' %root/hw/boards/u55c.toml > %t.toml
-// RUN: lockstep-opt %t.mlir --lockstep-schedule-tasks=board=%t.toml | FileCheck %s --check-prefix=SLOW
+// RUN: sed 's/^module attributes.*/module {/' %t.mlir \
+// RUN:   | lockstep-opt --lockstep-schedule-tasks=board=%t.toml | FileCheck %s --check-prefix=SLOW
 // SLOW: dataflow.task "dense"
 // SLOW-NEXT: dataflow.pipeline trips [3, 2, 2] interval 3
