@@ -87,6 +87,8 @@ static llvm::Expected<Member> takeMember(StringRef &directory, StringRef file, S
       member.deflated ? member.size / bestDeflateRatio <= packedSize : member.size == packedSize;
   if (!local.starts_with("PK\3\4") || member.packed.size() != packedSize || !plausible)
     return damaged("'" + member.name + "' does not have the size that it claims", path);
+  if (local.substr(localHeaderBytes, fieldAt(local, 26, 2)) != member.name)
+    return damaged("its list of arrays does not match their names", path);
   return member;
 }
 
@@ -134,7 +136,8 @@ llvm::Expected<std::vector<StoredArray>> parseNpz(StringRef file, StringRef path
   }
 
   std::vector<StoredArray> arrays;
-  for (StringRef directory = file.substr(offset); count > 0; --count) {
+  StringRef directory = file.substr(offset);
+  for (; count > 0; --count) {
     auto member = takeMember(directory, file, path);
     if (!member)
       return member.takeError();
@@ -147,6 +150,8 @@ llvm::Expected<std::vector<StoredArray>> parseNpz(StringRef file, StringRef path
       continue;
     arrays.push_back(describeMember(*member, path));
   }
+  if (directory.starts_with("PK\1\2"))
+    return damaged("it holds more arrays than it counts", path);
   return arrays;
 }
 
