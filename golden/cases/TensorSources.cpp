@@ -68,6 +68,7 @@ static llvm::Error spreadArchive(const std::string &archive, ArchiveIndex index,
   if (members.empty())
     return refuse("holds no " + prefix);
 
+  auto sourceOf = [&](StringRef member) { return (archive + ":" + member).str(); };
   std::vector<std::string> unplaced;
   std::optional<std::vector<std::string>> known;
   for (const std::string &member : members) {
@@ -80,7 +81,7 @@ static llvm::Error spreadArchive(const std::string &archive, ArchiveIndex index,
     }
     if (!position)
       unplaced.push_back(member);
-    else if (llvm::Error error = place(files, *position, archive + ":" + member))
+    else if (llvm::Error error = place(files, *position, sourceOf(member)))
       return error;
   }
   if (!unplaced.empty() && unplaced.size() != members.size())
@@ -90,7 +91,7 @@ static llvm::Error spreadArchive(const std::string &archive, ArchiveIndex index,
     return refuse("keeps no order, and its names (" + llvm::join(unplaced, ", ") +
                   ") are not those of the program's " + prefix + "s");
   for (const std::string &member : unplaced)
-    queue.push_back((llvm::Twine(archive) + ":" + member).str());
+    queue.push_back(sourceOf(member));
   return llvm::Error::success();
 }
 

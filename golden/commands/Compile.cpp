@@ -7,13 +7,13 @@
 
 namespace lockstep {
 
-Report compileProgram(llvm::StringRef program, llvm::StringRef name, const Options &options) {
+Report compileProgram(llvm::StringRef program, llvm::StringRef target, const Options &options) {
   return withCase(program, options, [&](Case &source, Report &report) -> llvm::Error {
-    auto target = soleTargetOf(name, options);
-    auto lowering = target ? Lowering::run(source, **target) : target.takeError();
+    auto chosen = soleTargetOf(target, options);
+    auto lowering = chosen ? Lowering::run(source, **chosen) : chosen.takeError();
     if (!lowering)
       return lowering.takeError();
-    if (llvm::Error error = writeCompiledFolder(source, **target, *lowering))
+    if (llvm::Error error = writeCompiledFolder(source, **chosen, *lowering))
       return error;
     report.outputs.push_back("wrote " + joinPath(options.outputFolder, "manifest.json"));
     return llvm::Error::success();

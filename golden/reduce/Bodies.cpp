@@ -57,7 +57,12 @@ static OpFoldResult findStandIn(Operation *op, Type type, StandIn standIn) {
                                       [&](Value operand) { return operand.getType() == type; });
   if (alike.empty())
     return {};
-  return standIn == StandIn::FirstOperand ? alike.front() : alike.back();
+  if (standIn == StandIn::LastOperand)
+    return alike.back();
+  // A constant would cut the flow of values that shows the finding.
+  auto *varying =
+      llvm::find_if(alike, [](Value operand) { return !matchPattern(operand, m_Constant()); });
+  return varying == alike.end() ? alike.front() : *varying;
 }
 
 Reduction bypassOps(StandIn standIn) {

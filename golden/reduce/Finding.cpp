@@ -71,7 +71,7 @@ Finding Finding::inChild(llvm::function_ref<Report()> check, StringRef scratch,
         Finding found = of(check());
         std::string text = {static_cast<char>(found.sourceRan), static_cast<char>(found.exitCode)};
         for (auto field : textFields)
-          text.append((found.*field).c_str()).push_back('\0');
+          text.append(StringRef(found.*field).split('\0').first).push_back('\0');
         return text;
       },
       deadline);

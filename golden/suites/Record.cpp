@@ -73,7 +73,7 @@ static std::string text(StringRef value) {
 
 llvm::Error Record::write(StringRef folder) const {
   std::vector<std::pair<std::string, const Results *>> stored;
-  auto describe = [&](json::Object fields, const SharedResults &results, std::string label) {
+  auto describe = [&](json::Object fields, const SharedResults &results, const std::string &label) {
     if (!results)
       return fields;
     auto same = llvm::find_if(stored, [&](const auto &entry) {

@@ -208,7 +208,8 @@ llvm::Expected<StagedFolder> StagedFolder::create(llvm::StringRef destination) {
       removeAll(path);
   }
   std::string folder = joinPath(home, prefix + std::to_string(getpid()));
-  if ((code = fs::create_directory(folder)))
+  code = fs::create_directory(folder);
+  if (code)
     return cannotWriteFolder(code, destination);
   return StagedFolder(folder, std::string(real));
 }
