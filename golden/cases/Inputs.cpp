@@ -111,7 +111,7 @@ static APInt suitInteger(APInt value, const Role &role, bool searching, Random &
 }
 
 static APInt drawInteger(Distribution distribution, const std::optional<Range> &range,
-                         RankedTensorType type, Random &random) {
+                         RankedTensorType type, bool firstRound, Random &random) {
   unsigned width = elementBits(type.getElementType());
   if (range) {
     auto low = static_cast<__int128>(range->low);
@@ -119,8 +119,9 @@ static APInt drawInteger(Distribution distribution, const std::optional<Range> &
     return APInt(128, {static_cast<uint64_t>(value), static_cast<uint64_t>(value >> 64)})
         .sextOrTrunc(width);
   }
-  // Scalars and indices tend to be sizes and trip counts, which must stay small.
-  bool counts = type.getRank() == 0 || type.getElementType().isIndex();
+  // Scalars and indices tend to be sizes and trip counts, which must stay small. Later rounds
+  // risk large scalars, since small ones hide faults.
+  bool counts = (firstRound && type.getRank() == 0) || type.getElementType().isIndex();
   if (distribution != Distribution::Wide || counts)
     return APInt(64, smallInteger(distribution, random), /*isSigned=*/true).sextOrTrunc(width);
 
@@ -314,8 +315,9 @@ std::vector<Tensor> InputGenerator::generate(unsigned candidate) const {
       if (holdsFloats(tensor))
         setFloat(tensor, position, suitFloat(drawFloat(distribution, range, scale, random), role));
       else
-        tensor.setBits(position, suitInteger(drawInteger(distribution, range, type, random), role,
-                                             distribution <= Distribution::Positive, random));
+        tensor.setBits(position, suitInteger(drawInteger(distribution, range, type,
+                                                         candidate < distributions, random),
+                                             role, distribution <= Distribution::Positive, random));
     }
   }
   return inputs;
