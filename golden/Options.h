@@ -67,7 +67,6 @@ struct Activity {
   std::string program;
   std::string path;  ///< Empty for the source.
   std::string doing; ///< Such as `building`.
-  std::string pass;  ///< Set only while that pass itself runs.
 };
 
 struct Options : CaseOptions {
@@ -80,6 +79,7 @@ struct Options : CaseOptions {
   std::string log;     ///< Another compiler's IR dumps, in place of a pipeline.
   int repeat = 1;
   int threads = 1;
+  bool savesReproducer = false; ///< In a new temporary folder, if none is named.
   bool keep = false;
   bool showOverflows = false;
   /// While a comparison takes no longer than this, one is made after every pass.

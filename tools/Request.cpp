@@ -60,7 +60,7 @@ static Report describeCrash(Options options, const Crash &crash) {
       last.program)));
   if (!last.path.empty() && last.path != pipelinePath)
     options.paths = {last.path};
-  reportFault(last.program, options, last.pass, report);
+  reportFault(last.program, options, {}, report);
   return report;
 }
 

@@ -19,8 +19,7 @@ static constexpr std::chrono::seconds reminderInterval(30);
 
 /// An activity crosses the pipe as its fields, each ended by a zero byte. What follows the last
 /// one is the text of the `Finish`.
-static constexpr std::array fields = {&Activity::program, &Activity::path, &Activity::doing,
-                                      &Activity::pass};
+static constexpr std::array fields = {&Activity::program, &Activity::path, &Activity::doing};
 
 static void send(int pipe, const Activity &activity) {
   llvm::raw_fd_ostream os(pipe, /*shouldClose=*/false);

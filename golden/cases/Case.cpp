@@ -201,8 +201,8 @@ InterpreterOptions Case::interpreterOptions() const {
   return chosen;
 }
 
-void Case::announce(StringRef path, const Twine &doing, StringRef pass) const {
-  options.onActivity({name, path.str(), doing.str(), pass.str()});
+void Case::announce(StringRef path, const Twine &doing) const {
+  options.onActivity({name, path.str(), doing.str()});
 }
 
 } // namespace lockstep

@@ -39,7 +39,7 @@ struct Case : CaseFiles {
   /// The entry, seed and limits, with a deadline counted from now.
   InterpreterOptions interpreterOptions() const;
 
-  void announce(llvm::StringRef path, const llvm::Twine &doing, llvm::StringRef pass = {}) const;
+  void announce(llvm::StringRef path, const llvm::Twine &doing) const;
 };
 
 } // namespace lockstep

@@ -100,6 +100,9 @@ static llvm::Error saveReproducer(Blame &found, const Evidence &evidence) {
   if (found.kind != BlameKind::ExpectedOutput)
     files.expected.clear();
 
+  if (found.reproducer.empty())
+    if (llvm::Error error = createReproducerFolder().moveInto(found.reproducer))
+      return error;
   StringRef folder = found.reproducer;
   if (llvm::Error error = copyFiles(files, evidence, found.path, folder))
     return error;
@@ -133,8 +136,8 @@ void fileBlame(Report &report, BlameKind kind, const PathReport &path, StringRef
     for (size_t step : evidence.suspects)
       found.candidates.emplace_back(step, evidence.lowering->steps[step].pass);
   }
-  if (llvm::Error error =
-          found.reproducer.empty() ? llvm::Error::success() : saveReproducer(found, evidence)) {
+  bool isWanted = !found.reproducer.empty() || evidence.files.options.savesReproducer;
+  if (llvm::Error error = isWanted ? saveReproducer(found, evidence) : llvm::Error::success()) {
     report.notes.push_back("no reproducer was saved: " + llvm::toString(std::move(error)));
     found.reproducer.clear();
   }

@@ -13,14 +13,16 @@ namespace lockstep {
 static constexpr StringLiteral givenName = "given";
 
 llvm::Expected<InputSet> Reference::runSource(StringRef name, std::vector<Tensor> inputs,
-                                              const InterpreterOptions &options) const {
+                                              InterpreterOptions options) const {
   source.announce("", "interpreting the source on the " + name + " inputs");
   Clock::time_point start = Clock::now();
+  int64_t steps = 0;
+  options.steps = &steps;
   auto outputs = interpret(*source.module, inputs, options);
   if (!outputs)
     return outputs.takeError();
   return InputSet{name.str(), std::move(inputs), std::move(*outputs),
-                  std::chrono::duration<double>(Clock::now() - start).count()};
+                  std::chrono::duration<double>(Clock::now() - start).count(), steps};
 }
 
 static bool isMostlyFinite(ArrayRef<Tensor> outputs) {
@@ -120,7 +122,8 @@ llvm::Error Reference::establish(int64_t generated, std::vector<std::string> &no
 void Reference::addSetsIfSmall() {
   constexpr int64_t mostSteps = 2'000'000;
   constexpr unsigned round = InputGenerator::distributions;
-  if (!generator || source.signature.inputs.empty())
+  constexpr int64_t mostBytes = 1 << 28;
+  if (!generator || source.signature.inputs.empty() || inputSets.front().steps > mostSteps)
     return;
   // The first four distributions search hardest. Steps are counted, so every machine takes the same
   // sets.
@@ -131,9 +134,8 @@ void Reference::addSetsIfSmall() {
       continue;
     InterpreterOptions options = source.interpreterOptions();
     options.maxSteps = std::min(options.maxSteps.value_or(mostSteps), mostSteps);
-    auto set = runSource(name, generator->generate(candidate), options);
-    if (!set && takeProblem(set.takeError()).kind == ProblemKind::Limit)
-      return;
+    options.maxMemory = std::min(options.maxMemory.value_or(mostBytes), mostBytes);
+    auto set = llvm::expectedToOptional(runSource(name, generator->generate(candidate), options));
     if (set && isMostlyFinite(set->outputs))
       inputSets.push_back(std::move(*set));
   }

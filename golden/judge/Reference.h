@@ -11,6 +11,7 @@ struct InputSet {
   std::string name; ///< `given`, or the distribution that it was drawn from.
   std::vector<Tensor> inputs, outputs;
   double seconds = 0; ///< What interpreting the source took.
+  int64_t steps = 0;
 };
 
 /// A program's outputs on each input set.
@@ -48,7 +49,7 @@ public:
 
 private:
   llvm::Expected<InputSet> runSource(llvm::StringRef name, std::vector<Tensor> inputs,
-                                     const InterpreterOptions &options) const;
+                                     InterpreterOptions options) const;
   llvm::Error addGenerated(std::vector<std::optional<Tensor>> given, int64_t count,
                            std::vector<std::string> &notes);
   RoundingJudge &roundingOn(size_t set);

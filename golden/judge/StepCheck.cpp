@@ -9,6 +9,10 @@ using Clock = std::chrono::steady_clock;
 
 namespace lockstep {
 
+/// Lowering adds address arithmetic and copies. A form that needs more than this does not end.
+static constexpr int64_t mostStepGrowth = 1000;
+static constexpr int64_t spareSteps = 200'000'000;
+
 /// The ops whose result MLIR leaves open: math functions, and whatever has fast-math flags.
 static int64_t countLooseOps(ModuleOp module) {
   int64_t count = 0;
@@ -136,8 +140,20 @@ llvm::Expected<Results> StepChecker::interpretAfter(size_t step, size_t &set) co
     InterpreterOptions options = source.interpreterOptions();
     options.seed += set;
     options.deadline = deadline;
-    if (llvm::Error error =
-            form->run(form->module, reference.sets()[set].inputs, options).moveInto(results[set]))
+    const InputSet &inputs = reference.sets()[set];
+    bool mayNotEnd = path == pipelinePath && !options.maxSteps;
+    if (mayNotEnd)
+      options.maxSteps = spareSteps + (mostStepGrowth * inputs.steps);
+    int64_t steps = 0;
+    options.steps = &steps;
+    llvm::Error error = form->run(form->module, inputs.inputs, options).moveInto(results[set]);
+    if (error && mayNotEnd && steps >= *options.maxSteps)
+      return makeProblem(ProblemKind::Crash,
+                         llvm::formatv("the program no longer ends: it is still running after {0} "
+                                       "steps, where the source takes {1}",
+                                       *options.maxSteps, inputs.steps),
+                         takeProblem(std::move(error)).location);
+    if (error)
       return error;
   }
   return results;

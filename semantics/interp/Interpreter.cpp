@@ -154,6 +154,8 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
       outputs = EntryCall(machine, *entry, declared, *function).run(*signature, inputs);
     if (options.overflows)
       *options.overflows = overflowsOf(machine, module);
+    if (options.steps)
+      *options.steps = machine.stepsTaken();
     if (!machine.failure)
       return outputs;
     const Machine::Failure &failure = *machine.failure;

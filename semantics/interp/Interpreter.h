@@ -37,6 +37,8 @@ struct InterpreterOptions {
   llvm::StringMap<HostFunction> hostFunctions;
   /// If set, receives the ops that overflowed, in source order, even if the run fails.
   std::vector<Overflow> *overflows = nullptr;
+  /// If set, receives the number of steps that the run took, even if it fails.
+  int64_t *steps = nullptr;
 };
 
 /// Runs the entry on `inputs` and gives the outputs of its `Signature`. The module is not changed.

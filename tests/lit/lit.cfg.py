@@ -24,6 +24,9 @@ config.substitutions.append(("%python", "/usr/bin/python3"))
 config.substitutions.append(("%exits", "sh " + os.path.join(root, "tests", "lit", "exits.sh")))
 config.substitutions.append(("%native", "aarch64" if platform.machine() == "aarch64" else "x86"))
 config.environment["HOME"] = os.path.expanduser("~")
+# Findings leave their reproducers there.
+config.environment["TMPDIR"] = os.path.join(build, "tests", "tmp")
+os.makedirs(config.environment["TMPDIR"], exist_ok=True)
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
 )

@@ -21,6 +21,7 @@ static llvm::StringRef findMistake(const Request &request) {
 void addCheck(const Subcommand &root, const Options &defaults) {
   auto request = std::make_shared<Request>(defaults);
   Options &options = request->options;
+  options.savesReproducer = true;
   Subcommand command =
       root.add("check", "Compares every path with the source, and names the pass at fault");
   command.list("PROGRAM", request->programs, "", programHelp);
@@ -30,7 +31,7 @@ void addCheck(const Subcommand &root, const Options &defaults) {
   addReportFlags(command, *request);
   command.list("--expect", options.expectedFiles, "FILE", "The next expected output");
   command.option("--sets", options.sets, "N",
-                 "Input sets to generate (default: 3, or 2 beside given inputs)");
+                 "Input sets to generate (default: 3 in all, and more for a small program)");
   addPassFlags(command, options);
   command.option("--against", options.against, "FILE", "Checks this later form of the program");
   command.option(
@@ -39,7 +40,7 @@ void addCheck(const Subcommand &root, const Options &defaults) {
   command.flag("--every-pass", options.everyPass, "Compares after every pass, however slow");
   command.flag("--overflows", options.showOverflows, "Shows where integers wrapped or were cut");
   command.option("-o,--output", options.reproducerFolder, "DIR",
-                 "Saves a finding's reproducer here");
+                 "Where to save a finding's reproducer (default: a new temporary folder)");
   command.onRun([request] {
     if (request->programs.empty() && !request->options.log.empty())
       request->programs = {request->options.log};

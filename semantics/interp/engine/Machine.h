@@ -83,6 +83,8 @@ public:
   /// failed.
   bool spend(int64_t work) { return (fuel -= work) >= 0 || refuel(); }
 
+  int64_t stepsTaken() const { return options.maxSteps.value_or(INT64_MAX) - stepsLeft - fuel; }
+
   Mark markFor(mlir::Operation *origin);
   /// Fails as `Limit`, and gives an empty buffer, if there is no room.
   BufferRef allocate(int64_t bytes, Mark mark);
