@@ -69,7 +69,7 @@ private:
 
 std::string Trial::chooseProgram() {
   if (random() % 4 == 0) {
-    constexpr std::array types = {"f32", "f32", "f16", "bf16", "f64", "i8"};
+    constexpr std::array types = {"f32", "stepped", "f16", "bf16", "f64", "i8"};
     std::string type = types.at(random() % types.size());
     record["program"] = "deep " + type;
     return bench::deepNetwork(seed, type);
@@ -159,7 +159,9 @@ llvm::Expected<bool> Trial::insertFault(const Case &source) {
     steps.insert(
         steps.begin() + static_cast<int64_t>(position),
         Step::of(steps[std::min(position, steps.size() - 1)].phase, pass, PassKind::Reorders));
-    if (llvm::Error error = llvm::joinErrors(writeProgram(joinPath(folder, "before.mlir"), *forms[position]), writeProgram(joinPath(folder, "after.mlir"), *spoiled)))
+    if (llvm::Error error =
+            llvm::joinErrors(writeProgram(joinPath(folder, "before.mlir"), *forms[position]),
+                             writeProgram(joinPath(folder, "after.mlir"), *spoiled)))
       return error;
     record["kind"] = kind;
     record["fault"] = *fault;

@@ -24,13 +24,20 @@ static constexpr const char *floatBlock = R"(
     %safe = arith.addf %mean, %least : $S
     %scale = math.rsqrt %safe : $S
     %normal = arith.mulf %v, %scale : $S
-    %active = $ACTIVATION : $S
+    %smooth = $ACTIVATION : $S$STEPS
     $NARROW
     %faded = arith.mulf %skip, %kept : $T
     %y = arith.addf %faded, $NARROWED : $T
     linalg.yield %y : $T
   } -> !rows
 )";
+
+/// Rounds an activation to a grid, so that a change in its last bit can move it by a whole step.
+static constexpr const char *steps = R"(
+    %grid = arith.constant 32.0 : $S
+    %fine = arith.mulf %smooth, %grid : $S
+    %whole = math.roundeven %fine : $S
+    %stepped = arith.divf %whole, %grid : $S)";
 
 static constexpr const char *integerBlock = R"(
   %dense$L = linalg.matmul ins(%x$L, %w$L : !rows, !weights) outs(%zeros : !sums) -> !sums
@@ -74,11 +81,13 @@ static std::string fill(std::string text,
   return text;
 }
 
-std::string deepNetwork(uint64_t seed, const std::string &type) {
+std::string deepNetwork(uint64_t seed, const std::string &kind) {
   constexpr std::array widths = {17, 31, 47, 67};
   constexpr std::array activations = {"math.tanh %normal", "math.erf %normal",
                                       "arith.maximumf %normal, %least"};
   std::mt19937_64 random(seed);
+  bool hasSteps = kind == "stepped";
+  std::string type = hasSteps ? "f32" : kind;
   bool isInteger = type == "i8";
   std::string sumType = type == "f64" ? "f64" : "f32";
   uint64_t depth = 8 + (random() % 17);
@@ -94,8 +103,10 @@ std::string deepNetwork(uint64_t seed, const std::string &type) {
   return fill(frame,
               {{"$WEIGHTS", weights},
                {"$BLOCKS", blocks},
+               {"$STEPS", hasSteps ? steps : ""},
                {"$NARROWED", type == sumType ? "%active" : "%narrow"},
                {"$NARROW", type == sumType ? "" : "%narrow = arith.truncf %active : $S to $T"},
+               {"%active", hasSteps ? "%stepped" : "%smooth"},
                {"$ZERO", isInteger ? "0" : "0.0"},
                {"$M", std::to_string(depth)},
                {"$N", std::to_string(widths.at(random() % widths.size()))},
