@@ -86,7 +86,23 @@ static Finish serveProgram(const Request &request, size_t position,
   return std::get<Finish>(ending);
 }
 
+/// `--json` is easily taken for a switch, and then names a program.
+static llvm::Error checkJsonFile(llvm::StringRef file) {
+  if (file.empty() || file == "-" || !llvm::sys::fs::is_regular_file(file))
+    return llvm::Error::success();
+  auto start = llvm::MemoryBuffer::getFileSlice(file, /*MapSize=*/64, /*Offset=*/0);
+  llvm::StringRef text = start ? (*start)->getBuffer().ltrim().rtrim('\0') : "";
+  if (text.empty() || text.starts_with("[") || (text.starts_with("{") && !text.starts_with("{-#")))
+    return llvm::Error::success();
+  return makeProblem(ProblemKind::BadInput,
+                     "this is no JSON, so '--json' will not overwrite it; name another file, or "
+                     "'-' for standard output",
+                     file);
+}
+
 llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value) {
+  if (llvm::Error error = checkJsonFile(file))
+    return error;
   std::string text = llvm::formatv("{0:2}\n", value);
   if (file != "-")
     return writeFile(file, text);
@@ -96,6 +112,10 @@ llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value) {
 
 int serve(const Request &request,
           llvm::function_ref<Report(llvm::StringRef, const Options &)> work) {
+  if (llvm::Error error = checkJsonFile(request.json)) {
+    llvm::errs() << "lockstep: error: " << llvm::toString(std::move(error)) << '\n';
+    return static_cast<int>(ExitCode::BadInput);
+  }
   int code = 0;
   std::vector<std::string> reports;
   for (size_t position = 0; position < request.programs.size(); ++position) {

@@ -323,6 +323,20 @@ std::vector<Tensor> InputGenerator::generate(unsigned candidate) const {
   return inputs;
 }
 
+std::optional<std::vector<Tensor>> InputGenerator::generate(Probe probe, ModuleOp program) const {
+  auto base = probe == Probe::Negative ? Distribution::Positive : Distribution::Wide;
+  unsigned candidate =
+      ((2 + static_cast<unsigned>(probe)) * distributions) + static_cast<unsigned>(base);
+  std::vector<Tensor> inputs = generate(candidate);
+  SmallVector<Tensor *> open;
+  for (auto [tensor, fixed, range, role] : llvm::zip(inputs, given, steering.ranges, roles))
+    if (!fixed && !range && !role.below && !role.divisor && !role.positive && !role.unit &&
+        !tensor.elementType().isIndex())
+      open.push_back(&tensor);
+  std::mt19937_64 random(seed + candidate);
+  return applyProbe(probe, program, open, random) ? std::optional(std::move(inputs)) : std::nullopt;
+}
+
 StringRef InputGenerator::describe(unsigned candidate) {
   static constexpr std::array<StringRef, distributions> names = {
       "wide", "sparse", "positive", "scaled", "small", "bits", "ones"};

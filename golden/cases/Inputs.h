@@ -2,6 +2,7 @@
 #pragma once
 
 #include "golden/Options.h"
+#include "golden/cases/Probes.h"
 #include "golden/cases/Roles.h"
 #include "semantics/ir/Tensor.h"
 
@@ -34,6 +35,9 @@ public:
                                                mlir::ModuleOp program = {});
 
   std::vector<Tensor> generate(unsigned candidate) const;
+  /// Nothing if the probe has no point in `program`. Arguments that are given, steered or bound
+  /// to a role keep ordinary values.
+  std::optional<std::vector<Tensor>> generate(Probe probe, mlir::ModuleOp program) const;
   /// The name of a candidate's distribution.
   static llvm::StringRef describe(unsigned candidate);
 

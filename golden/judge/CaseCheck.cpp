@@ -274,7 +274,11 @@ llvm::Error Check::run() {
                   llvm::any_of(llvm::drop_begin(report.paths), [](const PathReport &path) {
                     return path.outcome.status >= Status::Agree;
                   });
-  if (everyPath && !compared) {
+  if (source.signature.outputs.empty()) {
+    report.notes.emplace_back("nothing was checked: the entry has no result and no memref "
+                              "argument; what it prints is not compared");
+    report.conclude(Status::Inconclusive, report.notes.back());
+  } else if (everyPath && !compared) {
     report.notes.emplace_back("nothing was checked: there is no expected output, and no path ran");
     report.conclude(Status::Inconclusive, report.notes.back());
   }

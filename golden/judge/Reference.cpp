@@ -125,20 +125,22 @@ void Reference::addSetsIfSmall() {
   constexpr int64_t mostBytes = 1 << 28;
   if (!generator || source.signature.inputs.empty() || inputSets.front().steps > mostSteps)
     return;
-  // The first four distributions search hardest. Steps are counted, so every machine takes the same
-  // sets.
-  for (unsigned candidate : {2U, 3U, round, round + 1, round + 2, 2 * round}) {
-    std::string name = nameOfCandidate(candidate);
-    if (llvm::is_contained(llvm::map_range(inputSets, [](const InputSet &set) { return set.name; }),
-                           name))
-      continue;
+  auto add = [&](StringRef name, std::vector<Tensor> inputs) {
+    if (llvm::any_of(inputSets, [&](const InputSet &set) { return set.name == name; }))
+      return;
+    // Steps are counted, not seconds, so every machine takes the same sets.
     InterpreterOptions options = source.interpreterOptions();
     options.maxSteps = std::min(options.maxSteps.value_or(mostSteps), mostSteps);
     options.maxMemory = std::min(options.maxMemory.value_or(mostBytes), mostBytes);
-    auto set = llvm::expectedToOptional(runSource(name, generator->generate(candidate), options));
-    if (set && isMostlyFinite(set->outputs))
+    auto set = llvm::expectedToOptional(runSource(name, std::move(inputs), options));
+    if (set && (name == nameOf(Probe::Special) || isMostlyFinite(set->outputs)))
       inputSets.push_back(std::move(*set));
-  }
+  };
+  for (unsigned candidate : {2U, 3U, round, round + 2})
+    add(nameOfCandidate(candidate), generator->generate(candidate));
+  for (Probe probe : allProbes)
+    if (std::optional<std::vector<Tensor>> inputs = generator->generate(probe, *source.module))
+      add(nameOf(probe), std::move(*inputs));
 }
 
 std::string Reference::restart(Form form, const Results &results) {
@@ -224,12 +226,15 @@ Outcome Reference::judge(const Results &accepted, const Results &actual, const L
               .reason = llvm::formatv("expected {0} outputs, found {1}", accepted[set].size(),
                                       actual[set].size()),
               .inputSet = set};
+    // Another way to a sum, such as Winograd's, may carry a NaN to other elements.
+    if (leeway.kind != Leeway::None && inputSets[set].name == nameOf(Probe::Special))
+      continue;
     Outcome outcome;
     for (size_t output = 0; output < actual[set].size() && !isFinding(outcome.status); ++output)
       outcome.merge(judge(set, output, accepted[set][output], actual[set][output], leeway));
     if (isFinding(outcome.status))
       return outcome;
-    if (outcome.status == Status::Inconclusive) {
+    if (outcome.status == Status::Inconclusive && outcome.isLoose) {
       doubts += inputSets[set].name == givenName ? actual.size() : 1;
       doubt.merge(outcome);
       outcome = {.exact = false};
@@ -237,7 +242,13 @@ Outcome Reference::judge(const Results &accepted, const Results &actual, const L
     all.merge(outcome);
   }
   // Generated values may make a program ill-conditioned. Most sets, and the user's, have to tell.
-  return 2 * doubts > actual.size() ? doubt : all;
+  if (2 * doubts > actual.size())
+    all.merge(doubt);
+  else if (doubts > 0)
+    all.merge({.exact = false,
+               .reason = "the " + inputSets[*doubt.inputSet].name +
+                         " inputs tell nothing: " + doubt.reason});
+  return all;
 }
 
 } // namespace lockstep

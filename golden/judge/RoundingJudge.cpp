@@ -89,7 +89,13 @@ bool RoundingJudge::isOwnRounding(const Comparison &comparison, const Leeway &le
 Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &leeway) {
   std::vector<bool> outside = comparison.mark([&](size_t at) { return comparison.isOutside(at); });
   bool isLarge = comparison.any([&](size_t at) { return outside[at] && comparison.isLarge(at); });
-  if (leeway.before && leeway.after && !narrows(leeway.before->module, leeway.after->module)) {
+  // No change of order excuses a NaN or an infinity that no perturbed run had.
+  std::vector<bool> lost =
+      comparison.mark([&](size_t at) { return outside[at] && std::isinf(comparison.gap[at]); });
+  if (llvm::is_contained(lost, true)) {
+    outside = lost;
+  } else if (leeway.before && leeway.after &&
+             !narrows(leeway.before->module, leeway.after->module)) {
     StringRef excuse;
     Status wide = twins.compare(comparison.output, *leeway.before, *leeway.after).status;
     if (wide == Status::Agree)
@@ -121,14 +127,18 @@ Outcome RoundingJudge::judgeInside(const Comparison &comparison, const Leeway &l
       return agreement;
   }
 
-  // A near tie that tips, as in an argmax, leaves the rest of the output checked.
-  size_t loose = 0;
-  for (auto [bound, scale] : llvm::zip(comparison.bound, comparison.scale))
-    loose += bound > large * scale ? 1 : 0;
+  // A near tie that tips, as in an argmax, leaves the output as a whole where it was.
   std::vector<bool> marks = comparison.mark([&](size_t at) { return comparison.isLarge(at); });
-  if (10 * loose < marks.size() || !llvm::is_contained(marks, true))
+  double moved = 0;
+  double whole = 0;
+  for (auto [isLarge, gap, scale] : llvm::zip(marks, comparison.gap, comparison.scale)) {
+    moved += isLarge ? gap * gap : 0;
+    whole += scale * scale;
+  }
+  if (moved <= large * large * whole)
     return agreement;
   Outcome outcome = comparison.describe(Status::Inconclusive, marks);
+  outcome.isLoose = true;
   outcome.reason += llvm::formatv("; rounding could explain that, but its bound ({0:e2}) is of the "
                                   "size of the result, so it could hide a fault too",
                                   outcome.difference->bound.value_or(HUGE_VAL));

@@ -85,7 +85,7 @@ Outcome Twins::compare(size_t output, const Form &before, const Form &after) {
       distance = 0;
   }
   if (same)
-    return {};
+    return reliesOnBits(source.module, before.module) ? unknown : Outcome();
   if (mayApproximate(before.module, after.module))
     return unknown;
   auto gained = reachOfConstants(output, after, before, distances);

@@ -48,6 +48,7 @@ bool isFinding(Status status);
 struct Outcome {
   Status status = Status::Agree;
   bool exact = true;
+  bool isLoose = false; ///< Inconclusive only because the source rounds so much on these inputs.
   std::string reason;
   std::string location, op;
   std::optional<Difference> difference;

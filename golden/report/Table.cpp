@@ -52,8 +52,8 @@ static void printChecks(const Report &report, llvm::raw_ostream &os) {
           .push_back(path.name);
     std::string verdict = verdictText(outcome.status, outcome.exact);
     if (path.name == interpreterPath && outcome.status == Status::Agree)
-      verdict =
-          report.hasExpectedOutputs ? verdict + ", with the expected output" : "the reference";
+      verdict = report.hasExpectedOutputs ? verdict.append(", with the expected output")
+                                          : "the reference";
     if (outcome.status == Status::Unavailable && !outcome.reason.empty() && !toldElsewhere)
       continue;
     rows.push_back({path.name, path.ran ? nameOf(*path.ran).str() : "-", passesText(path.steps),
@@ -65,7 +65,7 @@ static void printChecks(const Report &report, llvm::raw_ostream &os) {
 }
 
 static std::string candidatesText(const Blame &blame) {
-  std::vector<std::string> names;
+  llvm::SmallVector<std::string> names;
   for (const auto &[step, pass] : blame.candidates)
     names.push_back(llvm::formatv("'{0}' (step {1})", pass, step));
   return llvm::join(names, ", ");

@@ -46,6 +46,11 @@ static size_t countPlaces(ModuleOp module, llvm::function_ref<bool(Operation *)>
   return places.size();
 }
 
+bool reliesOnBits(ModuleOp before, ModuleOp after) {
+  auto readsBits = [](Operation *op) { return isa<arith::BitcastOp, vector::BitCastOp>(op); };
+  return countPlaces(after, readsBits) > countPlaces(before, readsBits);
+}
+
 bool mayApproximate(ModuleOp before, ModuleOp after) {
   auto crossesTypes = [](Operation *op) {
     return isa<arith::BitcastOp, vector::BitCastOp, arith::FPToSIOp, arith::FPToUIOp>(op);

@@ -10,6 +10,10 @@ namespace lockstep {
 /// numbers, but for the rounding of new constants.
 bool mayApproximate(mlir::ModuleOp before, mlir::ModuleOp after);
 
+/// Whether `after` reads floats as bits in more places. Such code relies on its type's rounding, as
+/// an expanded `exp` does, and means something else in f64.
+bool reliesOnBits(mlir::ModuleOp before, mlir::ModuleOp after);
+
 /// The float constants that `module` has and `other` lacks, zero aside. Nothing if one of them is
 /// held by another op than `arith.constant`.
 std::optional<llvm::DenseSet<mlir::Attribute>> constantsMissingFrom(mlir::ModuleOp other,

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 
+#include <numbers>
 #include <random>
 
 using namespace mlir;
@@ -26,7 +27,8 @@ struct Shake {
   double units = 1;
   bool sparesIntegers = true; ///< Whole operands that give a whole result in range do not round.
   SmallVector<Value, 3> operands;
-  size_t terms = 0; ///< How many of `operands`, from the last, set the scale with the result.
+  size_t terms = 0;   ///< How many of `operands`, from the last, set the scale with the result.
+  size_t factors = 0; ///< How many, from the last, make the op exact by being a power of two.
   uint64_t key = 0;
 };
 
@@ -64,6 +66,11 @@ private:
   Value isAtMost(Value x, double limit) {
     return make<arith::CmpFOp>(arith::CmpFPredicate::OLE, x, real(limit));
   }
+  Value isPowerOfTwo(Value x) {
+    Value fraction =
+        make<arith::ShLIOp>(make<arith::BitcastOp>(like(builder.getI64Type()), x), word(12));
+    return make<arith::CmpIOp>(arith::CmpIPredicate::eq, fraction, word(0));
+  }
   Value randomFrom(Value x, uint64_t key);
 
   ImplicitLocOpBuilder &builder;
@@ -90,22 +97,36 @@ Value Shaker::shake(Value value, const Shake &shake) {
   Value x = widened(value);
   Value magnitude = make<math::AbsFOp>(x);
   Value scale = magnitude;
+  Value least; // Of the terms of a plain sum.
   Value isExact = shake.sparesIntegers ? isWhole(x) : nullptr;
+  Value stays = isAtMost(magnitude, 0);
   for (auto [position, operand] : llvm::enumerate(llvm::reverse(shake.operands))) {
     Value wide = widened(operand);
-    if (position < shake.terms)
-      scale = make<arith::MaximumFOp>(scale, make<math::AbsFOp>(wide));
+    if (position < shake.terms) {
+      Value term = make<math::AbsFOp>(wide);
+      scale = make<arith::MaximumFOp>(scale, term);
+      if (shake.terms == shake.operands.size())
+        least = least ? make<arith::MinimumFOp>(least, term) : term;
+    }
+    if (position < shake.factors)
+      stays = make<arith::OrIOp>(stays, isPowerOfTwo(wide));
     if (isExact)
       isExact = make<arith::AndIOp>(isExact, isWhole(wide));
   }
-  Value reach = make<arith::AddFOp>(make<arith::MulFOp>(scale, real(shake.units * precision.unit)),
-                                    real(shake.units * precision.smallest));
-  Value moved = make<arith::AddFOp>(x, make<arith::MulFOp>(reach, randomFrom(x, shake.key)));
-
-  Value stays = isAtMost(magnitude, 0);
   if (isExact)
     stays = make<arith::OrIOp>(stays,
                                make<arith::AndIOp>(isExact, isAtMost(scale, precision.integers)));
+
+  Value reach = make<arith::AddFOp>(make<arith::MulFOp>(scale, real(precision.unit)),
+                                    real(precision.smallest));
+  Value seed = x;
+  // A sum loses no more than its smaller term. While it stalls, that term still varies.
+  if (least) {
+    reach = make<arith::MinimumFOp>(reach, least);
+    seed = make<arith::AddFOp>(x, make<arith::MulFOp>(least, real(std::numbers::pi)));
+  }
+  reach = make<arith::MulFOp>(reach, real(shake.units));
+  Value moved = make<arith::AddFOp>(x, make<arith::MulFOp>(reach, randomFrom(seed, shake.key)));
   moved = make<arith::SelectOp>(isAtMost(make<math::AbsFOp>(moved), precision.largest), moved, x);
   moved = make<arith::SelectOp>(stays, x, moved);
   return moved.getType() == type ? moved : make<arith::TruncFOp>(type, moved);
@@ -206,6 +227,8 @@ static void jitterOp(Operation *op, Rounding rounding, const Noise &noise, std::
     // Of a multiply-add's operands only the last is a term.
     if (rounding == Rounding::Sum)
       shake.terms = shake.operands.size() == 3 ? 1 : 2;
+    if (isa<arith::MulFOp, arith::DivFOp>(op))
+      shake.factors = isa<arith::MulFOp>(op) ? 2 : 1;
   }
   shake.key = keys();
   builder.setInsertionPointAfter(anchor);
@@ -217,7 +240,17 @@ static void jitterOp(Operation *op, Rounding rounding, const Noise &noise, std::
 }
 
 void addJitter(ModuleOp module, const Noise &noise) {
-  module.getContext()->loadDialect<arith::ArithDialect, math::MathDialect, linalg::LinalgDialect>();
+  module.getContext()
+      ->loadDialect<arith::ArithDialect, math::MathDialect, linalg::LinalgDialect,
+                    tensor::TensorDialect>();
+  // Taken as one op, a softmax would get far more noise than its steps have.
+  module.walk([](linalg::SoftmaxOp op) {
+    IRRewriter rewriter(op);
+    if (op.hasPureTensorSemantics())
+      if (FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+          succeeded(results))
+        rewriter.replaceOp(op, *results);
+  });
   std::vector<std::pair<Operation *, Rounding>> sites;
   module.walk([&](Operation *op) {
     Rounding rounding = roundingOf(op);

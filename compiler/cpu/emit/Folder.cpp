@@ -99,7 +99,7 @@ llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
   auto object = compileObject(*copy, entry->getName(), interface.symbol, machine);
   if (!object)
     return object.takeError();
-  for (auto [name, contents] :
+  for (const auto &[name, contents] :
        {std::pair(objectFile, *object), std::pair(headerFile, printHeader(interface)),
         std::pair(driverFile, printDriver(interface))})
     if (llvm::Error error = writeFile(joinPath(folder, name), contents))

@@ -20,7 +20,10 @@ static T valueOf(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
-static void succeed(llvm::Error error) { REQUIRE(llvm::toString(std::move(error)).empty()); }
+static void succeed(llvm::Error error) {
+  std::string message = llvm::toString(std::move(error));
+  REQUIRE(message.empty());
+}
 
 static void compile(mlir::ModuleOp source, const char *path, const char *cpu,
                     llvm::StringRef folder) {
