@@ -126,7 +126,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
   addPassFlags(command, options);
   addCompilingFlags(command, options);
   addReportFlags(command, *request);
-  command.option("--sets", options.sets, "N", "Input sets for each program (default: 3)");
+  command.option("--sets", options.sets, "N", "Input sets for each program, as for check");
   command.option("-o,--output", request->campaign.folder, "DIR",
                  "Saves each failure in DIR/seed-N (default: a temporary folder)");
   command.flag("--keep", request->campaign.keep, "Also saves the programs that pass");

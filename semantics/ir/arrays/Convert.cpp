@@ -114,6 +114,9 @@ llvm::Error convertValues(const StoredArray &array, StringRef values, bool cast,
     return llvm::Error::success();
   }
 
+  // NumPy has no bf16 or f8, so people keep their bits in integers.
+  bool mayBeBits = !type.semantics && isa<FloatType>(element) &&
+                   StoredType::of(element).kind == 'V' && type.width == elementBytes(element);
   std::vector<uint8_t> ordered(values.size());
   reorder(array, values, ordered.data());
   for (int64_t position = 0, size = tensor.size(); position < size; ++position) {
@@ -127,16 +130,21 @@ llvm::Error convertValues(const StoredArray &array, StringRef values, bool cast,
     else
       converted = convertInteger(APSInt(stored, type.kind != 'i'), element);
     if (!converted.exact && !cast)
-      return makeProblem(ProblemKind::BadInput,
-                         llvm::formatv("holds {0}, and the program needs values that fit {1}{2}, "
-                                       "found {3} at position {4}; save that type, or add --cast "
-                                       "to let values change",
-                                       type.name, element,
-                                       same || StoredType::of(element).kind == 'V'
-                                           ? ""
-                                           : " (" + StoredType::of(element).name + ")",
-                                       valueText(type, stored), position),
-                         path);
+      return makeProblem(
+          ProblemKind::BadInput,
+          llvm::formatv(
+              "holds {0}, and the program needs values that fit {1}{2}, "
+              "found {3} at position {4}; save that type, or add --cast "
+              "to let values change{5}",
+              type.name, element,
+              same || StoredType::of(element).kind == 'V'
+                  ? ""
+                  : " (" + StoredType::of(element).name + ")",
+              valueText(type, stored), position,
+              mayBeBits ? ". If these are bit patterns, save them as raw records, with .view('V" +
+                              std::to_string(type.width) + "')"
+                        : ""),
+          path);
     tensor.setBits(position, converted.bits);
   }
   return llvm::Error::success();
