@@ -164,7 +164,7 @@ static bool callsLibrary(Operation *op) {
 }
 
 static Rounding roundingOf(Operation *op) {
-  if (op->getNumResults() == 0 || !isShakeable(op->getResult(0)))
+  if (op->getNumResults() == 0 || !isShakeable(op->getResult(0)) || roundsOnPurpose(op))
     return Rounding::None;
   if (isa<arith::AddFOp, arith::SubFOp, math::FmaOp, vector::FMAOp, LLVM::FAddOp, LLVM::FSubOp,
           LLVM::FMAOp, LLVM::FMulAddOp>(op))

@@ -23,6 +23,10 @@ struct Precision {
   static Precision of(mlir::Type type);
 };
 
+/// Whether the op adds a constant so large that the sum is a whole number. That rounding is meant:
+/// it is how fast code finds the nearest integer.
+bool roundsOnPurpose(mlir::Operation *op);
+
 /// The float type of least precision among the results of the module's ops; null if there is none.
 mlir::FloatType coarsestFloatType(mlir::ModuleOp module);
 

@@ -72,7 +72,7 @@ OwningOpRef<ModuleOp> widen(ModuleOp module) {
   context->loadDialect<arith::ArithDialect>();
   OwningOpRef<ModuleOp> copy = module.clone();
 
-  // Constants and bit casts mean something only in their own types.
+  // Constants, bit casts and deliberate rounding mean something only in their own types.
   struct Pinned {
     Operation *op;
     SmallVector<Type, 1> operandTypes;
@@ -80,7 +80,8 @@ OwningOpRef<ModuleOp> widen(ModuleOp module) {
   };
   std::vector<Pinned> pinned;
   copy->walk([&](Operation *op) {
-    if (isa<arith::ConstantOp, arith::BitcastOp, tensor::BitcastOp, vector::BitCastOp>(op))
+    if (isa<arith::ConstantOp, arith::BitcastOp, tensor::BitcastOp, vector::BitCastOp>(op) ||
+        roundsOnPurpose(op))
       pinned.push_back({op, llvm::to_vector<1>(op->getOperandTypes()), op->getResult(0).getType()});
   });
 
