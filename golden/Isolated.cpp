@@ -1,11 +1,12 @@
 #include "golden/Isolated.h"
 
+#include "semantics/ir/Process.h"
+
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,21 +15,6 @@ namespace lockstep {
 
 /// Ends a whole answer, which tells it from an early `exit(0)`.
 static constexpr char endMark = '.';
-
-/// False if the deadline passes before the pipe closes.
-static bool readAll(int pipe, const Deadline &deadline, std::string &text) {
-  std::array<char, 1 << 16> chunk{};
-  while (!hasPassed(deadline)) {
-    pollfd watched{.fd = pipe, .events = POLLIN};
-    if (poll(&watched, 1, /*timeout=*/20) <= 0)
-      continue;
-    ssize_t count = read(pipe, chunk.data(), chunk.size());
-    if (count == 0 || (count < 0 && errno != EINTR))
-      return true;
-    text.append(chunk.data(), std::max<ssize_t>(count, 0));
-  }
-  return false;
-}
 
 llvm::Expected<std::string> runIsolated(llvm::function_ref<std::string()> work,
                                         const Deadline &deadline) {
@@ -50,13 +36,11 @@ llvm::Expected<std::string> runIsolated(llvm::function_ref<std::string()> work,
 
   close(ends[1]);
   std::string answer;
-  bool inTime = readAll(ends[0], deadline, answer);
+  bool inTime = readPipe(ends[0], deadline, answer);
   close(ends[0]);
   if (!inTime)
     kill(child, SIGKILL);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  int status = waitForChild(child);
   if (!inTime)
     return makeProblem(ProblemKind::Limit, "passed the time limit");
   if (WIFSIGNALED(status))

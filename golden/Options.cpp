@@ -58,9 +58,7 @@ double CaseOptions::timeoutSeconds() const {
 }
 
 Deadline CaseOptions::deadline(double share) const {
-  std::chrono::duration<double> span(share * timeoutSeconds());
-  return std::chrono::steady_clock::now() +
-         std::chrono::duration_cast<std::chrono::steady_clock::duration>(span);
+  return secondsFromNow(share * timeoutSeconds());
 }
 
 } // namespace lockstep

@@ -1,7 +1,8 @@
 #include "tools/Supervisor.h"
 
+#include "semantics/ir/Process.h"
+
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>
@@ -85,9 +86,7 @@ std::variant<Finish, Crash> supervise(llvm::function_ref<Finish(const Announce &
   std::string text;
   Activity last = watch(ends[0], text);
   close(ends[0]);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  int status = waitForChild(child);
   if (!WIFSIGNALED(status))
     return Finish{WEXITSTATUS(status), std::move(text)};
   // These come from outside, and are nobody's fault.

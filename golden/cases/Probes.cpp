@@ -1,5 +1,6 @@
 #include "golden/cases/Probes.h"
 
+#include "compiler/Rewriting.h"
 #include "golden/Elements.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -13,14 +14,6 @@ static constexpr double largest = 1000;
 StringRef nameOf(Probe probe) {
   static constexpr std::array names = {"negative", "large", "constants", "special"};
   return names.at(static_cast<size_t>(probe));
-}
-
-static bool anyOp(ModuleOp program, llvm::function_ref<bool(Operation *)> holds) {
-  return program
-      .walk([&](Operation *op) {
-        return holds(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
 }
 
 /// In such a type a sum of large values overflows in one order and not in another.
@@ -98,8 +91,8 @@ bool applyProbe(Probe probe, ModuleOp program, ArrayRef<Tensor *> tensors,
     return true;
   }
   case Probe::Large:
-    if (anyOp(program,
-              [](Operation *op) { return llvm::any_of(op->getResultTypes(), hasShortRange); }))
+    if (findOp(program,
+               [](Operation *op) { return llvm::any_of(op->getResultTypes(), hasShortRange); }))
       return false;
     for (int64_t position = 0; position < floats.front()->size(); ++position)
       setFloat(*floats.front(), position,
@@ -115,7 +108,7 @@ bool applyProbe(Probe probe, ModuleOp program, ArrayRef<Tensor *> tensors,
     break;
   }
   placeSpecials(*floats.front(), random);
-  return !anyOp(program, makesPromises);
+  return !findOp(program, makesPromises);
 }
 
 } // namespace lockstep

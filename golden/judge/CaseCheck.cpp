@@ -1,5 +1,6 @@
 #include "golden/judge/CaseCheck.h"
 
+#include "compiler/Rewriting.h"
 #include "golden/Commands.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Evidence.h"
@@ -62,9 +63,7 @@ llvm::Error Check::checkSource(PathReport &path) {
   auto expected = source.readExpected();
   if (!expected)
     return expected.takeError();
-  bool allGiven = source.inputs.size() == source.signature.inputs.size();
-  if (llvm::Error error =
-          reference.establish(source.options.sets.value_or(allGiven ? 2 : 3), report.notes)) {
+  if (llvm::Error error = reference.establish(report.notes)) {
     Problem problem = takeProblem(std::move(error));
     path.outcome = Outcome::of(problem);
     if (problem.kind == ProblemKind::Limit)
@@ -177,11 +176,6 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
   return outcome;
 }
 
-static bool hasKernel(mlir::ModuleOp module) {
-  return module.walk([](dataflow::KernelOp) { return mlir::WalkResult::interrupt(); })
-      .wasInterrupted();
-}
-
 llvm::Error Check::checkTarget(PathReport &path) {
   auto target = targetOf(path.name, source.options);
   if (llvm::Error error = target ? runnerOf(path.name).takeError() : target.takeError())
@@ -207,7 +201,7 @@ llvm::Error Check::checkTarget(PathReport &path) {
     return findings.takeError();
 
   mlir::ModuleOp lowered = *lowering->last;
-  if (hasKernel(lowered)) {
+  if (findOp(lowered, llvm::IsaPred<dataflow::KernelOp>)) {
     source.announce(path.name, "counting cycles");
     if (llvm::Error error = dataflow::estimate(lowered, deadline).moveInto(report.estimate))
       return error;

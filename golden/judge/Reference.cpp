@@ -119,6 +119,11 @@ llvm::Error Reference::establish(int64_t generated, std::vector<std::string> &no
   return addGenerated(std::move(*given), source.inputs.empty() ? 0 : generated, notes);
 }
 
+llvm::Error Reference::establish(std::vector<std::string> &notes) {
+  bool allGiven = source.inputs.size() == source.signature.inputs.size();
+  return establish(source.options.sets.value_or(allGiven ? 2 : 3), notes);
+}
+
 void Reference::addSetsIfSmall() {
   constexpr int64_t mostSteps = 2'000'000;
   constexpr unsigned round = InputGenerator::distributions;

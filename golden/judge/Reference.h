@@ -28,6 +28,9 @@ public:
   /// as the source does on the given inputs, or on the first generated ones if none is usable.
   llvm::Error establish(int64_t generated, std::vector<std::string> &notes);
 
+  /// The same with as many sets as `--sets` asks for, or three in all.
+  llvm::Error establish(std::vector<std::string> &notes);
+
   /// Adds more generated sets where the source takes few steps, since they then cost little.
   void addSetsIfSmall();
 

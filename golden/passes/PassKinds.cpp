@@ -1,5 +1,6 @@
 #include "golden/passes/PassKinds.h"
 
+#include "compiler/Rewriting.h"
 #include "golden/passes/UpstreamPasses.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -75,14 +76,6 @@ static bool hasOpenResult(Operation *op) {
              scf::ReduceOp, affine::AffineParallelOp, memref::AtomicRMWOp>(op);
 }
 
-static bool hasOpenResults(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return hasOpenResult(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 /// The functions that upstream rewrites as a difference of nearly equal numbers. No count of ulps
 /// covers that.
 static int64_t countCancellingFunctions(ModuleOp module) {
@@ -110,7 +103,8 @@ std::vector<std::string> classifySteps(ArrayRef<std::string> declarations, Lower
       // Nearly every pass folds as it goes.
       ModuleOp before = lowering.changed(position) ? lowering.before(position) : nullptr;
       if (chosen.kind == PassKind::Exact && before &&
-          (hasOpenResults(before) || (position > 0 && lowering.unread.contains(position - 1))))
+          (findOp(before, hasOpenResult) ||
+           (position > 0 && lowering.unread.contains(position - 1))))
         chosen.kind = PassKind::Reorders;
       if (chosen.kind == PassKind::Approximates && before &&
           countCancellingFunctions(lowering.before(position + 1)) <

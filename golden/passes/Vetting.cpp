@@ -1,5 +1,6 @@
 #include "golden/passes/Vetting.h"
 
+#include "compiler/Rewriting.h"
 #include "golden/judge/Pipeline.h"
 #include "golden/passes/UpstreamPasses.h"
 
@@ -111,12 +112,8 @@ llvm::Error vetScripts(ModuleOp module) {
 }
 
 bool holdsScript(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return op->getName().getDialectNamespace() == "transform" ? WalkResult::interrupt()
-                                                                  : WalkResult::advance();
-      })
-      .wasInterrupted();
+  auto isScript = [](Operation *op) { return op->getName().getDialectNamespace() == "transform"; };
+  return findOp(module, isScript) != nullptr;
 }
 
 void confineProcess() {

@@ -1,5 +1,7 @@
 #include "golden/passes/Worker.h"
 
+#include "semantics/ir/Process.h"
+
 #include "llvm/Support/ErrorHandling.h"
 
 #include <array>
@@ -31,10 +33,7 @@ Allowance Allowance::of(const Options &options) {
           std::max(options.maxMemory.value_or(usual), leastBytes)};
 }
 
-Deadline Allowance::deadline() const {
-  return Clock::now() +
-         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
+Deadline Allowance::deadline() const { return secondsFromNow(seconds); }
 
 /// The last line before LLVM's stack dump, which is where an assertion or a fatal error speaks.
 static std::string lastWords(llvm::StringRef output) {
@@ -130,8 +129,7 @@ Worker::~Worker() {
 void Worker::stop(Ending::Cause cause) {
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
-  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  waitForChild(child);
   child = -1;
   end.cause = cause;
 }

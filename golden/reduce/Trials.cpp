@@ -39,11 +39,6 @@ private:
 
 } // namespace
 
-static Clock::time_point after(double seconds) {
-  return Clock::now() +
-         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
 Trials::Trials(Options options, Finding original, bool asFolder, std::string scratch, Deadline end)
     : options(std::move(options)), original(std::move(original)), asFolder(asFolder),
       scratch(std::move(scratch)), end(end) {
@@ -56,7 +51,8 @@ Trials::Trials(Options options, Finding original, bool asFolder, std::string scr
 InterpreterOptions Trials::interpreterLimits() const {
   InterpreterOptions limits{.entry = options.entry.value_or(""),
                             .seed = static_cast<uint64_t>(options.seed.value_or(0)),
-                            .deadline = trialSeconds ? after(0.2 + (3 * *trialSeconds)) : end};
+                            .deadline =
+                                trialSeconds ? secondsFromNow(0.2 + (3 * *trialSeconds)) : end};
   limits.maxSteps = stepLimit ? stepLimit : options.maxSteps;
   limits.maxMemory = options.maxMemory;
   return limits;
@@ -84,15 +80,15 @@ std::optional<int64_t> Trials::measureSteps(const Candidate &candidate) const {
   constexpr int64_t growth = 8;
   auto measure = [&]() -> std::string {
     InterpreterOptions limits = interpreterLimits();
-    for (int64_t steps = 1 << 16; steps < (int64_t(1) << 48); steps *= growth) {
-      limits.maxSteps = steps;
-      auto outputs = interpret(*candidate.module, candidate.inputs, limits);
-      if (outputs)
-        return std::to_string(steps * growth);
-      if (takeProblem(outputs.takeError()).kind != ProblemKind::Limit)
-        break;
-    }
-    return "";
+    int64_t taken = 0;
+    limits.maxSteps.reset();
+    limits.steps = &taken;
+    if (llvm::errorToBool(interpret(*candidate.module, candidate.inputs, limits).takeError()))
+      return "";
+    int64_t enough = 1 << 16;
+    while (enough < taken)
+      enough *= growth;
+    return std::to_string(enough * growth);
   };
   std::string answer = llvm::expectedToOptional(runIsolated(measure, end)).value_or("");
   return answer.empty() ? std::nullopt : std::optional<int64_t>(std::stoll(answer));
@@ -116,7 +112,7 @@ bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
           return Report();
         return checkProgram(asFolder ? folder : joinPath(folder, "program.mlir"), chosen);
       },
-      scratch, std::min(*end, after(5 + (4 * std::min(chosen.timeoutSeconds(), 1e6)))));
+      scratch, std::min(*end, secondsFromNow(5 + (4 * std::min(chosen.timeoutSeconds(), 1e6)))));
   if (!found.repeats(original))
     return false;
 

@@ -1,5 +1,6 @@
 #include "golden/rounding/Widen.h"
 
+#include "compiler/Rewriting.h"
 #include "golden/Elements.h"
 #include "golden/rounding/Precision.h"
 #include "semantics/ir/Problem.h"
@@ -62,11 +63,7 @@ static AttrTypeReplacer wideningReplacer(FloatType f64) {
 }
 
 OwningOpRef<ModuleOp> widen(ModuleOp module) {
-  if (module
-          .walk([](Operation *op) {
-            return dependsOnTypes(op) ? WalkResult::interrupt() : WalkResult::advance();
-          })
-          .wasInterrupted())
+  if (findOp(module, dependsOnTypes))
     return nullptr;
   MLIRContext *context = module.getContext();
   context->loadDialect<arith::ArithDialect>();

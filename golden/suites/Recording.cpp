@@ -43,14 +43,12 @@ PathVerdict verdictOfFinding(StringRef path, const Report &report) {
   return verdict;
 }
 
-/// The sets that `check` uses: those on which the first form that can be interpreted is defined.
+/// The sets that `check` starts with, on which the first form that can be interpreted is defined.
 static llvm::Expected<std::vector<InputSet>> chooseSets(const Case &source, bool &sourceRuns) {
-  bool allGiven = source.inputs.size() == source.signature.inputs.size();
   auto setsOf = [&](const Case &form) -> llvm::Expected<std::vector<InputSet>> {
     Reference reference(form);
     std::vector<std::string> notes;
-    if (llvm::Error error =
-            reference.establish(source.options.sets.value_or(allGiven ? 2 : 3), notes))
+    if (llvm::Error error = reference.establish(notes))
       return error;
     return reference.sets().vec();
   };

@@ -40,21 +40,26 @@ llvm::Expected<std::string> findProgram(llvm::ArrayRef<llvm::StringRef> names,
   _exit(127);
 }
 
-/// Reads until the writers close the pipe. False if the deadline passes first.
-static bool collectOutput(int pipe, const Deadline &deadline, std::string &output) {
-  constexpr size_t kept = 1 << 20;
-  std::array<char, 4096> chunk{};
+bool readPipe(int pipe, const Deadline &deadline, std::string &text, size_t kept) {
+  std::array<char, 1 << 16> chunk{};
   while (!hasPassed(deadline)) {
     pollfd watched{.fd = pipe, .events = POLLIN};
-    if (poll(&watched, 1, /*timeout=*/50) <= 0)
+    if (poll(&watched, 1, /*timeout=*/20) <= 0)
       continue;
     ssize_t count = read(pipe, chunk.data(), chunk.size());
     if (count == 0 || (count < 0 && errno != EINTR))
       return true;
-    if (count > 0 && output.size() < kept)
-      output.append(chunk.data(), count);
+    if (count > 0 && text.size() < kept)
+      text.append(chunk.data(), count);
   }
   return false;
+}
+
+int waitForChild(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
 }
 
 llvm::Expected<CommandResult> runCommand(const Command &command) {
@@ -83,12 +88,10 @@ llvm::Expected<CommandResult> runCommand(const Command &command) {
   setpgid(child, child);
 
   CommandResult result;
-  bool inTime = collectOutput(ends[0], command.deadline, result.output);
+  bool inTime = readPipe(ends[0], command.deadline, result.output, /*kept=*/1 << 20);
   if (!inTime)
     kill(-child, SIGKILL);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  int status = waitForChild(child);
   if (!inTime)
     return makeProblem(ProblemKind::Limit, "'" + name + "' passed the time limit");
   result.exitCode = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);

@@ -5,6 +5,7 @@
 #include "semantics/ir/Problem.h"
 
 #include <string>
+#include <sys/types.h>
 #include <vector>
 
 namespace lockstep {
@@ -27,5 +28,12 @@ struct CommandResult {
 
 /// Past the deadline, kills the program with its children and fails as `Limit`.
 llvm::Expected<CommandResult> runCommand(const Command &command);
+
+/// Reads until the writers close the pipe. False if the deadline passes first. Once `text` holds
+/// `kept` bytes, the rest is dropped.
+bool readPipe(int pipe, const Deadline &deadline, std::string &text, size_t kept = SIZE_MAX);
+
+/// Waits for a child to end, and gives its status as `waitpid` does.
+int waitForChild(pid_t child);
 
 } // namespace lockstep
