@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compiler/Rewriting.h"
-#include "compiler/hardware/Passes.h"
 #include "semantics/ir/Board.h"
 #include "semantics/ir/dataflow/Dataflow.h"
 
@@ -42,6 +41,11 @@ mlir::LogicalResult forEach(mlir::Operation *root, const Rewrite &rewrite) {
     if (mlir::failed(rewrite(op)))
       return mlir::failure();
   return mlir::success();
+}
+
+template <typename... Ops>
+bool holds(mlir::Operation *root) {
+  return findOp(root, llvm::IsaPred<Ops...>) != nullptr;
 }
 
 /// Fails, naming the pass that must come first, if `root` holds one of these ops.

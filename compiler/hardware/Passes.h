@@ -1,12 +1,14 @@
-// The passes of the hardware pipeline. Passes.td describes each.
+// The passes of the hardware pipeline.
 #pragma once
 
-#include "mlir/Pass/Pass.h"
+#include "compiler/hardware/StreamPasses.h"
+#include "compiler/hardware/TensorPasses.h"
 
 namespace lockstep::hardware {
 
-#define GEN_PASS_DECL
-#define GEN_PASS_REGISTRATION
-#include "compiler/hardware/Passes.h.inc"
+inline void registerHardwarePasses() {
+  registerTensorPasses();
+  registerStreamPasses();
+}
 
 } // namespace lockstep::hardware

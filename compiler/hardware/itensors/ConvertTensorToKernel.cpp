@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/itensors/Tasks.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -9,7 +10,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_CONVERTTENSORTOKERNEL
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 /// A gathered tensor arrives in runs of up to this many elements.
 static constexpr int64_t gatherRun = 8;

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -6,7 +7,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_ENSUREITENSORSINGLEUSE
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 static void fork(Value itensor) {
   if (!isa<ITensorType>(itensor.getType()) || !itensor.hasNUsesOrMore(2) ||

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/itensors/Tasks.h"
 #include "compiler/hardware/linalg/Generics.h"
@@ -10,7 +11,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_FUSEKERNELS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 static ITensorType typeOf(Value itensor) { return cast<ITensorType>(itensor.getType()); }
 

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/ConverterPlan.h"
 #include "compiler/hardware/itensors/Tasks.h"
 #include "compiler/hardware/linalg/Generics.h"
@@ -11,7 +12,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_MATERIALIZEKERNEL
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 /// A kernel's argument, numbered as the function's argument that it stands for.
 static std::string inputName(BlockArgument argument) {

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Tasks.h"
 
 using namespace mlir;
@@ -7,7 +8,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_PACKCONSTANTS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 static LogicalResult pack(tensor::ExtractSliceOp slice) {
   DenseElementsAttr constant = denseConstant(slice.getSource());

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -8,7 +9,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_VECTORIZEITENSOR
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 /// The values that hold the same tensor as `value`, or tokens of it, one step away.
 static SmallVector<Value> linkedValues(Value value) {

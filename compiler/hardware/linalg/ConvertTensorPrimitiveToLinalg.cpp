@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/linalg/Generics.h"
 
 using namespace mlir;
@@ -6,7 +7,7 @@ using namespace mlir;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_CONVERTTENSORPRIMITIVETOLINALG
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 static bool isStatic(ArrayRef<int64_t> values) { return !ShapedType::isDynamicShape(values); }
 

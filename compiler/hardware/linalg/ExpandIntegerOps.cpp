@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -7,7 +8,7 @@ using namespace mlir;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_EXPANDINTEGEROPS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 using Values = SmallVector<Value, 2>;
 using Predicate = arith::CmpIPredicate;

@@ -1,5 +1,6 @@
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/linalg/Generics.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -10,7 +11,7 @@ using namespace mlir;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_LEGALIZEGENERICS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 static void inlineResource(arith::ConstantOp constant) {
   auto resource = dyn_cast<DenseResourceElementsAttr>(constant.getValue());

@@ -1,11 +1,12 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 
 using namespace mlir;
 
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_NAMELAYERS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 namespace {
 

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/StreamPasses.h"
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -8,7 +9,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_CHECKFIT
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/StreamPasses.h.inc"
 
 static int64_t storedBits(Operation *op) {
   return TypeSwitch<Operation *, int64_t>(op)

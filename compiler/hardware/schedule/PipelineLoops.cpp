@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/StreamPasses.h"
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -10,7 +11,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_PIPELINELOOPS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/StreamPasses.h.inc"
 
 namespace {
 

@@ -1,5 +1,6 @@
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/StreamPasses.h"
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -9,7 +10,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_SCHEDULETASKS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/StreamPasses.h.inc"
 
 namespace {
 

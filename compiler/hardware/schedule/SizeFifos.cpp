@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/StreamPasses.h"
 #include "semantics/ir/dataflow/Clock.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -8,7 +9,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_SIZEFIFOS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/StreamPasses.h.inc"
 
 /// The least depth that passes a token in every cycle.
 static constexpr int64_t leastDepth = 2;

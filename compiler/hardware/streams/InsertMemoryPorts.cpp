@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
 #include "compiler/hardware/itensors/Runs.h"
 
@@ -8,7 +9,7 @@ using namespace lockstep::dataflow;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_INSERTMEMORYPORTS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/StreamPasses.h.inc"
 
 /// Leaves a task nothing but its loops and what `kept` needs.
 static void keepOnly(TaskOp task, Operation *kept) {

@@ -1,5 +1,6 @@
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/tiles/Nest.h"
 #include "semantics/ir/Tensor.h"
@@ -9,7 +10,7 @@ using namespace mlir;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_PLANTILES
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 /// Enough to be quick, and few enough to simulate in seconds.
 static constexpr int64_t defaultDsp = 256;

@@ -1,4 +1,5 @@
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/tiles/Nest.h"
 
 using namespace mlir;
@@ -6,7 +7,7 @@ using namespace mlir;
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_TILEGENERICS
-#include "compiler/hardware/Passes.h.inc"
+#include "compiler/hardware/TensorPasses.h.inc"
 
 namespace {
 

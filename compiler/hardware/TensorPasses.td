@@ -1,17 +1,5 @@
-include "mlir/Pass/PassBase.td"
-
-class HardwarePass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
-  let dependentDialects = [
-    "::lockstep::dataflow::DataflowDialect", "::mlir::affine::AffineDialect",
-    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
-    "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
-    "::mlir::tensor::TensorDialect", "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
-}
-
-defvar BoardOption = Option<"board", "board", "std::string", "\"u55c\"",
-                            "A built-in board's name, or a board file">;
-defvar DspOption = Option<"dsp", "dsp", "int64_t", "-1",
-                          "The most DSP blocks to use; negative for the default">;
+// The passes from linalg down to streams and memrefs.
+include "compiler/hardware/HardwarePass.td"
 
 // Linalg
 
@@ -127,39 +115,4 @@ def ComprehensiveBufferize : HardwarePass<"streamtensor-comprehensive-bufferize"
     A stream of blocks becomes a ping-pong buffer, a constant a read-only global, and a kernel's
     operands and results its external memory. Tasks lose their results. The function keeps its type.
   }];
-}
-
-def InsertMemoryPorts : HardwarePass<"lockstep-insert-memory-ports"> {
-  let summary = "Split each DMA into a task that requests and one that takes responses";
-  let options = [BoardOption];
-}
-
-// Schedule
-
-def PipelineLoops : HardwarePass<"lockstep-pipeline-loops"> {
-  let summary = "Turn each task's loops into one perfect nest";
-  let description = [{
-    Channel ops outside the innermost loop get a guard on the loop counters, and what they read is
-    carried from iteration to iteration.
-  }];
-}
-
-def ScheduleTasks : HardwarePass<"lockstep-schedule-tasks"> {
-  let summary = "Give each op a cycle, at the least interval that recurrences allow";
-  let options = [BoardOption];
-}
-
-def SizeFifos : HardwarePass<"lockstep-size-fifos"> {
-  let summary = "Give each FIFO a depth, by running the kernel's clock";
-  let description = [{
-    Expects a schedule. The depths are free of deadlock. Unless the kernel is too long to run many
-    times, they also cost at most 1% of the cycles that unbounded FIFOs would take. A FIFO that has
-    a depth keeps it, unless `depth` is given.
-  }];
-  let options = [Option<"depth", "depth", "int64_t", "0", "Force every FIFO's depth">];
-}
-
-def CheckFit : HardwarePass<"lockstep-check-fit"> {
-  let summary = "Refuse a scheduled design that needs more DSPs or on-chip memory than there is";
-  let options = [BoardOption, DspOption];
 }
