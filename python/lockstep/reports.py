@@ -1,0 +1,5 @@
+"""What a command found."""
+
+
+class Report:
+    """The JSON report of `run`, `check` or `estimate`."""
