@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch._decomp import get_decompositions
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 aten = torch.ops.aten
@@ -17,11 +18,13 @@ _R = TypeVar("_R", bound=Rule)
 REPLACEMENTS: dict[object, Rule] = {}
 # For the ops that reach the dispatcher. A rule declines by returning NotImplemented.
 _RULES: dict[object, Rule] = {}
+# PyTorch's own decomposition serves for these.
+_FROM_PYTORCH = [aten.native_batch_norm]
 
 
 @functools.cache
 def decompositions() -> dict[Any, Rule]:
-    return {**get_decomposition_table(), **_RULES}
+    return {**get_decomposition_table(), **get_decompositions(_FROM_PYTORCH), **_RULES}
 
 
 def _rule(*ops: object, table: dict[object, Rule] = _RULES) -> Callable[[_R], _R]:
