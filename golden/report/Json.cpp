@@ -116,7 +116,8 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
 }
 
 json::Value toJson(const Report &report) {
-  json::Object fields{{"format", reportFormat}};
+  json::Object fields = report.ownFields;
+  fields["format"] = reportFormat;
   if (report.verdict) {
     fields["verdict"] = nameOf(*report.verdict);
     setText(fields, "program", report.program);

@@ -107,6 +107,7 @@ struct Report {
   std::optional<dataflow::Estimate> estimate;
   std::optional<std::vector<Overflow>> overflows; ///< Of the source, if asked for.
   std::vector<std::string> outputs;               ///< A line on each output of a run.
+  llvm::json::Object ownFields;                   ///< What only this command adds to the JSON.
 
   /// Raises the verdict and the exit code to what `status` calls for.
   void conclude(Status status, llvm::StringRef why);
@@ -117,6 +118,9 @@ struct Report {
 };
 
 llvm::json::Value toJson(const Report &report);
+
+/// Aligns every column but the last, which may be long.
+void printTable(llvm::ArrayRef<std::vector<std::string>> rows, llvm::raw_ostream &os);
 
 /// Everything but `errors`, for a person.
 void printReport(const Report &report, llvm::raw_ostream &os);

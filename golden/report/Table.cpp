@@ -4,8 +4,7 @@ namespace lockstep {
 
 using Row = std::vector<std::string>;
 
-/// Aligns every column but the last, which may be long.
-static void printTable(llvm::ArrayRef<Row> rows, llvm::raw_ostream &os) {
+void printTable(llvm::ArrayRef<Row> rows, llvm::raw_ostream &os) {
   std::vector<size_t> widths(rows.front().size());
   for (const Row &row : rows)
     for (auto [width, cell] : llvm::zip(widths, row))

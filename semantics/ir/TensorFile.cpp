@@ -126,6 +126,15 @@ llvm::Expected<ArchiveIndex> indexArchive(StringRef source) {
   return index;
 }
 
+std::optional<TensorHeader> peekTensor(StringRef source) {
+  if (!llvm::sys::fs::is_regular_file(fileOfSource(source)))
+    return std::nullopt;
+  std::optional<Source> opened = llvm::expectedToOptional(openSingle(source));
+  if (!opened || opened->arrays.empty())
+    return std::nullopt;
+  return TensorHeader{opened->arrays[0].shape, opened->arrays[0].type.semantics != nullptr};
+}
+
 static llvm::Expected<StoredArray> describeRaw(StringRef file, RankedTensorType needed,
                                                StringRef path) {
   StoredArray array{.type = StoredType::of(needed.getElementType()),

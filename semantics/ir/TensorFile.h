@@ -12,6 +12,14 @@ namespace lockstep {
 llvm::Expected<Tensor> readTensor(llvm::StringRef source, mlir::RankedTensorType needed,
                                   bool cast = false);
 
+struct TensorHeader {
+  llvm::SmallVector<int64_t> shape;
+  bool holdsFloats = false;
+};
+
+/// Nothing for a raw file or a pipe, and for a source that `readTensor` would refuse to open.
+std::optional<TensorHeader> peekTensor(llvm::StringRef source);
+
 /// Writes .npy. Integers of odd widths are extended; types that NumPy lacks become raw records.
 llvm::Error writeTensor(llvm::StringRef path, const Tensor &tensor);
 
