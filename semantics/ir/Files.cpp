@@ -130,6 +130,10 @@ std::vector<std::string> listFolder(llvm::StringRef folder) {
 }
 
 llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
+  return writeFile(path, [&](llvm::raw_ostream &os) { os << contents; });
+}
+
+llvm::Error writeFile(llvm::StringRef path, llvm::function_ref<void(llvm::raw_ostream &)> write) {
   auto refuse = [&](const std::string &cause) {
     return makeProblem(ProblemKind::BadInput, "cannot write this file: " + cause, path);
   };
@@ -147,7 +151,7 @@ llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {
   if (std::error_code code = fs::openFileForWrite(partial, descriptor))
     return refuse(code.message());
   llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
-  os << contents;
+  write(os);
   os.close();
   std::error_code code = os.error();
   os.clear_error();

@@ -33,6 +33,7 @@ std::vector<std::string> listFolder(llvm::StringRef folder);
 
 /// Creates missing folders. A reader sees the old file or the whole new one.
 llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents);
+llvm::Error writeFile(llvm::StringRef path, llvm::function_ref<void(llvm::raw_ostream &)> write);
 
 /// A fresh folder that is removed with its contents when this object goes.
 class ScratchFolder {

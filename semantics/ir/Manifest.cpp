@@ -15,16 +15,24 @@ static constexpr llvm::StringLiteral fileName = "manifest.json";
 
 // NOLINTBEGIN(misc-use-internal-linkage): LLVM's JSON library finds these by argument lookup.
 json::Value toJSON(const ManifestBuffer &buffer) {
-  return json::Object{{"name", buffer.name},     {"shape", buffer.shape},
-                      {"dtype", buffer.dtype},   {"bytes", buffer.bytes},
-                      {"layout", buffer.layout}, {"alignment", buffer.alignment}};
+  json::Object fields{
+      {"name", json::isUTF8(buffer.name) ? buffer.name : json::fixUTF8(buffer.name)},
+      {"shape", buffer.shape},
+      {"dtype", buffer.dtype},
+      {"bytes", buffer.bytes},
+      {"layout", buffer.layout},
+      {"alignment", buffer.alignment}};
+  if (buffer.offset)
+    fields["offset"] = *buffer.offset;
+  return fields;
 }
 
 bool fromJSON(const json::Value &value, ManifestBuffer &buffer, json::Path path) {
   json::ObjectMapper fields(value, path);
   return fields && fields.map("name", buffer.name) && fields.map("shape", buffer.shape) &&
          fields.map("dtype", buffer.dtype) && fields.map("bytes", buffer.bytes) &&
-         fields.map("layout", buffer.layout) && fields.map("alignment", buffer.alignment);
+         fields.map("layout", buffer.layout) && fields.map("alignment", buffer.alignment) &&
+         fields.mapOptional("offset", buffer.offset);
 }
 // NOLINTEND(misc-use-internal-linkage)
 

@@ -17,6 +17,7 @@ struct ManifestBuffer {
   int64_t bytes = 0;
   std::string layout = "row-major";
   int64_t alignment = 1;
+  std::optional<int64_t> offset; ///< Of a weight: its first byte in the file of weights.
 
   static ManifestBuffer of(const llvm::Twine &name, mlir::ShapedType type, int64_t alignment);
   llvm::Expected<mlir::RankedTensorType> type(mlir::MLIRContext *context) const;

@@ -1,5 +1,7 @@
 #include "semantics/ir/Problem.h"
 
+#include "semantics/ir/Layers.h"
+
 #include "mlir/IR/Operation.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -11,6 +13,8 @@ void Problem::log(llvm::raw_ostream &os) const {
   if (!location.empty())
     os << location << ": ";
   os << message;
+  if (!layer.empty())
+    os << " (in layer '" << layer << "')";
 }
 
 static std::unique_ptr<Problem> newProblem(ProblemKind kind, const llvm::Twine &message,
@@ -29,6 +33,7 @@ llvm::Error makeProblem(ProblemKind kind, const llvm::Twine &message, llvm::Stri
 llvm::Error makeProblem(ProblemKind kind, const llvm::Twine &message, mlir::Operation *op) {
   auto problem = newProblem(kind, message, describeLocation(op->getLoc()));
   problem->op = op->getName().getStringRef().str();
+  problem->layer = layerOf(op->getLoc());
   return {std::move(problem)};
 }
 
@@ -53,12 +58,15 @@ DiagnosticCapture::DiagnosticCapture(mlir::MLIRContext *context)
         if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error && message.empty()) {
           message = diagnostic.str();
           location = describeLocation(diagnostic.getLocation());
+          layer = layerOf(diagnostic.getLocation());
         }
         return mlir::success();
       }) {}
 
 llvm::Error DiagnosticCapture::take(ProblemKind kind, const llvm::Twine &fallback) const {
-  return makeProblem(kind, message.empty() ? fallback.str() : message, location);
+  auto problem = newProblem(kind, message.empty() ? fallback.str() : message, location);
+  problem->layer = layer;
+  return {std::move(problem)};
 }
 
 } // namespace lockstep

@@ -32,8 +32,9 @@ public:
   std::string message;  ///< The cause and, where there is one, the remedy.
   std::string location; ///< `file:line:column`, a file name, or empty.
   std::string op;       ///< The name of the op at `location`, or empty.
+  std::string layer;    ///< The model's layer that the op is in, or empty.
 
-  /// Writes `location: message`.
+  /// Writes `location: message`, and the layer.
   void log(llvm::raw_ostream &os) const override;
   std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
 };
@@ -60,6 +61,7 @@ private:
   mlir::ScopedDiagnosticHandler handler;
   std::string message;
   std::string location;
+  std::string layer;
 };
 
 } // namespace lockstep

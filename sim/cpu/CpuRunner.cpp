@@ -11,6 +11,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 namespace lockstep::cpu {
 
@@ -48,6 +49,7 @@ public:
         context(context) {}
 
   std::string driverPath() const { return joinPath(scratch.path(), "driver"); }
+  void useWeights(StringRef path) { weightsPath = std::filesystem::absolute(path.str()); }
 
   llvm::Expected<RunResult> run(llvm::ArrayRef<Tensor> inputs, int repeat,
                                 const Deadline &deadline) override {
@@ -63,6 +65,8 @@ public:
     }
     for (size_t position = 0; position < manifest.outputs.size(); ++position)
       command.arguments.push_back(filePath("output_", position));
+    if (!weightsPath.empty())
+      command.arguments.push_back(weightsPath);
 
     auto finished = runCommand(command);
     if (!finished)
@@ -107,6 +111,7 @@ private:
 
   ScratchFolder scratch;
   std::string emulator;
+  std::string weightsPath;
   Manifest manifest;
   mlir::MLIRContext *context;
 };
@@ -144,8 +149,11 @@ public:
     // qemu then needs none of the other architecture's libraries.
     if (!tools->emulator.empty())
       link.arguments.emplace_back("-static");
+    std::string weights = manifest->details.getString("weights_file").value_or("").str();
     auto executable = std::make_unique<CpuExecutable>(std::move(*scratch), tools->emulator,
                                                       std::move(*manifest), context);
+    if (!weights.empty())
+      executable->useWeights(joinPath(folder, weights));
     llvm::append_values(link.arguments, "-o", executable->driverPath());
     auto linked = runCommand(link);
     if (!linked)

@@ -11,6 +11,7 @@ llvm::SmallVector<const ManifestBuffer *> CInterface::arguments() const {
   for (llvm::ArrayRef<ManifestBuffer> group :
        {llvm::ArrayRef(manifest.inputs),
         llvm::ArrayRef(manifest.outputs).drop_back(updatedInputs.size()),
+        weights ? llvm::ArrayRef(*weights) : llvm::ArrayRef<ManifestBuffer>(),
         llvm::ArrayRef(manifest.workspace)})
     llvm::append_range(buffers, llvm::make_pointer_range(group));
   return buffers;
@@ -45,7 +46,7 @@ extern "C" {{
 /* Scratch memory for one call at a time. Its contents do not matter. */
 #define {2}_WORKSPACE_BYTES {3}
 #define {2}_WORKSPACE_ALIGNMENT {4}
-
+{6}
 /* Buffers are row-major, aligned as malloc aligns them, and must not overlap. */
 void {1}(
 {5}    void *workspace);
@@ -57,10 +58,17 @@ void {1}(
 #endif
 )";
 
+static constexpr const char *weightsText = R"(
+/* The contents of {0}, read or mapped. They are never written. */
+#define {1}_WEIGHTS_BYTES {2}
+#define {1}_WEIGHTS_ALIGNMENT {3}
+)";
+
 std::string printHeader(const CInterface &interface) {
   std::string parameters;
   auto buffers = interface.arguments();
   const ManifestBuffer *workspace = buffers.pop_back_val();
+  const ManifestBuffer *weights = interface.weights ? buffers.pop_back_val() : nullptr;
   for (auto [position, buffer] : llvm::enumerate(buffers)) {
     bool readOnly = position < interface.manifest.inputs.size() &&
                     !llvm::is_contained(interface.updatedInputs, position);
@@ -70,21 +78,29 @@ std::string printHeader(const CInterface &interface) {
     parameters += llvm::formatv("    {0}{1} *{2}, /* {3}{4} */\n", readOnly ? "const " : "",
                                 cType(buffer->dtype), buffer->name, shape, buffer->dtype);
   }
-  return llvm::formatv(headerText, objectFile, interface.symbol,
-                       llvm::StringRef(interface.symbol).upper(), workspace->bytes,
-                       workspace->alignment, parameters);
+  std::string prefix = llvm::StringRef(interface.symbol).upper();
+  std::string aboutWeights;
+  if (weights) {
+    parameters += "    const void *weights,\n";
+    aboutWeights =
+        llvm::formatv(weightsText, weightsFile, prefix, weights->bytes, weights->alignment);
+  }
+  return llvm::formatv(headerText, objectFile, interface.symbol, prefix, workspace->bytes,
+                       workspace->alignment, parameters, aboutWeights);
 }
 
 static constexpr const char *driverStart =
     R"(/* Written by Lockstep. Build with: cc driver.c program.o -lm -o driver
-   Usage: driver REPEATS INPUT... OUTPUT...
-   The files hold raw bytes, in the manifest's order. Prints the best time in seconds. */
+   Usage: driver REPEATS INPUT... OUTPUT... [WEIGHTS]
+   The files hold raw bytes, in the manifest's order. WEIGHTS is weights.bin, if there is one.
+   Prints the best time in seconds. */
 #define _POSIX_C_SOURCE 200809L
 #include "program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 static void fail(const char *cause, const char *subject) {
@@ -107,6 +123,17 @@ static inline void load(const char *path, void *buffer, size_t bytes) {
   fclose(file);
 }
 
+static inline const void *map(const char *path, size_t bytes) {
+  FILE *file = fopen(path, "rb");
+  void *contents = MAP_FAILED;
+  if (file && fseeko(file, 0, SEEK_END) == 0 && ftello(file) == (off_t)bytes)
+    contents = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+  if (contents == MAP_FAILED)
+    fail("cannot map exactly the weights' bytes from", path);
+  fclose(file);
+  return contents;
+}
+
 static inline void save(const char *path, const void *buffer, size_t bytes) {
   FILE *file = fopen(path, "wb");
   if (!file || fwrite(buffer, 1, bytes, file) != bytes || fclose(file) != 0)
@@ -123,7 +150,7 @@ static double now(void) {
 static constexpr const char *driverMain = R"(
 int main(int argc, char **argv) {{
   if (argc != {0} || atoi(argv[1]) < 1)
-    fail("usage:", "driver REPEATS INPUT... OUTPUT...");
+    fail("usage:", "driver REPEATS INPUT... OUTPUT...{6}");
   /* A failed assertion prints its message and aborts without flushing. */
   setvbuf(stdout, NULL, _IONBF, 0);
 {1}
@@ -148,7 +175,8 @@ std::string printDriver(const CInterface &interface) {
   std::string saves;
   llvm::SmallVector<llvm::StringRef> names;
   for (const ManifestBuffer *buffer : interface.arguments()) {
-    setUp += llvm::formatv("  void *{0} = allocate({1});\n", buffer->name, buffer->bytes);
+    if (!interface.weights || buffer != &*interface.weights)
+      setUp += llvm::formatv("  void *{0} = allocate({1});\n", buffer->name, buffer->bytes);
     names.push_back(buffer->name);
   }
 
@@ -167,9 +195,13 @@ std::string printDriver(const CInterface &interface) {
   llvm::for_each(llvm::ArrayRef(manifest.outputs).drop_back(interface.updatedInputs.size()), save);
   for (unsigned position : interface.updatedInputs)
     save(manifest.inputs[position]);
+  if (interface.weights)
+    setUp += llvm::formatv("  const void *weights = map(argv[{0}], {1});\n", file++,
+                           interface.weights->bytes);
 
   return driverStart + llvm::formatv(driverMain, file, setUp, beforeEachRun, interface.symbol,
-                                     llvm::join(names, ", "), saves)
+                                     llvm::join(names, ", "), saves,
+                                     interface.weights ? " WEIGHTS" : "")
                            .str();
 }
 

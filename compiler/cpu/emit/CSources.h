@@ -8,13 +8,16 @@ namespace lockstep::cpu {
 inline constexpr llvm::StringLiteral objectFile = "program.o";
 inline constexpr llvm::StringLiteral headerFile = "program.h";
 inline constexpr llvm::StringLiteral driverFile = "driver.c";
+inline constexpr llvm::StringLiteral weightsFile = "weights.bin";
 
 struct CInterface {
   const Manifest &manifest;
   std::string symbol;
   llvm::ArrayRef<unsigned> updatedInputs; ///< As in `Signature`.
+  std::optional<ManifestBuffer> weights;  ///< All of them, as their file holds them.
 
-  /// The function's arguments: the inputs, the outputs that are not inputs, then the workspace.
+  /// The function's arguments: the inputs, the outputs that are not inputs, any weights, then the
+  /// workspace.
   llvm::SmallVector<const ManifestBuffer *> arguments() const;
 };
 

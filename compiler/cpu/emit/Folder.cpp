@@ -4,6 +4,7 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/CSources.h"
 #include "compiler/cpu/emit/Object.h"
+#include "compiler/cpu/emit/WeightsFile.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Manifest.h"
 
@@ -55,15 +56,19 @@ static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
   return llvm::Error::success();
 }
 
-/// Gives the entry a last argument that stands for the workspace global, so that calls can run side
-/// by side. Returns the bytes that it must point to.
-static int64_t passWorkspaceAsArgument(ModuleOp module, LLVM::LLVMFuncOp entry) {
+static Value addPointerArgument(LLVM::LLVMFuncOp entry) {
   Value argument =
       entry.front().addArgument(LLVM::LLVMPointerType::get(entry.getContext()), entry.getLoc());
   entry.setFunctionType(LLVM::LLVMFunctionType::get(
       entry.getFunctionType().getReturnType(), llvm::to_vector(entry.front().getArgumentTypes())));
   entry.removeArgAttrsAttr();
+  return argument;
+}
 
+/// Gives the entry a last argument that stands for the workspace global, so that calls can run side
+/// by side. Returns the bytes that it must point to.
+static int64_t passWorkspaceAsArgument(ModuleOp module, LLVM::LLVMFuncOp entry) {
+  Value argument = addPointerArgument(entry);
   auto global = module.lookupSymbol<LLVM::GlobalOp>(workspaceSymbol);
   if (!global)
     return 0;
@@ -89,12 +94,21 @@ llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
     return error;
 
   Manifest manifest = Manifest::of(target, entry->getName(), *signature, bufferAlignment);
-  int64_t workspaceBytes = passWorkspaceAsArgument(*copy, cast<LLVM::LLVMFuncOp>(*entry));
+  auto function = cast<LLVM::LLVMFuncOp>(*entry);
+  std::optional<ManifestBuffer> weights;
+  if (WeightsFile file(function); !file.entries().empty()) {
+    file.readFrom(addPointerArgument(function));
+    manifest.weights = file.entries();
+    weights = file.whole();
+    if (llvm::Error error = file.write(joinPath(folder, weightsFile)))
+      return error;
+  }
+  int64_t workspaceBytes = passWorkspaceAsArgument(*copy, function);
   manifest.workspace.push_back(ManifestBuffer::of(
       "workspace",
       RankedTensorType::get({workspaceBytes}, IntegerType::get(module.getContext(), 8)),
       workspaceAlignment));
-  CInterface interface{manifest, symbolFor(entry->getName()), signature->updatedInputs};
+  CInterface interface{manifest, symbolFor(entry->getName()), signature->updatedInputs, weights};
 
   auto object = compileObject(*copy, entry->getName(), interface.symbol, machine);
   if (!object)
@@ -120,6 +134,8 @@ llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
                          {"triple", machine.codeGenerator->getTargetTriple().str()},
                          {"cpu", machine.codeGenerator->getTargetCPU().str()},
                          {"vector_bits", machine.unit.bits}};
+  if (weights)
+    manifest.details["weights_file"] = weightsFile;
   return manifest.write(folder);
 }
 

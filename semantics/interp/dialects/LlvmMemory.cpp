@@ -41,6 +41,8 @@ static void decodeAddressOf(Decoder &d, AddressOfOp op) {
   if (!global || !layoutOf(global.getType()))
     return d.unsupported("'" + op.getGlobalName() + "' is not a global of a type with a size");
   BufferRef &buffer = d.machine.globals[global].buffer;
+  if (!buffer && global.getConstant())
+    buffer = d.machine.borrow(global.getValueOrNull(), bytesOf(global.getType()));
   if (!buffer) {
     Attribute value = global.getValueOrNull();
     Block *block = global.getInitializerBlock();

@@ -115,8 +115,12 @@ static void decodeGetGlobal(Decoder &d, GetGlobalOp op) {
   if (!global || global.isExternal())
     return d.unsupported("'" + op.getName() + "' is defined outside the program");
   View &view = d.machine.globals[global];
-  if (!view.buffer) {
-    MemRefType type = global.getType();
+  MemRefType type = global.getType();
+  if (!view.buffer && global.getConstant() && !global.isUninitialized() &&
+      type.getLayout().isIdentity()) {
+    view = constantView(d, global.getInitialValueAttr(), type);
+    view.buffer->isConstant = true;
+  } else if (!view.buffer) {
     view = allocateMemRef(d.machine, type, type.getShape(), d.machine.markFor(global));
     View value =
         global.isUninitialized() ? View() : constantView(d, global.getInitialValueAttr(), type);

@@ -39,10 +39,19 @@ Regs sizesOf(Decoder &d, Type type, ValueRange dynamicSizes) {
 }
 
 View constantView(Decoder &d, Attribute value, ShapedType type) {
-  View view = d.machine.allocate(type.getShape(), elementBytesOf(type), 0);
+  View view{.elementBytes = elementBytesOf(type)};
+  view.reshape(type.getShape());
+  view.buffer =
+      d.machine.borrow(value, elementCount({elementCount(view.sizes), view.elementBytes}));
+  if (view.buffer)
+    return view;
+  view = d.machine.allocate(type.getShape(), elementBytesOf(type), 0);
   if (!d.machine.failed() &&
       !writeConstant(value, {view.buffer->lanes().data, size_t(view.buffer->size())}))
-    d.unsupported("its value is not dense elements whose data is present");
+    d.unsupported(isa<DenseResourceElementsAttr>(value)
+                      ? "its data is not present; it belongs in the text, or in a "
+                        "weights.safetensors beside it"
+                      : "its value is not dense elements");
   return view;
 }
 

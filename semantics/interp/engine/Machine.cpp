@@ -1,6 +1,7 @@
 #include "semantics/interp/engine/Machine.h"
 
 #include "semantics/interp/engine/Decoder.h"
+#include "semantics/ir/Weights.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -91,6 +92,21 @@ View Machine::allocate(ArrayRef<int64_t> sizes, int64_t elementBytes, Mark mark)
   if (failed()) // Leaves callers nothing to touch.
     view.sizes.assign(sizes.size(), 0);
   return view;
+}
+
+BufferRef Machine::borrow(Attribute value, int64_t bytes) {
+  ArrayRef<char> data;
+  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(value))
+    data = dataOf(resource);
+  else if (auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value))
+    data = dense.getRawData();
+  if (data.empty() || std::ssize(data) != bytes)
+    return nullptr;
+  Type element = cast<ElementsAttr>(value).getElementType();
+  if (!element.isIntOrIndexOrFloat() || elementBits(element) != 8 * elementBytes(element) ||
+      !llvm::isAddrAligned(llvm::Align(elementBytes(element)), data.data()))
+    return nullptr;
+  return llvm::makeIntrusiveRefCnt<Buffer>(data, liveBytes);
 }
 
 void Machine::free(Buffer &buffer) {
@@ -286,7 +302,7 @@ View Frame::copyOf(const View &view) {
 }
 
 bool Frame::makeWritable(View &tensor) {
-  if (tensor.buffer->UseCount() > 1)
+  if (tensor.buffer->UseCount() > 1 || tensor.buffer->isConstant)
     tensor = copyOf(tensor);
   return !machine.failed();
 }

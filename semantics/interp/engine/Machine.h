@@ -89,6 +89,9 @@ public:
   /// Fails as `Limit`, and gives an empty buffer, if there is no room.
   BufferRef allocate(int64_t bytes, Mark mark);
   View allocate(llvm::ArrayRef<int64_t> sizes, int64_t elementBytes, Mark mark);
+  /// A constant buffer on the data of `value` itself. Null unless that is `bytes` long and laid out
+  /// as a buffer is.
+  BufferRef borrow(mlir::Attribute value, int64_t bytes);
   void free(Buffer &buffer);
 
   /// A pointer is an allocation's number above `offsetBits` bits of byte offset.

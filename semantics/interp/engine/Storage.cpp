@@ -169,10 +169,14 @@ Buffer::Buffer(int64_t bytes, Mark mark, int64_t &account) : byteCount(bytes), a
   }
 }
 
+Buffer::Buffer(ArrayRef<char> constant, int64_t &account)
+    : isConstant(true), storage{reinterpret_cast<uint8_t *>(const_cast<char *>(constant.data()))},
+      byteCount(std::ssize(constant)), account(account) {}
+
 void Buffer::release(const char *why) {
+  account -= allocation ? byteCount : 0;
   std::free(std::exchange(allocation, nullptr));
   std::free(storage.marks);
-  account -= byteCount;
   storage = {};
   history = {};
   byteCount = witness = 0;

@@ -75,6 +75,8 @@ class Buffer : public llvm::RefCountedBase<Buffer> {
 public:
   /// Zeros, each with `mark`. `account` counts the bytes for as long as they are held.
   Buffer(int64_t bytes, Mark mark, int64_t &account);
+  /// A constant in memory that outlives it, and is not counted.
+  Buffer(llvm::ArrayRef<char> constant, int64_t &account);
   Buffer(const Buffer &) = delete;
   Buffer &operator=(const Buffer &) = delete;
   ~Buffer() { release(nullptr); }

@@ -84,16 +84,34 @@ llvm::Expected<std::vector<StoredArray>> parseSafetensors(StringRef file, String
   return arrays;
 }
 
-std::string safetensorsHeader(const StoredArray &array) {
-  std::string dtype = array.type.name;
-  for (const auto &[name, type] : knownTypes())
-    if (type.name == array.type.name)
-      dtype = name;
-  json::Value fields =
-      json::Object{{array.name, json::Object{{"dtype", dtype},
-                                             {"shape", json::Array(array.shape)},
-                                             {"data_offsets", {0, array.valueBytes}}}}};
-  std::string header = llvm::formatv("{0}", fields);
+static const std::pair<const StringRef, StoredType> *findType(const StoredType &wanted) {
+  auto found = llvm::find_if(knownTypes(), [&](const auto &entry) {
+    const StoredType &type = entry.second;
+    return wanted.semantics ? type.semantics == wanted.semantics : type.name == wanted.name;
+  });
+  return found == knownTypes().end() ? nullptr : &*found;
+}
+
+StoredType safetensorsTypeOf(mlir::Type element) {
+  StoredType type = StoredType::of(element);
+  if (auto real = llvm::dyn_cast<mlir::FloatType>(element))
+    type.semantics = &real.getFloatSemantics();
+  return findType(type) ? findType(type)->second : StoredType::numpy('u', type.width);
+}
+
+std::string safetensorsHeader(llvm::ArrayRef<StoredArray> arrays) {
+  json::Object fields;
+  uint64_t at = 0;
+  for (const StoredArray &array : arrays) {
+    fields[array.name] = json::Object{
+        {"dtype", findType(array.type) ? findType(array.type)->first.str() : array.type.name},
+        {"shape", json::Array(array.shape)},
+        {"data_offsets", {at, at + array.valueBytes}}};
+    at += array.valueBytes;
+  }
+  std::string header = llvm::formatv("{0}", json::Value(std::move(fields)));
+  // The values then start on a cache line.
+  header.resize(llvm::alignTo(lengthBytes + header.size(), 64) - lengthBytes, ' ');
   std::string length(lengthBytes, '\0');
   llvm::support::endian::write64le(length.data(), header.size());
   return length + header;

@@ -50,8 +50,10 @@ llvm::Expected<std::vector<StoredArray>> parseNpz(llvm::StringRef file, llvm::St
 /// Sorted by name: the format keeps no order.
 llvm::Expected<std::vector<StoredArray>> parseSafetensors(llvm::StringRef file,
                                                           llvm::StringRef path);
-/// For a file that holds `array` alone.
-std::string safetensorsHeader(const StoredArray &array);
+/// For a file that holds these arrays, in this order.
+std::string safetensorsHeader(llvm::ArrayRef<StoredArray> arrays);
+/// A type that the format lacks is stored as its bits, in an unsigned integer.
+StoredType safetensorsTypeOf(mlir::Type element);
 
 /// Whether values of this type can become elements at all.
 bool isConvertible(const StoredType &type, mlir::Type element);
