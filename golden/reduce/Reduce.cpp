@@ -265,6 +265,7 @@ llvm::Expected<Report> Reducer::run() {
   bool confirmed = original.kind == Finding::death || Finding::of(report).repeats(original);
   report.exitCode = confirmed ? ExitCode::Done : ExitCode::Finding;
   llvm::append_range(report.notes, std::exchange(report.errors, {}));
+  report.problems.clear();
   if (report.blame)
     report.blame->reproducer = folder;
   report.notes.push_back(llvm::formatv(

@@ -74,7 +74,6 @@ static json::Object blameFields(const Blame &blame) {
   setText(fields, "path", blame.path == pipelinePath ? "" : blame.path);
   setText(fields, "pass", blame.pass);
   setText(fields, "op", blame.outcome.op);
-  setText(fields, "layer", blame.outcome.layer);
   setText(fields, "location", blame.outcome.location);
   setText(fields, "reason", blame.outcome.reason);
   setText(fields, "inputs", blame.inputs);
@@ -116,6 +115,17 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
                       {"fifos", std::move(fifos)}};
 }
 
+json::Value toJson(const Problem &problem) {
+  static constexpr std::array kinds = {"bad-input",  "unsupported", "unavailable", "limit",
+                                       "undefined",  "assertion",   "deadlock",    "race",
+                                       "invalid-ir", "crash",       "internal"};
+  json::Object fields{{"kind", kinds.at(static_cast<size_t>(problem.kind))},
+                      {"message", text(problem.message)}};
+  setText(fields, "location", problem.location);
+  setText(fields, "op", problem.op);
+  return fields;
+}
+
 json::Value toJson(const Report &report) {
   json::Object fields = report.ownFields;
   fields["format"] = reportFormat;
@@ -150,6 +160,9 @@ json::Value toJson(const Report &report) {
     fields["inputs"] = report.inputSets;
   if (report.verdict && !report.notes.empty())
     fields["notes"] = json::Array(llvm::map_range(report.notes, text));
+  if (!report.problems.empty())
+    fields["errors"] = json::Array(
+        llvm::map_range(report.problems, [](const Problem &problem) { return toJson(problem); }));
   if (report.illConditioned)
     fields["ill_conditioned"] = true;
   if (report.overflows)

@@ -54,8 +54,7 @@ Outcome Outcome::of(const Problem &problem) {
           .exact = false,
           .reason = static_cast<const llvm::ErrorInfoBase &>(problem).message(),
           .location = problem.location,
-          .op = problem.op,
-          .layer = problem.layer};
+          .op = problem.op};
 }
 
 void Outcome::merge(const Outcome &other) {
@@ -77,6 +76,7 @@ void Report::conclude(Status status, llvm::StringRef why) {
 void Report::fail(const Problem &problem) {
   Outcome outcome = Outcome::of(problem);
   errors.push_back(outcome.reason);
+  problems.push_back(problem);
   switch (problem.kind) {
   case ProblemKind::BadInput:
   case ProblemKind::Unsupported:

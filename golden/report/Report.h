@@ -50,7 +50,7 @@ struct Outcome {
   bool exact = true;
   bool isLoose = false; ///< Inconclusive only because the source rounds so much on these inputs.
   std::string reason;
-  std::string location, op, layer;
+  std::string location, op;
   std::optional<Difference> difference;
   std::optional<size_t> inputSet; ///< The set that showed it.
   /// Where `op` is the first op that differs, how its own value does.
@@ -99,6 +99,7 @@ struct Report {
   std::string reason;
   ExitCode exitCode = ExitCode::Done;
   std::vector<std::string> errors; ///< Each with its place and cause.
+  std::vector<Problem> problems;   ///< Those that `fail` recorded.
   std::vector<std::string> inputSets, notes;
   std::vector<PathReport> paths;
   bool hasExpectedOutputs = false;
@@ -117,6 +118,7 @@ struct Report {
   bool isExact() const;
 };
 
+llvm::json::Value toJson(const Problem &problem);
 llvm::json::Value toJson(const Report &report);
 
 /// Aligns every column but the last, which may be long.
