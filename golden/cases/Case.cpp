@@ -4,6 +4,7 @@
 #include "golden/cases/Inputs.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
+#include "semantics/ir/Weights.h"
 
 using namespace mlir;
 
@@ -14,11 +15,8 @@ namespace fs = llvm::sys::fs;
 /// Cases come from strangers, so none of their files may be a link to somewhere else.
 static llvm::Error readFolder(StringRef folder, CaseFiles &files) {
   files.program = joinPath(folder, "program.mlir");
-  if (std::string weights = joinPath(folder, "weights.safetensors"); fs::exists(weights))
-    return makeProblem(ProblemKind::Unsupported,
-                       "weights beside the program are not read yet; put them in the IR", weights);
   std::string settings = joinPath(folder, "case.toml");
-  for (const std::string &file : {files.program, settings})
+  for (const std::string &file : {files.program, weightsBeside(files.program), settings})
     if (llvm::Error error = checkInside(file, folder))
       return error;
   if (!fs::exists(settings))

@@ -2,7 +2,11 @@
 
 #include "golden/cases/OldSyntax.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Layers.h"
+#include "semantics/ir/Weights.h"
 
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -30,11 +34,42 @@ static StringRef explainCharacter(llvm::SourceMgr &sources, Location location) {
              : ": it is not ASCII, such as a no-break space or a curly quote; type it again";
 }
 
+/// A location in the text takes the place of the op's position. An op that is left with none gets
+/// it back, and an op within another gets its layer.
+static OwningOpRef<ModuleOp> parseWithLocations(llvm::SourceMgr &sources,
+                                                const ParserConfig &config) {
+  MLIRContext *context = config.getContext();
+  Block block;
+  AsmParserState parsed;
+  if (failed(parseAsmSourceFile(sources, &block, config, &parsed)))
+    return nullptr;
+  auto file = StringAttr::get(
+      context, sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier());
+  auto inLayer = [&](StringRef layer, Location location) -> Location {
+    return layer.empty() ? location : NameLoc::get(StringAttr::get(context, layer), location);
+  };
+  for (const AsmParserState::OperationDefinition &definition : parsed.getOpDefs()) {
+    Location given = definition.op->getLoc();
+    if (given->findInstanceOf<FileLineColRange>())
+      continue;
+    auto [line, column] = sources.getLineAndColumn(definition.loc.Start);
+    definition.op->setLoc(inLayer(layerOf(given), FileLineColLoc::get(file, line, column)));
+  }
+  block.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    Operation *parent = op->getParentOp();
+    if (parent && !isa<ModuleOp, FunctionOpInterface>(parent) && layerOf(op->getLoc()).empty())
+      op->setLoc(inLayer(layerOf(parent->getLoc()), op->getLoc()));
+  });
+  return detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+      &block, context, FileLineColLoc::get(file, 0, 0));
+}
+
 /// `edits` turned the user's text into `buffer`.
 static llvm::Expected<OwningOpRef<ModuleOp>> parseBuffer(std::unique_ptr<llvm::MemoryBuffer> buffer,
                                                          const SyntaxEdits &edits,
                                                          MLIRContext *context) {
   std::string name = buffer->getBufferIdentifier().str();
+  bool hasLocations = !isBytecode(*buffer) && buffer->getBuffer().contains("loc(");
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
 
@@ -50,8 +85,9 @@ static llvm::Expected<OwningOpRef<ModuleOp>> parseBuffer(std::unique_ptr<llvm::M
       message += explainCharacter(sources, location);
     place = describeLocation(restored ? location : edits.restore(location, name));
   });
-  OwningOpRef<ModuleOp> module =
-      parseSourceFile<ModuleOp>(sources, ParserConfig(context, /*verifyAfterParse=*/false));
+  ParserConfig config(context, /*verifyAfterParse=*/false);
+  OwningOpRef<ModuleOp> module = hasLocations ? parseWithLocations(sources, config)
+                                              : parseSourceFile<ModuleOp>(sources, config);
   if (module) {
     edits.restoreLocations(*module, name);
     restored = true;
@@ -93,11 +129,52 @@ llvm::Expected<OwningOpRef<ModuleOp>> parseProgram(StringRef contents, StringRef
   return parseBuffer(llvm::MemoryBuffer::getMemBuffer(*text, name), edits, context);
 }
 
+static DialectResourceBlobManager &resourceManager(MLIRContext *context) {
+  return DenseResourceElementsHandle::getManagerInterface(context).getBlobManager();
+}
+
+void reserveResourceNames(StringRef text, MLIRContext *context) {
+  while (!(text = text.split("dense_resource<").second.ltrim()).empty()) {
+    StringRef name =
+        text.starts_with("\"") ? text.drop_front().split('"').first : text.split('>').first.rtrim();
+    if (!resourceManager(context).lookup(name))
+      resourceManager(context).insert(name);
+  }
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>> loadProgram(StringRef path, MLIRContext *context) {
   auto file = mapFile(path);
   if (!file)
     return file.takeError();
-  return parseProgram((*file)->getBuffer(), path, context);
+  StringRef contents = (*file)->getBuffer();
+  std::string weights = weightsBeside(path);
+  if (!llvm::sys::fs::exists(weights))
+    return parseProgram(contents, path, context);
+
+  // Keys have to tell the weights' names, whatever the context has held before.
+  bool isUsed = false;
+  resourceManager(context).getBlobMap([&](const auto &entries) { isUsed = !entries.empty(); });
+  bool renames = isUsed && !isBytecode(**file);
+  if (renames)
+    reserveResourceNames(llvm::expectedToOptional(decodeText(contents, path)).value_or(""),
+                         context);
+  auto module = parseProgram(contents, path, context);
+  if (llvm::Error error = module ? attachWeights(**module, weights, renames) : module.takeError())
+    return error;
+  return module;
+}
+
+bool mayUseWeights(StringRef path) {
+  auto file = llvm::expectedToOptional(mapFile(path));
+  // Bytecode and UTF-16 have zero bytes.
+  return file &&
+         ((*file)->getBuffer().contains("dense_resource") || (*file)->getBuffer().contains('\0'));
+}
+
+void printProgram(ModuleOp module, raw_ostream &os) {
+  if (OwningOpRef<ModuleOp> named = copyWithOnlyLayers(module))
+    return printWithoutWeights(*named, os, OpPrintingFlags().enableDebugInfo());
+  printWithoutWeights(module, os);
 }
 
 } // namespace lockstep

@@ -3,6 +3,7 @@
 #include "golden/cases/CaseToml.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
+#include "semantics/ir/Weights.h"
 
 #include "llvm/Support/Regex.h"
 
@@ -21,7 +22,7 @@ static bool isTensorFile(llvm::StringRef name) {
 }
 
 bool isCaseFile(llvm::StringRef name) {
-  return isTensorFile(name) ||
+  return isTensorFile(name) || name == weightsFileName ||
          llvm::is_contained(
              {"program.mlir", "case.toml", "before.mlir", "after.mlir", "board.toml"}, name);
 }
@@ -77,6 +78,16 @@ llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,
   return llvm::Error::success();
 }
 
+llvm::Error copyProgram(llvm::StringRef program, llvm::StringRef folder) {
+  std::string copy = joinPath(folder, "program.mlir");
+  if (llvm::Error error = copyFile(program, copy))
+    return error;
+  std::string weights = weightsBeside(program);
+  if (!fs::is_regular_file(weights) || !mayUseWeights(copy))
+    return llvm::Error::success();
+  return copyFile(weights, weightsBeside(copy));
+}
+
 llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
   if (llvm::Error error = checkReplaceable(folder))
     return error;
@@ -84,7 +95,7 @@ llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
   if (!staged)
     return staged.takeError();
   llvm::StringRef draft = staged->path();
-  if (llvm::Error error = copyFile(files.program, joinPath(draft, "program.mlir")))
+  if (llvm::Error error = copyProgram(files.program, draft))
     return error;
   for (auto [prefix, tensors] : {std::pair("input_", &files.inputs), {"output_", &files.expected}})
     for (const auto &[position, source] : *tensors)
@@ -115,10 +126,9 @@ llvm::Error writeTensors(llvm::StringRef folder, llvm::StringRef prefix,
 }
 
 llvm::Error writeProgram(llvm::StringRef path, mlir::ModuleOp module) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  module.print(os);
-  return writeFile(path, text);
+  if (llvm::Error error = saveWeights(module, weightsBeside(path)))
+    return error;
+  return writeFile(path, [&](llvm::raw_ostream &os) { printProgram(module, os); });
 }
 
 llvm::Expected<std::string> createReproducerFolder() {

@@ -5,6 +5,9 @@
 
 namespace lockstep {
 
+/// Copies the file to the folder's program.mlir, with its weights.
+llvm::Error copyProgram(llvm::StringRef program, llvm::StringRef folder);
+
 /// Copies the case into `folder` with its options, replacing an earlier reproducer and nothing
 /// else.
 llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder);
@@ -32,7 +35,7 @@ std::string compiledFolderOf(llvm::StringRef reproducer);
 llvm::Error writeTensors(llvm::StringRef folder, llvm::StringRef prefix,
                          llvm::ArrayRef<Tensor> tensors);
 
-/// Writes text that parses again, unless the IR is invalid.
+/// Writes text that parses again, unless the IR is invalid, and its weights beside it.
 llvm::Error writeProgram(llvm::StringRef path, mlir::ModuleOp module);
 
 /// A new folder that outlives the command, for when the user named none.

@@ -2,6 +2,7 @@
 
 #include "golden/judge/Backend.h"
 #include "semantics/ir/Manifest.h"
+#include "semantics/ir/Weights.h"
 
 #include <set>
 
@@ -14,6 +15,8 @@ namespace fs = llvm::sys::fs;
 static constexpr llvm::StringLiteral manifestName = "manifest.json";
 /// Tells a kept form from a user's file. A failed compilation leaves no manifest to list them.
 static constexpr llvm::StringLiteral keptHeading = "// Kept by lockstep compile --keep.\n";
+
+static std::string keptWeights() { return joinPath("steps", weightsFileName); }
 
 /// Paths within a folder.
 using FileSet = std::set<std::string>;
@@ -33,7 +36,9 @@ static llvm::Error keepForms(const Case &source, const Lowering &lowering, Strin
   auto keep = [&](size_t number, StringRef name, mlir::ModuleOp form) {
     std::string text = keptHeading.str();
     llvm::raw_string_ostream os(text);
-    form.print(os);
+    printProgram(form, os);
+    if (llvm::Error error = saveWeights(form, joinPath(folder, keptWeights())))
+      return error;
     return writeFile(joinPath(folder, llvm::formatv("steps/{0,0+2}-{1}.mlir", number, name)), text);
   };
   if (llvm::Error error = keep(0, "source", *source.module))
@@ -65,6 +70,8 @@ static FileSet earlierForms(StringRef folder) {
     if (file && (*file)->getBuffer().starts_with(keptHeading))
       files.insert(joinPath("steps", llvm::sys::path::filename(path)));
   }
+  if (!files.empty())
+    files.insert(keptWeights());
   return files;
 }
 

@@ -2,8 +2,10 @@
 
 #include "golden/cases/Reproducer.h"
 #include "semantics/ir/Manifest.h"
+#include "semantics/ir/Weights.h"
 
 #include "llvm/Support/raw_sha1_ostream.h"
+#include "llvm/Support/xxhash.h"
 
 namespace lockstep {
 
@@ -56,7 +58,9 @@ llvm::Expected<const Runner *> runnerOf(llvm::StringRef path) {
 
 std::string digestOf(mlir::ModuleOp module) {
   llvm::raw_sha1_ostream os;
-  module.print(os, mlir::OpPrintingFlags().assumeVerified());
+  printWithoutWeights(module, os, mlir::OpPrintingFlags().assumeVerified());
+  for (mlir::DenseResourceElementsAttr weight : weightsOf(module))
+    os << llvm::xxh3_64bits(llvm::toStringRef(dataOf(weight))) << '\n';
   return llvm::toHex(os.sha1(), /*LowerCase=*/true);
 }
 

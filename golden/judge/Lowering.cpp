@@ -4,6 +4,7 @@
 #include "golden/passes/FormChannel.h"
 #include "golden/passes/Vetting.h"
 #include "golden/passes/Worker.h"
+#include "semantics/ir/Weights.h"
 
 using namespace mlir;
 
@@ -27,9 +28,10 @@ static std::string tagged(Tag tag, StringRef body = {}) {
 static std::string encodeFailure(const Problem &problem, ModuleOp module) {
   std::string body(1, static_cast<char>(problem.kind));
   llvm::raw_string_ostream os(body);
-  os << problem.message.c_str() << '\0' << problem.location.c_str() << '\0';
+  os << problem.message.c_str() << '\0' << problem.location.c_str() << '\0' << problem.layer.c_str()
+     << '\0';
   if (problem.kind == ProblemKind::InvalidIr)
-    module.print(os, OpPrintingFlags().printGenericOpForm());
+    printWithoutWeights(module, os, OpPrintingFlags().printGenericOpForm());
   return tagged(Tag::Failed, body);
 }
 
@@ -37,7 +39,8 @@ static void decodeFailure(StringRef body, Lowering &lowering) {
   Problem &problem = lowering.failure.emplace();
   problem.kind = static_cast<ProblemKind>(body.front());
   body = body.drop_front();
-  for (std::string *field : {&problem.message, &problem.location, &lowering.wreck}) {
+  for (std::string *field :
+       {&problem.message, &problem.location, &problem.layer, &lowering.wreck}) {
     auto [text, rest] = body.split('\0');
     *field = text;
     body = rest;

@@ -5,6 +5,7 @@
 #include "golden/rounding/Precision.h"
 #include "golden/rounding/Widen.h"
 #include "golden/rounding/Yardstick.h"
+#include "semantics/ir/Layers.h"
 
 using namespace mlir;
 
@@ -129,6 +130,7 @@ void locateDifference(const Form &before, const Form &after, ArrayRef<Tensor> in
   auto name = [&](const Observation &value) {
     outcome.op = value.op.getStringRef();
     outcome.location = describeLocation(value.location);
+    outcome.layer = layerOf(value.location);
   };
   auto first = llvm::find_if(pairs, [&](const Pair &pair) { return pair.error > threshold; });
   if (first != pairs.end()) {

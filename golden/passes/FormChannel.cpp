@@ -1,5 +1,7 @@
 #include "golden/passes/FormChannel.h"
 
+#include "semantics/ir/Weights.h"
+
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -30,7 +32,8 @@ void FormChannel::renameAltered(ModuleOp form) {
       return seen->second;
     DenseResourceElementsHandle fresh = handle;
     if (AsmResourceBlob *blob = handle.getBlob()) {
-      uint64_t hash = llvm::xxh3_64bits(StringRef(blob->getData().data(), blob->getData().size()));
+      // A weight cannot be written, only replaced.
+      uint64_t hash = isWeight(handle) ? 0 : llvm::xxh3_64bits(llvm::toStringRef(blob->getData()));
       if (resourceHashes.try_emplace(handle.getResource(), hash).first->second != hash)
         fresh = DenseResourceElementsHandle::getManagerInterface(context).insert(
             handle.getKey(), std::exchange(*blob, {}));
@@ -50,10 +53,19 @@ std::string FormChannel::encode(ModuleOp form) {
   config.attachAttributeCallback(
       [&](Attribute attribute, std::optional<StringRef> &, DialectBytecodeWriter &writer) {
         auto *known = constants.find(attribute);
+        auto resource = dyn_cast<DenseResourceElementsAttr>(attribute);
+        // A resource under another type has the same data.
+        if (known == constants.end() && resource)
+          known = llvm::find_if(constants, [&](const auto &entry) {
+            auto other = dyn_cast<DenseResourceElementsAttr>(entry.first);
+            return other && other.getRawHandle() == resource.getRawHandle();
+          });
         if (known == constants.end())
           return failure();
         writer.writeVarInt(numberMark);
         writer.writeVarInt(known->second);
+        if (resource)
+          writer.writeType(resource.getType());
         return success();
       });
   std::string bytes;
@@ -75,6 +87,12 @@ llvm::Expected<OwningOpRef<ModuleOp>> FormChannel::decode(StringRef bytes) {
         if (failed(reader.readVarInt(number)) || number >= constants.size())
           return failure();
         attribute = (constants.begin() + number)->first;
+        if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute)) {
+          ShapedType type;
+          if (failed(reader.readType(type)))
+            return failure();
+          attribute = DenseResourceElementsAttr::get(type, resource.getRawHandle());
+        }
         return success();
       });
   // Resources are aligned within the bytes.

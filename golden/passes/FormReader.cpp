@@ -1,6 +1,7 @@
 #include "golden/passes/FormReader.h"
 
 #include "golden/cases/OldSyntax.h"
+#include "golden/cases/Program.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -22,18 +23,6 @@ FormReader::FormReader(MLIRContext *context, ModuleOp source) : context(context)
         resources.try_emplace(constant.getRawHandle().getKey(), constant.getRawHandle());
       });
     });
-}
-
-/// The parser adds `_N` to a name that the context has already. This makes it do so for all.
-void FormReader::reserveResourceNames(StringRef text) {
-  DialectResourceBlobManager &manager =
-      DenseResourceElementsHandle::getManagerInterface(context).getBlobManager();
-  while (!(text = text.split("dense_resource<").second).empty()) {
-    StringRef name =
-        text.starts_with("\"") ? text.drop_front().split('"').first : text.split('>').first;
-    if (!manager.lookup(name))
-      manager.insert(name);
-  }
 }
 
 DenseResourceElementsHandle FormReader::share(DenseResourceElementsHandle fresh) {
@@ -107,7 +96,7 @@ llvm::Expected<OwningOpRef<Operation *>> FormReader::parse(StringRef text, const
 
 llvm::Expected<OwningOpRef<Operation *>> FormReader::read(StringRef text, const TextPlace &place,
                                                           bool relocate) {
-  reserveResourceNames(text);
+  reserveResourceNames(text, context);
   auto op = parse(text, place, relocate);
   if (!op) {
     std::string modern = text.str();
@@ -116,14 +105,17 @@ llvm::Expected<OwningOpRef<Operation *>> FormReader::read(StringRef text, const 
     llvm::consumeError(op.takeError());
     op = parse(modern, place, relocate);
   }
-  if (!op || !text.contains("dense_resource<"))
-    return op;
+  if (op && text.contains("dense_resource<"))
+    shareResources(op->get());
+  return op;
+}
+
+void FormReader::shareResources(Operation *op) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](DenseResourceElementsAttr constant) {
     return DenseResourceElementsAttr::get(constant.getType(), share(constant.getRawHandle()));
   });
-  replacer.recursivelyReplaceElementsIn(op->get());
-  return op;
+  replacer.recursivelyReplaceElementsIn(op);
 }
 
 void FormReader::readAhead(StringRef text) {

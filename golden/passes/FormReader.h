@@ -24,13 +24,14 @@ public:
   /// the file, even where the text gives it another.
   llvm::Expected<mlir::OwningOpRef<mlir::Operation *>> read(llvm::StringRef text,
                                                             const TextPlace &place, bool relocate);
+  /// Gives an op whose resources were all renamed those of the earlier forms, where they are equal.
+  void shareResources(mlir::Operation *op);
   /// Takes from a later form the data of resources that have none yet.
   void readAhead(llvm::StringRef text);
 
 private:
   llvm::Expected<mlir::OwningOpRef<mlir::Operation *>> parse(llvm::StringRef text,
                                                              const TextPlace &place, bool relocate);
-  void reserveResourceNames(llvm::StringRef text);
   mlir::DenseResourceElementsHandle share(mlir::DenseResourceElementsHandle fresh);
 
   mlir::MLIRContext *context;

@@ -6,6 +6,7 @@
 #include "golden/passes/Worker.h"
 #include "golden/report/Report.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Weights.h"
 
 #include "llvm/Support/Program.h"
 
@@ -50,6 +51,8 @@ public:
 } // namespace
 
 static constexpr const char *genericFlag = "--mlir-print-op-generic";
+/// Beyond these bytes, the tool sees only the weights' names.
+static constexpr size_t mostWeightsAsText = 8 << 20;
 
 llvm::Expected<OptTool> OptTool::find(const Options &options) {
   auto path = llvm::sys::findProgramByName(options.optTool);
@@ -216,7 +219,13 @@ llvm::Expected<Lowering> runThroughTool(const CaseFiles &files, ModuleOp module,
   FormReader reader(module.getContext(), module);
   std::string ir;
   llvm::raw_string_ostream os(ir);
-  module.print(os, OpPrintingFlags().enableDebugInfo());
+  size_t weightBytes = 0;
+  for (DenseResourceElementsAttr weight : weightsOf(module))
+    weightBytes += dataOf(weight).size();
+  if (weightBytes > mostWeightsAsText)
+    printWithoutWeights(module, os, OpPrintingFlags().enableDebugInfo());
+  else
+    module.print(os, OpPrintingFlags().enableDebugInfo());
 
   std::string preloads; // What these load dies with each process, so every later one repeats them.
   for (const Step &step : lowering.steps) {

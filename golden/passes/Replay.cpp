@@ -1,6 +1,7 @@
 #include "golden/passes/Replay.h"
 
 #include "golden/passes/Elided.h"
+#include "semantics/ir/Weights.h"
 
 using namespace mlir;
 
@@ -359,6 +360,8 @@ llvm::Expected<Lowering> replayFile(StringRef file, ModuleOp source) {
   auto form = loadProgram(file, source.getContext());
   if (!form)
     return form.takeError();
+  if (!weightsOf(source).empty())
+    FormReader(source.getContext(), source).shareResources(**form);
   Lowering lowering{.original = source.clone(),
                     .steps = {Step{llvm::sys::path::filename(file).str(), "", "pipeline"}}};
   addForm(lowering, std::move(*form));

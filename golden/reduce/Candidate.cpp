@@ -5,6 +5,7 @@
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Signature.h"
 #include "semantics/ir/TensorFile.h"
+#include "semantics/ir/Weights.h"
 
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -20,7 +21,7 @@ Candidate Candidate::clone() const { return {module.get().clone(), entryName, in
 std::string Candidate::text() const {
   std::string text;
   llvm::raw_string_ostream os(text);
-  module.get().print(os, OpPrintingFlags().assumeVerified());
+  printWithoutWeights(*module, os, OpPrintingFlags().assumeVerified());
   return text;
 }
 
@@ -139,6 +140,8 @@ llvm::Error Candidate::write(StringRef text, StringRef folder) const {
       if (llvm::Error error =
               writeTensor(joinPath(folder, "input_" + Twine(position) + ".npy"), input))
         return error;
+  if (llvm::Error error = saveWeights(*module, joinPath(folder, weightsFileName)))
+    return error;
   return writeFile(joinPath(folder, "program.mlir"), text);
 }
 

@@ -74,6 +74,7 @@ static json::Object blameFields(const Blame &blame) {
   setText(fields, "path", blame.path == pipelinePath ? "" : blame.path);
   setText(fields, "pass", blame.pass);
   setText(fields, "op", blame.outcome.op);
+  setText(fields, "layer", blame.outcome.layer);
   setText(fields, "location", blame.outcome.location);
   setText(fields, "reason", blame.outcome.reason);
   setText(fields, "inputs", blame.inputs);
@@ -123,6 +124,7 @@ json::Value toJson(const Problem &problem) {
                       {"message", text(problem.message)}};
   setText(fields, "location", problem.location);
   setText(fields, "op", problem.op);
+  setText(fields, "layer", problem.layer);
   return fields;
 }
 

@@ -54,7 +54,8 @@ Outcome Outcome::of(const Problem &problem) {
           .exact = false,
           .reason = static_cast<const llvm::ErrorInfoBase &>(problem).message(),
           .location = problem.location,
-          .op = problem.op};
+          .op = problem.op,
+          .layer = problem.layer};
 }
 
 void Outcome::merge(const Outcome &other) {

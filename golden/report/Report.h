@@ -50,7 +50,7 @@ struct Outcome {
   bool exact = true;
   bool isLoose = false; ///< Inconclusive only because the source rounds so much on these inputs.
   std::string reason;
-  std::string location, op;
+  std::string location, op, layer;
   std::optional<Difference> difference;
   std::optional<size_t> inputSet; ///< The set that showed it.
   /// Where `op` is the first op that differs, how its own value does.

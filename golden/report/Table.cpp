@@ -78,8 +78,9 @@ static void printPicture(const Difference &difference, llvm::raw_ostream &os) {
 static void printFirstOp(const Outcome &outcome, llvm::raw_ostream &os) {
   if (outcome.op.empty())
     return;
-  os << "  first differing op: '" << outcome.op << "'" << (outcome.location.empty() ? "" : " at ")
-     << outcome.location << '\n';
+  os << "  first differing op: '" << outcome.op << "'"
+     << (outcome.layer.empty() ? "" : " in layer '" + outcome.layer + "'")
+     << (outcome.location.empty() ? "" : " at ") << outcome.location << '\n';
   const std::optional<Difference> &own = outcome.opDifference;
   if (!own || own->text() == outcome.difference->text())
     return;

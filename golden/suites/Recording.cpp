@@ -106,7 +106,7 @@ static llvm::Error writeCase(const Case &source, const Record &record, StringRef
   for (const PathRecord &path : record.paths)
     if (path.name != pipelinePath)
       options.paths.push_back(path.name);
-  if (llvm::Error error = copyFile(source.program, joinPath(draft, "program.mlir")))
+  if (llvm::Error error = copyProgram(source.program, draft))
     return error;
   for (const auto &[position, file] : source.expected)
     if (llvm::Error error =
