@@ -254,8 +254,8 @@ llvm::Error saveWeights(ModuleOp module, StringRef path) {
 
   // The widest first, so that each is aligned with no gap, which the format forbids.
   auto arrays = llvm::to_vector_of<StoredArray, 0>(llvm::make_second_range(file.arrays));
-  llvm::stable_sort(arrays, [](const StoredArray &a, const StoredArray &b) {
-    return a.type.width > b.type.width;
+  llvm::sort(arrays, [](const StoredArray &a, const StoredArray &b) {
+    return std::tie(b.type.width, a.name) < std::tie(a.type.width, b.name);
   });
   return writeFile(path, [&](raw_ostream &os) {
     os << safetensorsHeader(arrays);

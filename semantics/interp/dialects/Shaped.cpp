@@ -39,7 +39,8 @@ Regs sizesOf(Decoder &d, Type type, ValueRange dynamicSizes) {
 }
 
 View constantView(Decoder &d, Attribute value, ShapedType type) {
-  View view{.elementBytes = elementBytesOf(type)};
+  View view;
+  view.elementBytes = elementBytesOf(type);
   view.reshape(type.getShape());
   view.buffer =
       d.machine.borrow(value, elementCount({elementCount(view.sizes), view.elementBytes}));
