@@ -1,5 +1,6 @@
 #include "compiler/hardware/Operators.h"
 
+#include "compiler/hardware/FloatOperators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
@@ -45,6 +46,8 @@ ConstantRange ValueRanges::of(Value value) {
 ConstantRange ValueRanges::infer(Value value) {
   unsigned width = elementBits(getElementTypeOrSelf(value));
   ConstantRange any = ConstantRange::getFull(width);
+  if (isa<FloatType>(getElementTypeOrSelf(value)))
+    return any;
   if (std::optional<int64_t> trips = tripsOfCounter(value))
     return between(0, *trips - 1);
   if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
@@ -99,11 +102,11 @@ static bool isDivision(Operation *op) {
 
 static bool isCast(Operation *op) {
   return isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::IndexCastOp,
-             arith::IndexCastUIOp>(op);
+             arith::IndexCastUIOp, arith::BitcastOp>(op);
 }
 
 bool isLaneOperator(Operation *op) {
-  return isDivision(op) || isCast(op) ||
+  return isDivision(op) || isCast(op) || isFloatOperator(op) ||
          isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
              arith::XOrIOp, arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp, arith::MaxSIOp,
              arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp, arith::CmpIOp, arith::SelectOp>(op);
@@ -115,7 +118,7 @@ bool isWiring(Operation *op) {
   if (auto broadcast = dyn_cast<vector::BroadcastOp>(op))
     return laneCount(broadcast.getSourceType()) == 1;
   if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
-    return shuffle.getV1() == shuffle.getV2() && shuffle.getV1VectorType().getRank() == 1;
+    return shuffle.getV1VectorType().getRank() == 1;
   return isCast(op) || isa<vector::ShapeCastOp>(op);
 }
 
@@ -129,8 +132,10 @@ unsigned dividerBits(Operation *op, ValueRanges &ranges) {
 std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueRanges &ranges) {
   const Board::Latency &latency = board.latency;
   if (llvm::any_of(op->getResultTypes(),
-                   [](Type type) { return !getElementTypeOrSelf(type).isIntOrIndex(); }))
+                   [](Type type) { return !getElementTypeOrSelf(type).isIntOrIndexOrFloat(); }))
     return std::nullopt;
+  if (isFloatOperator(op))
+    return floatOperator(op, board).latency;
   if (isWiring(op))
     return 0;
   if (isDivision(op))
@@ -162,9 +167,7 @@ std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueR
       });
 }
 
-int64_t dspPerLane(Operation *op, const Board &board, ValueRanges &ranges) {
-  if (!isa<arith::MulIOp>(op))
-    return 0;
+static int64_t multiplierDsp(Operation *op, const Board &board, ValueRanges &ranges) {
   for (Value factor : op->getOperands()) {
     ConstantRange range = ranges.of(factor);
     const APInt *constant = range.getSingleElement();
@@ -185,6 +188,44 @@ int64_t dspPerLane(Operation *op, const Board &board, ValueRanges &ranges) {
   int64_t first = ranges.bits(op->getOperand(0));
   int64_t second = ranges.bits(op->getOperand(1));
   return std::min(count(first, second), count(second, first));
+}
+
+/// The LUTs of an integer operator that is 32 bits wide.
+static int64_t lutsAt32Bits(Operation *op, const Board &board, ValueRanges &ranges) {
+  const Board::Luts &luts = board.luts;
+  if (isDivision(op))
+    return luts.divide * dividerBits(op, ranges) / 32;
+  return TypeSwitch<Operation *, int64_t>(op)
+      .Case<arith::AddIOp, arith::SubIOp>([&](auto) { return luts.add; })
+      .Case<arith::AndIOp, arith::OrIOp, arith::XOrIOp>([&](auto) { return luts.logic; })
+      .Case<arith::CmpIOp, dataflow::GuardOp>([&](auto) { return luts.compare; })
+      .Case<arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp>(
+          [&](auto) { return luts.compare + luts.select; })
+      .Case<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(
+          [&](auto) { return matchPattern(op->getOperand(1), m_Constant()) ? 0 : luts.shift; })
+      .Case([&](arith::SelectOp) { return luts.select; })
+      .Case([&](arith::MulIOp) {
+        return luts.add * std::max<int64_t>(0, multiplierDsp(op, board, ranges) - 1);
+      })
+      .Case([&](affine::AffineApplyOp) { return luts.add * op->getNumOperands(); })
+      .Default(int64_t{0});
+}
+
+Resources costPerLane(Operation *op, const Board &board, ValueRanges &ranges) {
+  if (isFloatOperator(op))
+    return floatOperator(op, board).cost;
+  int64_t luts = lutsAt32Bits(op, board, ranges);
+  if (luts != 0) {
+    unsigned bits = ranges.bits(op->getResult(0));
+    for (Value operand : op->getOperands())
+      bits = std::max(bits, ranges.bits(operand));
+    luts = llvm::divideCeilSigned(luts * bits, 32);
+  }
+  return {.dsp = isa<arith::MulIOp>(op) ? multiplierDsp(op, board, ranges) : 0, .lut = luts};
+}
+
+int64_t dspPerLane(Operation *op, const Board &board, ValueRanges &ranges) {
+  return costPerLane(op, board, ranges).dsp;
 }
 
 int64_t laneCount(Type type) {

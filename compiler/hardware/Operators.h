@@ -11,6 +11,7 @@
 namespace lockstep::hardware {
 
 /// The values that integers can take, over all lanes. Hardware keeps only the bits that vary.
+/// A float counts as any pattern of its bits.
 class ValueRanges {
 public:
   llvm::ConstantRange of(mlir::Value value);
@@ -27,7 +28,7 @@ private:
 /// For each operand of an `affine.apply`, its loop's trips. Empty unless all are pipeline counters.
 std::optional<llvm::SmallVector<int64_t>> counterTrips(mlir::ValueRange operands);
 
-/// Whether hardware has this integer op, which works lane by lane.
+/// Whether hardware has this op, which works lane by lane.
 bool isLaneOperator(mlir::Operation *op);
 
 /// Whether the op only moves or extends bits.
@@ -39,6 +40,9 @@ unsigned dividerBits(mlir::Operation *op, ValueRanges &ranges);
 /// Empty if a pipeline cannot hold the op.
 std::optional<int64_t> operatorLatency(mlir::Operation *op, const Board &board,
                                        ValueRanges &ranges);
+
+/// What one lane of the op takes, without the registers that the schedule puts after it.
+Resources costPerLane(mlir::Operation *op, const Board &board, ValueRanges &ranges);
 
 /// The DSP blocks that one lane of the op takes.
 int64_t dspPerLane(mlir::Operation *op, const Board &board, ValueRanges &ranges);

@@ -6,36 +6,6 @@ using namespace mlir;
 
 namespace lockstep::hardware {
 
-/// All that shapes a design. Resources only decide whether it fits.
-static SmallVector<int64_t> timingOf(const Board &board) {
-  auto [channels, wordBits, interval, latency, outstanding] = board.memory;
-  auto [add, compare, logic, select, shift, multiply, divide, stream, memory] = board.latency;
-  auto [wide, narrow] = board.resources.dspInputBits;
-  return {channels, wordBits, interval, latency, outstanding, add,    compare, logic,
-          select,   shift,    multiply, divide,  stream,      memory, wide,    narrow};
-}
-
-FailureOr<Board> loadBoard(StringRef nameOrPath, ModuleOp module) {
-  auto board = Board::load(nameOrPath);
-  if (!board)
-    return emitError(module.getLoc()) << llvm::toString(board.takeError());
-  constexpr llvm::StringLiteral attribute = "lockstep.board";
-  Builder builder(module.getContext());
-  Attribute timing = builder.getDenseI64ArrayAttr(timingOf(*board));
-  if (auto earlier = module->getAttrOfType<DictionaryAttr>(attribute);
-      earlier && earlier.get("timing") != timing) {
-    auto name = earlier.getAs<StringAttr>("name");
-    return emitError(module.getLoc())
-           << "this program is already lowered for board '" << (name ? name.getValue() : "")
-           << "', whose timing differs from that of '" << nameOrPath
-           << "'; name that board with --board, or start from the source";
-  }
-  module->setAttr(attribute,
-                  builder.getDictionaryAttr(
-                      {{"name", builder.getStringAttr(board->name)}, {"timing", timing}}));
-  return *board;
-}
-
 void eraseDeadOps(Operation *root) {
   for (Region &region : root->getRegions())
     for (Block &block : region)

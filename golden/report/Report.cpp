@@ -100,7 +100,10 @@ void Report::fail(const Problem &problem) {
 
 bool Report::isExact() const {
   return llvm::all_of(paths, [](const PathReport &path) {
-    return path.outcome.status != Status::Agree || path.outcome.exact;
+    // A path whose last stage was skipped has still compared the others.
+    Status status = path.outcome.status;
+    return path.outcome.exact ||
+           (status != Status::Agree && (status != Status::Skipped || !path.ran));
   });
 }
 

@@ -17,7 +17,8 @@ namespace {
 /// Reads fields by dotted key, and keeps the first complaint.
 class Fields {
 public:
-  Fields(const toml::table &table, llvm::StringRef file) : table(table), file(file) {}
+  Fields(const toml::table &table, const toml::table &defaults, llvm::StringRef file)
+      : table(table), defaults(defaults), file(file) {}
 
   int64_t integer(const std::string &key, int64_t least, int64_t most) {
     const toml::node *node = find(key);
@@ -35,8 +36,9 @@ public:
   }
 
   const toml::node *find(const std::string &key) {
-    known.insert(llvm::StringRef(key).split('[').first);
-    return table.at_path(key).node();
+    known.insert(key);
+    const toml::node *node = table.at_path(key).node();
+    return node ? node : defaults.at_path(key).node();
   }
 
   void complain(const toml::node *node, const std::string &cause) {
@@ -55,17 +57,20 @@ public:
   }
 
 private:
-  void refuseUnknown(const toml::table &section, const std::string &prefix) {
-    for (auto &&[key, node] : section) {
-      std::string dotted = prefix + std::string(key.str());
-      if (node.is_table())
-        refuseUnknown(*node.as_table(), dotted + ".");
-      else if (!known.contains(dotted))
-        complain(&node, "a board file has no key '" + dotted + "'");
+  void refuseUnknown(const toml::node &node, const std::string &key) {
+    if (const toml::table *section = node.as_table()) {
+      for (auto &&[name, inner] : *section)
+        refuseUnknown(inner, key + (key.empty() ? "" : ".") + std::string(name.str()));
+    } else if (const toml::array *list = node.as_array(); list && !list->empty()) {
+      for (size_t position = 0; position < list->size(); ++position)
+        refuseUnknown((*list)[position], llvm::formatv("{0}[{1}]", key, position));
+    } else if (!known.contains(key)) {
+      complain(&node, "a board file has no key '" + key + "'");
     }
   }
 
   const toml::table &table;
+  const toml::table &defaults;
   llvm::StringRef file;
   llvm::StringSet<> known;
   std::string message;
@@ -74,24 +79,29 @@ private:
 
 } // namespace
 
-static llvm::Expected<Board> readBoard(const toml::table &table, llvm::StringRef file) {
-  constexpr int64_t most = 1 << 20;
-  constexpr int64_t longest = 256;
-  Fields fields(table, file);
-  fields.integer("format", Board::format, Board::format);
-  Board board{.name = fields.text("name"), .clockMhz = fields.integer("clock_mhz", 1, most)};
-  board.resources = {.dsp = fields.integer("resources.dsp", 0, most),
-                     .bram = fields.integer("resources.bram", 0, most),
-                     .uram = fields.integer("resources.uram", 0, most),
-                     .dspInputBits = {fields.integer("resources.dsp_input_bits[0]", 2, 128),
-                                      fields.integer("resources.dsp_input_bits[1]", 2, 128)}};
-  board.memory = {.channels = fields.integer("memory.channels", 1, 1024),
-                  .wordBits = fields.integer("memory.word_bits", 64, 4096),
-                  .interval = fields.integer("memory.interval", 1, longest),
-                  .latency = fields.integer("memory.latency", 1, 65536),
-                  .outstanding = fields.integer("memory.outstanding", 1, 65536)};
-  if (!llvm::isPowerOf2_64(board.memory.wordBits))
-    fields.complain(fields.find("memory.word_bits"), "'memory.word_bits' needs a power of two");
+static constexpr int64_t most = 1 << 30;
+static constexpr int64_t longest = 256;
+
+static Resources readAmounts(Fields &fields, const std::string &section,
+                             std::initializer_list<llvm::StringRef> keys) {
+  Resources amounts;
+  for (const ResourceKind &kind : resourceKinds)
+    if (llvm::is_contained(keys, kind.key))
+      amounts.*kind.amount = fields.integer(section + "." + kind.key.str(), 0, most);
+  return amounts;
+}
+
+static Board::Floats readFloats(Fields &fields, const std::string &format) {
+  auto read = [&](const char *name) {
+    std::string section = "floats." + format + "." + name;
+    return Board::FloatOperator{fields.integer(section + ".latency", 1, longest),
+                                readAmounts(fields, section, {"dsp", "lut", "ff"})};
+  };
+  return {read("add"),  read("multiply"), read("divide"),
+          read("sqrt"), read("compare"),  read("convert")};
+}
+
+static void readOperators(Fields &fields, Board &board) {
   board.latency = {.add = fields.integer("latency.add", 0, longest),
                    .compare = fields.integer("latency.compare", 0, longest),
                    .logic = fields.integer("latency.logic", 0, longest),
@@ -101,12 +111,72 @@ static llvm::Expected<Board> readBoard(const toml::table &table, llvm::StringRef
                    .divide = fields.integer("latency.divide", 1, longest),
                    .streamRead = fields.integer("latency.stream_read", 0, longest),
                    .memoryRead = fields.integer("latency.memory_read", 1, longest)};
+  auto luts = [&](const std::string &name) { return fields.integer("luts." + name, 0, 1 << 20); };
+  board.luts = {luts("add"),    luts("compare"), luts("logic"),
+                luts("select"), luts("shift"),   luts("divide")};
+  board.f16 = readFloats(fields, "f16");
+  board.bf16 = readFloats(fields, "bf16");
+  board.f32 = readFloats(fields, "f32");
+  board.f64 = readFloats(fields, "f64");
+}
+
+/// Format 1 knew no LUTs, flip-flops, dies or bandwidth, so none of them may limit a design.
+static void fillInFormat1(Board &board) {
+  board.resources.lut = board.resources.ff = most;
+  board.resources.lutramBits = board.onChipBits();
+  board.dies = {board.resources};
+  board.memory.megabytesPerSecond = board.memory.wordBits / 8 * board.clockMhz;
+  board.memory.kind = "HBM";
+}
+
+static void readFormat2(Fields &fields, Board &board) {
+  board.resources += readAmounts(fields, "resources", {"lut", "ff"});
+  // A quarter of the LUTs, at 64 bits each.
+  board.resources.lutramBits = board.resources.lut * 16;
+  constexpr size_t mostDies = 16;
+  const toml::node *dies = fields.find("dies");
+  if (!dies)
+    board.dies = {board.resources};
+  else if (!dies->is_array_of_tables() || dies->as_array()->size() > mostDies)
+    fields.complain(dies, llvm::formatv("'dies' needs a list of 1 to {0} tables", mostDies));
+  else
+    for (size_t die = 0; die < dies->as_array()->size(); ++die)
+      board.dies.push_back(readAmounts(fields, llvm::formatv("dies[{0}]", die),
+                                       {"dsp", "lut", "ff", "bram", "uram"}));
+  board.memory.megabytesPerSecond = fields.integer("memory.megabytes_per_second", 1, most);
+  if (fields.find("memory.die"))
+    board.memory.die = fields.integer("memory.die", 0, std::ssize(board.dies) - 1);
+  board.memory.kind = fields.text("memory.kind");
+  if (board.memory.kind.empty() || !llvm::all_of(board.memory.kind, llvm::isAlnum))
+    fields.complain(fields.find("memory.kind"), "'memory.kind' needs letters and digits only");
+}
+
+static llvm::Expected<Board> readBoard(Fields fields) {
+  int64_t format = fields.integer("format", 1, Board::format);
+  Board board{.name = fields.text("name"), .clockMhz = fields.integer("clock_mhz", 1, 1 << 20)};
+  board.resources += readAmounts(fields, "resources", {"dsp", "bram", "uram"});
+  board.resources.dspInputBits = {fields.integer("resources.dsp_input_bits[0]", 2, 128),
+                                  fields.integer("resources.dsp_input_bits[1]", 2, 128)};
+  board.memory = {.channels = fields.integer("memory.channels", 1, 1024),
+                  .wordBits = fields.integer("memory.word_bits", 64, 4096),
+                  .interval = fields.integer("memory.interval", 1, longest),
+                  .latency = fields.integer("memory.latency", 1, 65536),
+                  .outstanding = fields.integer("memory.outstanding", 1, 65536)};
+  if (!llvm::isPowerOf2_64(board.memory.wordBits))
+    fields.complain(fields.find("memory.word_bits"), "'memory.word_bits' needs a power of two");
+  readOperators(fields, board);
+  if (format == 1)
+    fillInFormat1(board);
+  else
+    readFormat2(fields, board);
   if (llvm::Error error = fields.finish())
     return error;
   return board;
 }
 
 static llvm::Expected<Board> parseBoard(llvm::StringRef text, llvm::StringRef file) {
+  static const toml::table defaults =
+      toml::parse(std::string_view(hardwareFiles("operators").front().text));
   toml::table table;
   try {
     table = toml::parse(std::string_view(text));
@@ -115,7 +185,12 @@ static llvm::Expected<Board> parseBoard(llvm::StringRef text, llvm::StringRef fi
     return makeProblem(ProblemKind::BadInput, llvm::StringRef(error.description()),
                        llvm::formatv("{0}:{1}:{2}", file, start.line, start.column).str());
   }
-  return readBoard(table, file);
+  return readBoard(Fields(table, defaults, file));
+}
+
+int64_t Board::requestInterval(int64_t bytes) const {
+  return std::max(memory.interval,
+                  llvm::divideCeilSigned(bytes * clockMhz, memory.megabytesPerSecond));
 }
 
 llvm::Expected<Board> Board::load(llvm::StringRef nameOrPath) {

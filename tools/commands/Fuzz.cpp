@@ -46,8 +46,6 @@ static llvm::Error prepare(FuzzRequest &request, llvm::raw_ostream &os) {
   std::string types = request.types.value_or(hardware ? "integer" : "mixed");
   if (types != "mixed" && types != "integer" && types != "float")
     return mistake("'--types' needs mixed, integer or float, found '" + types + "'");
-  if (hardware && types != "integer")
-    return mistake("the rtl path takes integer programs only; leave out '--types " + types + "'");
   generator.types = types == "mixed"     ? ProgramTypes::Mixed
                     : types == "integer" ? ProgramTypes::Integer
                                          : ProgramTypes::Float;
@@ -69,7 +67,7 @@ static llvm::Error prepare(FuzzRequest &request, llvm::raw_ostream &os) {
                       request.campaign.count, types, generator.minOps, generator.maxOps,
                       generator.seed, llvm::join(checked, ", "));
   if (hardware && !request.types)
-    os << "they are integer programs because the rtl path takes no others\n";
+    os << "they are integer programs because the rtl path simulates no others\n";
   os.flush();
   return llvm::Error::success();
 }

@@ -187,13 +187,26 @@ static LogicalResult emitCounterLogic(Operation *op, Datapath &path) {
 static SmallVector<int64_t> movedLanes(Operation *op) {
   int64_t sourceLanes = laneCount(op->getOperand(0).getType());
   if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
-    return llvm::map_to_vector(shuffle.getMask(), [&](int64_t lane) { return lane % sourceLanes; });
+    return llvm::map_to_vector(shuffle.getMask(), [&](int64_t lane) {
+      return shuffle.getV1() == shuffle.getV2() ? lane % sourceLanes : lane;
+    });
   if (auto extract = dyn_cast<vector::ExtractOp>(op))
     return {linearize(extract.getStaticPosition(),
                       computeStrides(extract.getSourceVectorType().getShape()))};
   if (isa<vector::ShapeCastOp>(op))
     return llvm::to_vector(llvm::seq(sourceLanes));
   return {};
+}
+
+/// The lanes of `low`, then those of `high`.
+static Signal join(const Signal &low, const Signal &high, unsigned bits, Datapath &path) {
+  Signal lower = path.temporary(low.lanes, bits);
+  Signal upper = path.temporary(high.lanes, bits);
+  Signal both = path.temporary(low.lanes + high.lanes, bits);
+  path.driveLanes(lower, low.lane("i", bits));
+  path.driveLanes(upper, high.lane("i", bits));
+  path.addLine("assign " + both.name + " = {" + upper.name + ", " + lower.name + "};");
+  return both;
 }
 
 LogicalResult emitArithmetic(Operation *op, Datapath &path) {
@@ -210,6 +223,8 @@ LogicalResult emitArithmetic(Operation *op, Datapath &path) {
     return success();
   }
   Signal result = path.define(op->getResult(0), cycleOf(op));
+  if (isa<vector::ShuffleOp>(op) && op->getOperand(0) != op->getOperand(1))
+    in[0] = join(in[0], in[1], result.bits, path);
   if (SmallVector<int64_t> lanes = movedLanes(op); !lanes.empty())
     path.driveFrom(result, in[0], lanes);
   else

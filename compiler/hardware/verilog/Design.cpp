@@ -154,7 +154,17 @@ static llvm::Error describeChannel(Operation *op, FunctionOpInterface entry, Cha
   return llvm::Error::success();
 }
 
+static bool hasFloats(Operation *op) {
+  return llvm::any_of(op->getResultTypes(),
+                      [](Type type) { return isa<FloatType>(getElementTypeOrSelf(type)); });
+}
+
 llvm::Expected<std::unique_ptr<Design>> Design::of(FunctionOpInterface entry) {
+  if (Operation *op = findOp(entry, hasFloats))
+    return makeProblem(ProblemKind::Unsupported,
+                       "the SystemVerilog has no floating-point cells yet; 'estimate' and 'check' "
+                       "take this program down to its schedule",
+                       op);
   auto design = std::make_unique<Design>();
   design->name = UniqueNames().take(entry.getName());
   for (Operation &op : entry.getFunctionBody().getOps()) {
