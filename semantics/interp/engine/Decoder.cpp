@@ -107,6 +107,8 @@ Reg Decoder::scratch(Type type) {
   Type element = itensor ? itensor.getScalarType() : getElementTypeOrSelf(type);
   if (isa<TensorType, BaseMemRefType, dataflow::ITensorType>(type) && layoutOf(element))
     return {function.viewCount++, 0, 0, true};
+  if (isa<dataflow::PointerType>(type))
+    return {function.viewCount++, 0, 0, true};
   if (isa<dataflow::StreamType, dataflow::PortType>(type))
     return {};
   std::optional<Layout> layout = layoutOf(type);
@@ -201,7 +203,8 @@ static bool isLastUse(OpOperand &operand) {
 
 Source Decoder::source(OpOperand &operand) {
   Reg from = reg(operand.get());
-  return {from, from.isView && !isa<BaseMemRefType>(operand.get().getType()) && isLastUse(operand)};
+  bool isMemory = isa<BaseMemRefType, dataflow::PointerType>(operand.get().getType());
+  return {from, from.isView && !isMemory && isLastUse(operand)};
 }
 
 void Decoder::append(std::unique_ptr<Instruction> instruction) {

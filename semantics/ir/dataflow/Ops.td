@@ -15,7 +15,8 @@ class TokenOf<string channel, string token, string type> : TypesMatchWith<
 
 def KernelOp : Dataflow_Op<"kernel", [IsolatedFromAbove, SingleBlock, RecursiveMemoryEffects]> {
   let summary = "An isolated graph of tasks that talk on chip";
-  let arguments = (ins Variadic<AnyTypeOf<[AnyStaticShapeTensor, AnyStaticShapeMemRef]>>:$inputs);
+  let arguments =
+      (ins Variadic<AnyTypeOf<[AnyStaticShapeTensor, AnyStaticShapeMemRef, PointerType]>>:$inputs);
   let results = (outs Variadic<AnyStaticShapeTensor>:$outputs);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat =
@@ -201,8 +202,7 @@ def WriteResponseOp : ChannelOp<"write_response", (ins PortType:$port), "$port",
 
 // Pipelines
 
-def PipelineOp : Dataflow_Op<"pipeline",
-    [SingleBlock, RecursiveMemoryEffects, HasParent<"TaskOp">]> {
+def PipelineOp : Dataflow_Op<"pipeline", [SingleBlock, RecursiveMemoryEffects]> {
   let summary = "A perfect loop nest whose iterations overlap once it has a schedule";
   let arguments = (ins DenseI64ArrayAttr:$trips,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$interval);

@@ -7,8 +7,8 @@ using namespace mlir;
 
 namespace lockstep::dataflow {
 
-bool isScheduled(KernelOp kernel) {
-  return llvm::all_of(*kernel.getBody(), [](Operation &op) {
+bool isScheduled(Operation *kernel) {
+  return llvm::all_of(kernel->getRegion(0).front(), [](Operation &op) {
     auto task = dyn_cast<TaskOp>(op);
     if (!task)
       return isa<StreamOp, BufferOp, PortOp>(op) || !needsCycle(&op);
@@ -17,7 +17,8 @@ bool isScheduled(KernelOp kernel) {
   });
 }
 
-llvm::Expected<Estimate> estimate(KernelOp kernel, const Deadline &deadline) {
+llvm::Expected<Estimate> estimate(Operation *op, const Deadline &deadline) {
+  auto kernel = cast<KernelOp>(op);
   if (!isScheduled(kernel))
     return makeProblem(ProblemKind::Unsupported,
                        "this kernel has no schedule; run 'lockstep-schedule-tasks' first", kernel);
@@ -48,7 +49,7 @@ llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
     return makeProblem(
         ProblemKind::Unsupported,
         "an estimate needs one kernel, and this program has " + Twine(kernels.size()), module);
-  return estimate(kernels.front(), deadline);
+  return estimate(kernels.front().getOperation(), deadline);
 }
 
 } // namespace lockstep::dataflow

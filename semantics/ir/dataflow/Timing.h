@@ -3,6 +3,7 @@
 
 #include "semantics/ir/Deadline.h"
 #include "semantics/ir/Problem.h"
+#include "semantics/ir/Resources.h"
 #include "semantics/ir/dataflow/Dataflow.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -12,14 +13,15 @@
 
 namespace lockstep::dataflow {
 
-/// Whether every task of the kernel is a pipeline with a schedule.
-bool isScheduled(KernelOp kernel);
+/// Whether every task of the kernel, which may be a function, is a pipeline with a schedule.
+bool isScheduled(mlir::Operation *kernel);
 
 struct TaskTiming {
   std::string name;
-  int64_t firstCycle = 0; ///< The cycle of its first channel op.
-  int64_t lastCycle = 0;  ///< The last cycle in which it advanced.
-  int64_t busyCycles = 0; ///< The cycles in which it advanced, from the first on.
+  int64_t firstCycle = 0;     ///< The cycle of its first channel op.
+  int64_t lastCycle = 0;      ///< The last cycle in which it advanced.
+  int64_t busyCycles = 0;     ///< The cycles in which it advanced, from the first on.
+  std::optional<int64_t> die; ///< Empty unless it has been placed on one.
 };
 
 struct FifoTiming {
@@ -27,19 +29,37 @@ struct FifoTiming {
   int64_t depth = 0;     ///< Zero if it has not been sized.
   int64_t bits = 0;      ///< Of one token.
   int64_t highWater = 0; ///< The least depth at which its writer would have waited no longer.
+  std::string storage;   ///< `lutram`, `bram` or `uram`; empty if none has been chosen.
 };
 
+/// What a kernel holds on chip, in bits.
+struct StoredBits {
+  int64_t fifos = 0;
+  int64_t buffers = 0;
+  int64_t carried = 0; ///< Accumulators, and all else that pipelines keep between iterations.
+  int64_t constants = 0;
+
+  int64_t activations() const { return fifos + buffers + carried; }
+};
+
+/// Kernels run one after the other, and each is a design of its own. So cycles add up, while
+/// resources and storage are those of the kernel that takes most.
 struct Estimate {
   int64_t cycles = 0;
   int64_t dsp = 0; ///< The DSP blocks that the schedule charges.
   std::vector<TaskTiming> tasks;
   std::vector<FifoTiming> fifos;
+  Resources resources;
+  StoredBits stored;
+  std::vector<int64_t> kernelCycles;
+  /// For each argument of the entry, the elements that ports request over those that it has.
+  std::vector<double> argumentReads;
 };
 
 /// Runs a scheduled kernel's clock. Fails as `Deadlock`, saying who waits on what.
-llvm::Expected<Estimate> estimate(KernelOp kernel, const Deadline &deadline = {});
+llvm::Expected<Estimate> estimate(mlir::Operation *kernel, const Deadline &deadline = {});
 
-/// The same for the one kernel of a module that has had every step of the `rtl` target.
+/// The same for all kernels of a module that has had every step of the `rtl` target.
 llvm::Expected<Estimate> estimate(mlir::ModuleOp module, const Deadline &deadline = {});
 
 } // namespace lockstep::dataflow

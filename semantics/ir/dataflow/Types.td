@@ -49,3 +49,10 @@ def PortType : TypeDef<Dataflow_Dialect, "Port"> {
   let parameters = (ins "::mlir::VectorType":$tokenType);
   let assemblyFormat = "`<` $tokenType `>`";
 }
+
+def PointerType : TypeDef<Dataflow_Dialect, "Pointer"> {
+  let mnemonic = "pointer";
+  let summary = "the start of so many consecutive elements of external memory";
+  let parameters = (ins "::mlir::Type":$elementType, "int64_t":$length);
+  let assemblyFormat = "`<` $elementType `,` $length `>`";
+}
