@@ -7,15 +7,17 @@ from typing import Any
 
 import torch
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind
+from torch.export.graph_signature import InputKind, OutputKind, TensorArgument
 from torch.utils import _pytree as pytree
 
 from ..errors import InputError, UnsupportedError
 from . import case_folder
 from .torch_export import FlatModel
-from .torch_graph import State, import_graph
+from .torch_graph import Imported, State, import_graph
 from .torch_values import check_tensor, tensors_in, to_numpy
 
+# Counted from a helper here, through `lockstep.from_torch` and `Program.create`.
+_USERS_FRAME = 6
 _DIFFERENT_IN_TRAINING = (torch.nn.modules.dropout._DropoutNd, torch.nn.modules.batchnorm._NormBase)
 
 
@@ -43,30 +45,20 @@ def write_case(
         check_tensor(tensor, f"input {position}")
 
     if isinstance(model, ExportedProgram):
-        flat = FlatModel(model.module(), args, kwargs)
-        outputs = flat.run(inputs)
-        exported, values = model, pytree.tree_leaves((args, kwargs))
+        outputs = FlatModel(model.module(), args, kwargs).run(inputs)
+        imported = _import(model, pytree.tree_leaves((args, kwargs)))
     elif callable(model):
         flat = FlatModel(model, args, kwargs)
         _warn_of_training(flat.root)
-        exported, values = flat.export(inputs), list(inputs)
+        # First, since it refuses a model that would change its own parameters.
+        imported = _import(flat.export(inputs), inputs)
         outputs = flat.run(inputs)
     else:
         raise InputError(
             f"expected a module, a function or an ExportedProgram, got {type(model).__name__}"
         )
-    if not outputs:
-        raise InputError("the model returns no tensor, so there is nothing to check")
     for position, tensor in enumerate(outputs):
         check_tensor(tensor, f"output {position}")
-
-    imported = import_graph(exported.graph_module, _arguments(exported, values))
-    if imported.updated:
-        names = ", ".join(state.name for state in imported.updated[:3])
-        warnings.warn(
-            f"the model updates {names}; the program starts from today's values on every run",
-            stacklevel=3,
-        )
     case_folder.write(
         folder,
         imported.program,
@@ -76,13 +68,30 @@ def write_case(
     )
 
 
+def _import(exported: ExportedProgram, inputs: Sequence[object]) -> Imported:
+    signature = exported.graph_signature
+    if not any(isinstance(spec.arg, TensorArgument) for spec in signature.output_specs):
+        raise InputError("the model returns no tensor, so there is nothing to check")
+    # A graph that is already functional returns what it updates before its results.
+    updates = sum(spec.kind != OutputKind.USER_OUTPUT for spec in signature.output_specs)
+    imported = import_graph(exported.graph_module, _arguments(exported, inputs), updates)
+    for state in imported.updated:
+        if isinstance(state.value, torch.nn.Parameter):
+            raise UnsupportedError(f"the model changes its parameter {state.name} as it runs")
+    updated = [*(state.name for state in imported.updated), *signature.buffers_to_mutate.values()]
+    if updated:
+        message = f"the model updates {', '.join(updated[:3])}; every run of the program starts from the present values"
+        warnings.warn(message, stacklevel=_USERS_FRAME)
+    return imported
+
+
 def _warn_of_training(model: torch.nn.Module) -> None:
     for path, module in model.named_modules():
         if module.training and isinstance(module, _DIFFERENT_IN_TRAINING):
             warnings.warn(
                 f"{path or 'the model'} ({type(module).__name__}) is in training mode; "
                 "the model is imported as it computes after model.eval()",
-                stacklevel=4,
+                stacklevel=_USERS_FRAME,
             )
             return
 

@@ -15,15 +15,18 @@ class Origin:
     # How an error refers to the op, such as "aten.det in encoder.0 (Block)".
     description: str
 
+    @property
+    def op(self) -> str:
+        return self.description.partition(" in ")[0]
+
     def location(self, context: ir.Context) -> ir.Location:
         return ir.Location.name(
             self.layer, ir.Location.name(self.description, context=context), context=context
         )
 
     def error(self, reason: str) -> UnsupportedError:
-        op = self.description.partition(" in ")[0]
         return UnsupportedError(
-            f"cannot import {self.description}: {reason}", op=op, layer=self.layer
+            f"cannot import {self.description}: {reason}", op=self.op, layer=self.layer
         )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch.fx import GraphModule, Node
 
+from .torch_values import tensors_in
+
 aten = torch.ops.aten
 
 _MOST_ELEMENTS = 1 << 18
@@ -25,8 +27,13 @@ def fold_constants(module: GraphModule, known: dict[Node, Any]) -> dict[Node, to
     # A broadcast or a fill is cheaper to compute than to store.
     stored = set(known)
     for node in module.graph.nodes:
+        if node.op in ("placeholder", "output"):
+            continue
         if node.op == "get_attr":
             known[node] = getattr(module, node.target)
+            stored.add(node)
+        elif isinstance(value := node.meta.get("val"), torch.Tensor) and value.numel() == 0:
+            known[node] = torch.empty(value.shape, dtype=value.dtype)
             stored.add(node)
         elif _can_fold(node) and all(each in known for each in node.all_input_nodes):
             args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), known.__getitem__)
@@ -57,18 +64,9 @@ def _can_fold(node: Node) -> bool:
         return True
     if not isinstance(node.target, torch._ops.OpOverload) or node.is_impure():
         return False
-    if (
-        torch.Tag.nondeterministic_seeded in node.target.tags
-        or node.target.overloadpacket in _UNFILLED
-    ):
+    if node.target.overloadpacket in _UNFILLED:
         return False
-    value = node.meta.get("val")
-    sizes = [
-        each.numel()
-        for each in (value if isinstance(value, tuple | list) else [value])
-        if each is not None
-    ]
-    return all(isinstance(size, int) for size in sizes) and sum(sizes) <= _MOST_ELEMENTS
+    return sum(tensor.numel() for tensor in tensors_in(node.meta.get("val"))) <= _MOST_ELEMENTS
 
 
 def _is_broadcast(value: torch.Tensor) -> bool:

@@ -16,7 +16,7 @@ from .origins import UNKNOWN, Origin
 from .torch_constants import fold_constants, is_uniform
 from .torch_export import summary
 from .torch_halves import widen_halves
-from .torch_tracing import retrace
+from .torch_tracing import is_update, retrace
 from .torch_values import check_tensor, to_numpy
 
 aten = torch.ops.aten
@@ -40,17 +40,19 @@ class Imported:
     updated: list[State]
 
 
-def import_graph(source: GraphModule, arguments: Sequence[object]) -> Imported:
+def import_graph(
+    source: GraphModule, arguments: Sequence[object], first_result: int = 0
+) -> Imported:
     """Each argument of the graph is given as a `State`, as an example of an input tensor, or as a fixed value."""
-    module = retrace(
-        source, [each.value if isinstance(each, State) else each for each in arguments]
-    )
+    values = [each.value if isinstance(each, State) else each for each in arguments]
+    module = retrace(source, values, first_result)
     tensors = [each for each in arguments if isinstance(each, State | torch.Tensor)]
     placeholders = dict(zip(module.graph.find_nodes(op="placeholder"), tensors, strict=True))
     state = {node: each for node, each in placeholders.items() if isinstance(each, State)}
     updated = [state[node] for node in _drop_updates(module.graph) if node in state]
     _merge_tied(state)
     module.graph.eliminate_dead_code()
+    _refuse_random(module.graph)
 
     constants = fold_constants(
         module, {node: each.value for node, each in state.items() if not each.is_weight}
@@ -63,13 +65,21 @@ def import_graph(source: GraphModule, arguments: Sequence[object]) -> Imported:
 
 
 def _drop_updates(graph: Graph) -> list[Node]:
-    """Functionalizing ends a graph with a copy into each argument that it changed. Returns those arguments."""
+    """Returns the arguments that the graph changed."""
     updated = []
-    for node in graph.find_nodes(op="call_function", target=aten.copy_.default):
+    for node in filter(is_update, list(graph.nodes)):
         updated.append(node.args[0])
         node.replace_all_uses_with(node.args[1])
         graph.erase_node(node)
     return updated
+
+
+def _refuse_random(graph: Graph) -> None:
+    for node in graph.nodes:
+        if torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+            raise _origin(node).error(
+                "it draws random numbers; for dropout call model.eval(), and pass noise as an input"
+            )
 
 
 def _merge_tied(state: Mapping[Node, State]) -> None:
@@ -140,6 +150,9 @@ def _to_torch_dialect(graph: Graph) -> ir.Module:
         def get_node_location(self, node: Node) -> ir.Location:
             nonlocal origin
             origin = _origin(node)
+            step = str(getattr(node.target, "overloadpacket", origin.op))
+            if step != origin.op:
+                origin = Origin(origin.layer, f"{origin.description}, by way of {step}")
             return origin.location(context)
 
     def node_importer(

@@ -5,7 +5,7 @@ from torch.fx import Graph, Node
 
 aten = torch.ops.aten
 
-HALVES = (torch.float16, torch.bfloat16)
+_HALVES = (torch.float16, torch.bfloat16)
 _SUMMING = {
     *(
         aten.mm,
@@ -23,12 +23,16 @@ _SUMMING = {
 _EXACT = {aten.clone, aten.where, aten.neg, aten.relu, aten.abs, aten.maximum, aten.minimum}
 
 
+def wide(x: torch.Tensor) -> torch.Tensor:
+    return x.float() if x.dtype in _HALVES else x
+
+
 def widen_halves(graph: Graph) -> None:
     for node in list(graph.nodes):
-        if _computes(node) and _dtype(node) in HALVES:
+        if _computes(node) and _dtype(node) in _HALVES:
             with graph.inserting_before(node):
                 for operand in node.all_input_nodes:
-                    if _dtype(operand) in HALVES:
+                    if _dtype(operand) in _HALVES:
                         node.replace_input_with(operand, _convert(operand, torch.float32, node))
             with graph.inserting_after(node):
                 rounded = _convert(node, node.meta["val"].dtype, node)

@@ -8,26 +8,56 @@ from torch.fx import GraphModule, Node
 from torch.fx.experimental.proxy_tensor import get_proxy_mode, make_fx
 
 from .origins import UNKNOWN, Origin
-from .torch_decompositions import REPLACEMENTS, decompositions
+from .torch_decompositions import decompositions
 from .torch_export import FlatModel, quiet, summary
+from .torch_replacements import REPLACEMENTS
+from .torch_rules import Rule
+from .torch_values import tensors_in
 
 
-def retrace(source: GraphModule, arguments: Sequence[object]) -> GraphModule:
-    """The result takes the tensors among `arguments`. Each of its nodes has an `Origin` in `meta["origin"]`."""
+def retrace(source: GraphModule, arguments: Sequence[object], first_result: int = 0) -> GraphModule:
+    """The new graph takes the tensors among `arguments`, and returns those among the results from `first_result` on.
+
+    Each of its nodes has an `Origin` in `meta["origin"]`.
+    """
+    traced = _trace(source, arguments, first_result, decompositions())
+    if not any(_is_in_place(node) and not is_update(node) for node in traced.graph.nodes):
+        return traced
+    # Nested composite ops are opened after functionalizing, and some work in place inside.
+    opened = _trace(source, arguments, first_result, {})
+    return _trace(
+        opened, [each for each in arguments if isinstance(each, torch.Tensor)], 0, decompositions()
+    )
+
+
+def is_update(node: Node) -> bool:
+    """Functionalizing ends a graph with a copy into each argument that was changed."""
+    return (
+        node.target is torch.ops.aten.copy_.default and node.all_input_nodes[0].op == "placeholder"
+    )
+
+
+def _is_in_place(node: Node) -> bool:
+    return isinstance(node.target, torch._ops.OpOverload) and node.target._schema.is_mutable
+
+
+def _trace(
+    source: GraphModule, arguments: Sequence[object], first_result: int, rules: dict[Any, Rule]
+) -> GraphModule:
     interpreter = _Interpreter(source)
 
     def run(*tensors: torch.Tensor) -> Any:
         remaining = iter(tensors)
         values = [next(remaining) if isinstance(each, torch.Tensor) else each for each in arguments]
-        return interpreter.run(*values, enable_io_processing=False)
+        return tensors_in(interpreter.run(*values, enable_io_processing=False)[first_result:])
 
     # Layouts mean nothing in the IR, but decide which views are legal, so the stand-ins keep theirs.
     tensors = [each.detach() for each in arguments if isinstance(each, torch.Tensor)]
     try:
-        with quiet(), torch.no_grad():
+        with quiet(), torch.no_grad(), torch.backends.mkldnn.flags(enabled=False):
             traced: GraphModule = make_fx(
                 torch.func.functionalize(run),
-                decompositions(),
+                rules,
                 tracing_mode="fake",
                 _allow_non_fake_inputs=True,
             )(*tensors)
@@ -46,8 +76,12 @@ class _Interpreter(torch.fx.Interpreter):
 
     def run_node(self, n: Node) -> Any:
         if n.op.startswith("call"):
-            self.origin = _origin(n)
+            self.origin = n.meta.get("origin") or _origin(n)
         result = super().run_node(n)
+        if not all(isinstance(tensor.numel(), int) for tensor in tensors_in(result)):
+            raise ValueError(
+                "the shape of its result depends on a tensor's values; use torch.where"
+            )
         mode = get_proxy_mode()
         assert mode is not None
         for node in reversed(mode.tracer.graph.nodes):
@@ -57,7 +91,11 @@ class _Interpreter(torch.fx.Interpreter):
         return result
 
     def call_function(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        return REPLACEMENTS.get(target, target)(*args, **kwargs)
+        if target in REPLACEMENTS:
+            return REPLACEMENTS[target](*args, **kwargs)
+        # This prefers PyTorch's decomposition in Python, where the dispatcher would pick a kernel.
+        is_composite = isinstance(target, torch._ops.OpOverload) and target._can_decompose()
+        return (target.decompose if is_composite else target)(*args, **kwargs)
 
 
 def _origin(node: Node) -> Origin:
