@@ -74,7 +74,7 @@ def _scan(op: ir.Operation) -> None:
 
 
 def _scatter(op: ir.Operation) -> None:
-    """A loop over the updates, in order, since two may name one place."""
+    """A loop over the updates, in order, since two may name one place. An index may be negative."""
     updates, indices, target = (operand.type for operand in op.operands)
     axes = [int(axis) for axis in _property(op, r"dimension_map = array<i64: ([^>]*)>").split(",")]
     count, *window = updates.shape
@@ -87,7 +87,11 @@ def _scatter(op: ir.Operation) -> None:
         f"""
           %column{axis} = arith.constant {column} : index
           %index{axis} = tensor.extract %indices[%n, %column{axis}] : {indices}
-          %at{axis} = arith.index_cast %index{axis} : {indices.element_type} to index"""
+          %given{axis} = arith.index_cast %index{axis} : {indices.element_type} to index
+          %extent{axis} = arith.constant {target.shape[axis]} : index
+          %from_end{axis} = arith.addi %given{axis}, %extent{axis} : index
+          %negative{axis} = arith.cmpi slt, %given{axis}, %zero : index
+          %at{axis} = arith.select %negative{axis}, %from_end{axis}, %given{axis} : index"""
         for column, axis in enumerate(axes)
     )
     text = f"""

@@ -7,7 +7,7 @@ import torch
 from torch._decomp import get_decompositions
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from .torch_rules import Rule, arithmetic, indexing, pooling, reductions
+from .torch_rules import Rule, elementwise, indexing, pooling, products, reductions
 
 aten = torch.ops.aten
 
@@ -18,6 +18,8 @@ _FROM_PYTORCH = [aten.native_batch_norm, aten.addmv, aten.mv, aten.dot]
 @functools.cache
 def decompositions() -> dict[Any, Rule]:
     table = {**get_decomposition_table(), **get_decompositions(_FROM_PYTORCH)}
-    for family in (arithmetic, indexing, pooling, reductions):
+    # As an empty tensor that is then filled, it could not be computed ahead.
+    del table[aten.full.default]
+    for family in (elementwise, indexing, pooling, products, reductions):
         table.update(family.rules)
     return table

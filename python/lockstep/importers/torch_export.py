@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import io
 import logging
 import traceback
 import warnings
@@ -93,7 +94,7 @@ def quiet() -> Iterator[None]:
     level = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(), contextlib.redirect_stderr(None):
+        with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
             warnings.simplefilter("ignore")
             yield
     finally:
@@ -130,12 +131,16 @@ def _owner(model: Callable[..., Any]) -> torch.nn.Module:
 def _borrowed(model: torch.nn.Module) -> Iterator[None]:
     """Puts the model in evaluation mode, and afterwards gives every module its old attributes."""
     saved = [(module, dict(vars(module))) for module in model.modules()]
+    fast_path = torch.backends.mha.get_fastpath_enabled()
     try:
+        # It cannot be traced, and gives other values at padded positions.
+        torch.backends.mha.set_fastpath_enabled(False)
         for module, _ in saved:
             vars(module).update(training=False, _buffers=dict(module._buffers))
         with torch.no_grad():
             yield
     finally:
+        torch.backends.mha.set_fastpath_enabled(fast_path)
         for module, attributes in saved:
             vars(module).clear()
             vars(module).update(attributes)

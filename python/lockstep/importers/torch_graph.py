@@ -15,7 +15,7 @@ from .case_folder import Array
 from .origins import UNKNOWN, Origin
 from .torch_constants import fold_constants, is_uniform
 from .torch_export import summary
-from .torch_halves import widen_halves
+from .torch_widening import widen_narrow_types
 from .torch_tracing import is_update, retrace
 from .torch_values import check_tensor, to_numpy
 
@@ -59,7 +59,7 @@ def import_graph(
     )
     inputs = [node for node in placeholders if node not in state]
     graph, weights = _with_weights_last(module.graph, inputs, state, constants)
-    widen_halves(graph)
+    widen_narrow_types(graph)
     program = lowering.to_linalg(_to_torch_dialect(graph), list(weights), lowering.FROM_FX)
     return Imported(program, weights, updated)
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .torch_halves import wide
+from .torch_widening import wide
 from .torch_rules.pooling import max_with_indices
 
 aten = torch.ops.aten

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import Rules
+from . import Rule, Rules
 
 aten = torch.ops.aten
 rules = Rules()
@@ -117,11 +117,10 @@ def _detach(x: Tensor) -> Tensor:
     return x
 
 
-@rules.of(aten.scatter_reduce.two)
-def _scatter_reduce(x: Tensor, dim: int, *args: Any, **kwargs: Any) -> Any:
-    """torch-mlir crashes on a negative axis."""
-    return (
-        aten.scatter_reduce(x, dim + max(1, x.dim()), *args, **kwargs)
-        if dim < 0
-        else NotImplemented
-    )
+def _with_positive_axis(op: Rule, x: Tensor, dim: int, *args: Any, **kwargs: Any) -> Any:
+    return op(x, dim + max(1, x.dim()), *args, **kwargs) if dim < 0 else NotImplemented
+
+
+# torch-mlir crashes on a negative axis in these.
+for _op in (aten.scatter.src, aten.scatter.value, aten.scatter_reduce.two):
+    rules[_op] = functools.partial(_with_positive_axis, _op)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..torch_halves import wide
+from ..torch_widening import wide
 from . import Rules
 
 aten = torch.ops.aten

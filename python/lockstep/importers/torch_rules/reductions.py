@@ -1,5 +1,6 @@
 """Reductions, scans, and what is found by sorting."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..torch_halves import wide
-from . import Rules
+from ..torch_widening import wide
+from . import Rule, Rules
 
 aten = torch.ops.aten
 rules = Rules()
@@ -45,6 +46,40 @@ def _all(x: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = Fals
     )
     result: Tensor = none_false.to(x.dtype) if x.dtype == torch.uint8 else none_false
     return result
+
+
+def _first_place(x: Tensor, best: Tensor, dim: int, keepdim: bool) -> Tensor:
+    places = torch.arange(x.size(dim)).reshape(-1, *[1] * (x.dim() - 1 - dim % x.dim()))
+    return torch.where((x == best) | x.isnan(), places, x.size(dim)).amin(dim, keepdim)
+
+
+def _best_and_place(best_of: Rule, x: Tensor, dim: int, keepdim: bool = False) -> Any:
+    """torch-mlir never gives the place of a NaN."""
+    if not x.is_floating_point() or x.dim() == 0:
+        return NotImplemented
+    best = best_of(x, dim, keepdim=True)
+    return best if keepdim else best.squeeze(dim), _first_place(x, best, dim, keepdim)
+
+
+def _place_of_best(best_of: Rule, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    if not x.is_floating_point() or x.dim() == 0:
+        return NotImplemented
+    if dim is None:
+        return _place_of_best(best_of, x.flatten(), 0).reshape([1] * x.dim() * keepdim)
+    return _first_place(x, best_of(x, dim, keepdim=True), dim, keepdim)
+
+
+rules[aten.max.dim] = functools.partial(_best_and_place, torch.amax)
+rules[aten.min.dim] = functools.partial(_best_and_place, torch.amin)
+rules[aten.argmax.default] = functools.partial(_place_of_best, torch.amax)
+rules[aten.argmin.default] = functools.partial(_place_of_best, torch.amin)
+
+
+@rules.of(aten.any.default, aten.any.dim, aten.any.dims)
+def _any(x: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Any:
+    if x.dtype != torch.uint8:
+        return NotImplemented
+    return aten.any.dims(x != 0, [dim] if isinstance(dim, int) else dim, keepdim).to(x.dtype)
 
 
 @rules.of(aten._cdist_forward.default)
