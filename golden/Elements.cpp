@@ -45,6 +45,21 @@ static llvm::ArrayRef<T> viewAs(const Tensor &tensor) {
   return {reinterpret_cast<const T *>(tensor.bytes().data()), static_cast<size_t>(tensor.size())};
 }
 
+llvm::ArrayRef<float> valuesOfHalfFloat(mlir::Type type) {
+  auto tabulate = [](const llvm::fltSemantics &semantics) {
+    std::vector<float> values(1 << 16);
+    for (auto [bits, value] : llvm::enumerate(values))
+      value = llvm::APFloat(semantics, llvm::APInt(16, bits)).convertToFloat();
+    return values;
+  };
+  if (type.isBF16()) {
+    static const std::vector<float> values = tabulate(llvm::APFloat::BFloat());
+    return values;
+  }
+  static const std::vector<float> values = tabulate(llvm::APFloat::IEEEhalf());
+  return values;
+}
+
 std::vector<double> numbersOf(const Tensor &tensor) {
   mlir::Type type = tensor.elementType();
   if (type.isF64())
@@ -52,6 +67,11 @@ std::vector<double> numbersOf(const Tensor &tensor) {
   if (type.isF32())
     return {viewAs<float>(tensor).begin(), viewAs<float>(tensor).end()};
   std::vector<double> numbers(tensor.size());
+  if (holdsFloats(tensor) && elementBits(type) == 16) {
+    llvm::transform(viewAs<uint16_t>(tensor), numbers.begin(),
+                    [values = valuesOfHalfFloat(type)](uint16_t bits) { return values[bits]; });
+    return numbers;
+  }
   for (auto [position, number] : llvm::enumerate(numbers))
     number = holdsFloats(tensor) ? floatAt(tensor, position)
                                  : tensor.bits(position).roundToDouble(readsAsSigned(type));

@@ -15,6 +15,9 @@ bool holdsFloats(const Tensor &tensor);
 /// The element of a float tensor, rounded to a double if its type is wider.
 double floatAt(const Tensor &tensor, int64_t position);
 
+/// What each bit pattern of f16 or bf16 stands for.
+llvm::ArrayRef<float> valuesOfHalfFloat(mlir::Type type);
+
 /// Every element as a double. Integers read as `elementText` reads them.
 std::vector<double> numbersOf(const Tensor &tensor);
 

@@ -42,6 +42,13 @@ static bool isAboveLlvm(Operation *op) {
   return !isa<ModuleOp>(op) && !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect());
 }
 
+static bool isLong(FunctionOpInterface entry) {
+  constexpr int fewLoops = 32;
+  return llvm::count_if(entry.getFunctionBody().getOps(), [](Operation &op) {
+           return isLinalg(&op) || isa<scf::ForOp>(op);
+         }) > fewLoops;
+}
+
 /// A step is left out when nothing in the module, or made by the steps before it, is its business.
 static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
                                   const Machine &machine, const CompileOptions &options) {
@@ -92,6 +99,7 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   add(has(usesBf16), "vectors", "expand-bf16");
   // Last, because views of one workspace no longer show that they are apart.
   add(!module.lookupSymbol(workspaceSymbol), "workspace", "plan-workspace" + named);
+  add(isLong(entry), "llvm", "outline-loops" + named);
   add(true, "llvm", "lower-to-llvm");
   add(has(usesBf16), "llvm", "move-bf16-as-bits");
   return steps;

@@ -79,6 +79,16 @@ def PlanWorkspace : LockstepPass<"plan-workspace"> {
   let options = [entryOption];
 }
 
+def OutlineLoops : LockstepPass<"outline-loops"> {
+  let summary = "Move the entry's outermost loops into functions, which equal loops share";
+  let description = [{
+    Expects a planned workspace. A network's repeated layers are then compiled once, and LLVM sees
+    no function so long that its time would grow faster than the program. Loops with results, or on
+    buffers that are more than a pointer, stay. Exact.
+  }];
+  let options = [entryOption];
+}
+
 def LowerToLlvm : LockstepPass<"lower-to-llvm"> {
   let summary = "Convert loops, buffers and vectors to the LLVM dialect";
   let description = [{

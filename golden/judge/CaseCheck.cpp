@@ -24,7 +24,8 @@ private:
   llvm::Error checkUserPasses(PathReport &path);
   llvm::Error checkTarget(PathReport &path);
   llvm::Expected<StepFindings> checkLowering(PathReport &path, const Lowering &lowering,
-                                             size_t start, const Deadline &deadline);
+                                             size_t start, const Deadline &deadline,
+                                             Effort effort = Effort::Full);
   llvm::Expected<Outcome> checkBackend(PathReport &path, const Target &target,
                                        mlir::ModuleOp lowered, const StepFindings &findings,
                                        const Deadline &deadline);
@@ -97,9 +98,10 @@ llvm::Error Check::checkSource(PathReport &path) {
 }
 
 llvm::Expected<StepFindings> Check::checkLowering(PathReport &path, const Lowering &lowering,
-                                                  size_t start, const Deadline &deadline) {
+                                                  size_t start, const Deadline &deadline,
+                                                  Effort effort) {
   Results before = reference.results();
-  auto findings = checkSteps(source, reference, lowering, start, path.name, deadline);
+  auto findings = checkSteps(source, reference, lowering, start, path.name, deadline, effort);
   if (!findings)
     return findings;
   if (findings->restarted)
@@ -194,7 +196,8 @@ llvm::Error Check::checkTarget(PathReport &path) {
     return llvm::make_error<Problem>(*failure);
   }
   // Interpreting gets half the time, so that the back end is reached even for a big program.
-  auto findings = checkLowering(path, *lowering, 0, source.options.deadline(0.5));
+  auto findings = checkLowering(path, *lowering, 0, source.options.deadline(0.5),
+                                lowering->failure ? Effort::Full : Effort::Sparing);
   if (findings && lowering->failure && !isFinding(path.outcome.status))
     blameFailure(report, BlameKind::InvalidIr, path, {source, *source.module, nullptr, &*lowering});
   if (!findings || isFinding(path.outcome.status))
@@ -220,6 +223,12 @@ llvm::Error Check::checkTarget(PathReport &path) {
     }
     if (!isFinding(outcome->status))
       return llvm::make_error<Problem>(problem);
+  }
+  // The fault may lie in a pass, and show only on a set that its form was spared.
+  if (isFinding(outcome->status) && findings->sparedSets) {
+    findings = checkLowering(path, *lowering, 0, source.options.deadline());
+    if (!findings || isFinding(path.outcome.status))
+      return findings.takeError();
   }
   path.outcome.merge(*outcome);
   if (!llvm::StringRef(path.outcome.reason).contains(findings->unchecked))

@@ -119,14 +119,6 @@ Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &
 
 Outcome RoundingJudge::judgeInside(const Comparison &comparison, const Leeway &leeway) {
   Outcome agreement{.exact = false};
-  if (leeway.before && leeway.after) {
-    Outcome wide = twins.compare(comparison.output, *leeway.before, *leeway.after);
-    if (wide.status == Status::Disagree)
-      return wide;
-    if (wide.status == Status::Agree && !narrows(leeway.before->module, leeway.after->module))
-      return agreement;
-  }
-
   // A near tie that tips, as in an argmax, leaves the output as a whole where it was.
   std::vector<bool> marks = comparison.mark([&](size_t at) { return comparison.isLarge(at); });
   double moved = 0;
@@ -135,7 +127,18 @@ Outcome RoundingJudge::judgeInside(const Comparison &comparison, const Leeway &l
     moved += isLarge ? gap * gap : 0;
     whole += scale * scale;
   }
-  if (moved <= large * large * whole)
+  bool isSmall = moved <= large * large * whole;
+
+  // The forms in f64 cannot speak against an approximation, and need not speak for a small one.
+  if (leeway.before && leeway.after &&
+      !(isSmall && mayApproximate(leeway.before->module, leeway.after->module))) {
+    Outcome wide = twins.compare(comparison.output, *leeway.before, *leeway.after);
+    if (wide.status == Status::Disagree)
+      return wide;
+    if (wide.status == Status::Agree && !narrows(leeway.before->module, leeway.after->module))
+      return agreement;
+  }
+  if (isSmall)
     return agreement;
   Outcome outcome = comparison.describe(Status::Inconclusive, marks);
   outcome.isLoose = true;

@@ -1,5 +1,6 @@
 #include "golden/judge/StepCheck.h"
 
+#include "compiler/Rewriting.h"
 #include "golden/locate/Locate.h"
 #include "golden/passes/Convention.h"
 
@@ -12,6 +13,14 @@ namespace lockstep {
 /// Lowering adds address arithmetic and copies. A form that needs more than this does not end.
 static constexpr int64_t mostStepGrowth = 1000;
 static constexpr int64_t spareSteps = 200'000'000;
+
+/// From this many steps of the source on, a form with loops takes many seconds.
+static constexpr int64_t stepsOfBigProgram = int64_t(1) << 28;
+
+/// Structured ops run as long rows, and loops an op at a time.
+static bool hasLoops(ModuleOp module) {
+  return findOp(module, llvm::IsaPred<LoopLikeOpInterface, BranchOpInterface>) != nullptr;
+}
 
 /// The ops whose result MLIR leaves open: math functions, and whatever has fast-math flags.
 static int64_t countLooseOps(ModuleOp module) {
@@ -81,9 +90,9 @@ namespace {
 class StepChecker {
 public:
   StepChecker(const Case &source, Reference &reference, const Lowering &lowering, size_t start,
-              StringRef path, const Deadline &deadline)
+              StringRef path, const Deadline &deadline, Effort effort)
       : source(source), reference(reference), lowering(lowering), start(start), path(path),
-        deadline(deadline), acceptedSteps(start), acceptedForm{*source.module} {}
+        deadline(deadline), effort(effort), acceptedSteps(start), acceptedForm{*source.module} {}
 
   llvm::Expected<StepFindings> run();
 
@@ -92,7 +101,8 @@ private:
   /// Whether the step has to be compared by itself, so that it covers for no other.
   bool standsAlone(size_t step) const { return quantizes(step) || lowering.doubts.contains(step); }
   Leeway leewayUpTo(size_t end) const;
-  llvm::Expected<Results> interpretAfter(size_t step, size_t &set) const;
+  bool maySpare(size_t step) const;
+  llvm::Expected<Results> interpretAfter(size_t step, size_t &set);
   Outcome restartAt(size_t step, const Results &results);
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
@@ -107,6 +117,7 @@ private:
   size_t start;
   StringRef path;
   Deadline deadline;
+  Effort effort;
 
   RunnableForms forms;
   StepFindings findings;
@@ -130,13 +141,23 @@ Leeway StepChecker::leewayUpTo(size_t end) const {
   return leeway;
 }
 
+/// Whether the form is slow, and has to give the accepted results bit for bit. The back end has to
+/// as well, so its runs can stand in for most of the form's.
+bool StepChecker::maySpare(size_t step) const {
+  return effort == Effort::Sparing && !source.options.everyPass.value_or(false) &&
+         reference.sets().front().steps >= stepsOfBigProgram && lowering.forms[step] &&
+         leewayUpTo(step + 1).kind == Leeway::None && hasLoops(*lowering.forms[step]);
+}
+
 /// On failure, `set` is the input set that failed.
-llvm::Expected<Results> StepChecker::interpretAfter(size_t step, size_t &set) const {
+llvm::Expected<Results> StepChecker::interpretAfter(size_t step, size_t &set) {
   const auto *form = std::get_if<Form>(&forms.at(step));
   if (!form)
     return llvm::make_error<Problem>(std::get<Problem>(forms.at(step)));
-  Results results(reference.sets().size());
-  for (set = 0; set < results.size(); ++set) {
+  Results results = findings.accepted;
+  size_t sets = maySpare(step) ? 1 : results.size();
+  findings.sparedSets |= sets < results.size();
+  for (set = 0; set < sets; ++set) {
     InterpreterOptions options = source.interpreterOptions();
     options.seed += set;
     options.deadline = deadline;
@@ -296,10 +317,11 @@ llvm::Expected<StepFindings> StepChecker::run() {
   std::optional<size_t> guilty;
   for (auto [position, step] : llvm::enumerate(changed)) {
     suspects.push_back(step);
-    bool isDue = everyPass || cost.count() <= source.options.cheapSeconds ||
+    bool isDue = everyPass || (cost.count() <= source.options.cheapSeconds && !maySpare(step)) ||
                  step == changed.back() || standsAlone(step) ||
                  standsAlone(changed[position + 1]) ||
-                 lowering.steps[changed[position + 1]].phase != lowering.steps[step].phase;
+                 (lowering.steps[changed[position + 1]].phase != lowering.steps[step].phase &&
+                  !maySpare(step));
     if (!isDue)
       continue;
     // If a phase ends in a form that cannot be interpreted, the latest that can stands in for it.
@@ -331,13 +353,17 @@ llvm::Expected<StepFindings> StepChecker::run() {
       findings.unchecked = describeSkipped(suspects.back());
   }
   listBridges();
+  if (findings.sparedSets && !guilty)
+    findings.notes.push_back("forms with loops were interpreted on the " +
+                             reference.sets().front().name +
+                             " inputs alone, since the program is big; the back end ran on all");
   return std::move(findings);
 }
 
 llvm::Expected<StepFindings> checkSteps(const Case &source, Reference &reference,
                                         const Lowering &lowering, size_t start, StringRef path,
-                                        const Deadline &deadline) {
-  return StepChecker(source, reference, lowering, start, path, deadline).run();
+                                        const Deadline &deadline, Effort effort) {
+  return StepChecker(source, reference, lowering, start, path, deadline, effort).run();
 }
 
 } // namespace lockstep

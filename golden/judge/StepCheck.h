@@ -8,6 +8,9 @@
 
 namespace lockstep {
 
+/// `Sparing` suits steps whose back end will be run too.
+enum class Effort : uint8_t { Full, Sparing };
+
 struct StepFindings {
   std::vector<StepReport> steps;
   Outcome outcome; ///< Of all comparisons together.
@@ -19,13 +22,15 @@ struct StepFindings {
   std::string unchecked;          ///< Why the last form was not interpreted, if it was not.
   std::vector<std::string> notes; ///< On the steps that were bridged, and on restarts.
   bool restarted = false;         ///< Whether the reference is now a later form.
+  bool sparedSets = false;        ///< Some forms ran on the first set of inputs alone.
 };
 
 /// Compares after every step that changed the IR while that is cheap. Otherwise it compares at the
 /// ends of phases, and bisects a phase that went wrong. `source` has had the first `start` steps.
 llvm::Expected<StepFindings> checkSteps(const Case &source, Reference &reference,
                                         const Lowering &lowering, size_t start,
-                                        llvm::StringRef path, const Deadline &deadline);
+                                        llvm::StringRef path, const Deadline &deadline,
+                                        Effort effort = Effort::Full);
 
 /// For each step that changed the IR, how to run what it left as if it were the source, or why not.
 using RunnableForms = std::map<size_t, std::variant<Form, Problem>>;

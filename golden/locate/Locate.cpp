@@ -41,20 +41,9 @@ static bool areComparable(const Tensor &a, const Tensor &b) {
   return a.type() == b.type() || (a.shape() == b.shape() && holdsFloats(a) && holdsFloats(b));
 }
 
-static SmallVector<Location> placesOf(Location location) {
-  SmallVector<Location> places;
-  location->walk([&](Location inner) {
-    if (isa<FileLineColRange>(inner))
-      places.push_back(inner);
-    return WalkResult::advance();
-  });
-  return places;
-}
-
 static bool sharePlace(const Observation &a, const Observation &b) {
-  SmallVector<Location> places = placesOf(a.location);
-  return llvm::any_of(placesOf(b.location),
-                      [&](Location place) { return llvm::is_contained(places, place); });
+  return llvm::any_of(b.places,
+                      [&](Location place) { return llvm::is_contained(a.places, place); });
 }
 
 /// Passes keep locations, so values are paired by them. Two files share none, and there the values
@@ -135,6 +124,12 @@ void locateDifference(const Form &before, const Form &after, ArrayRef<Tensor> in
   auto first = llvm::find_if(pairs, [&](const Pair &pair) { return pair.error > threshold; });
   if (first != pairs.end()) {
     name(*first->after);
+    // Layers share their constants, so the one at fault is the first that computes wrongly.
+    auto user = std::find_if(first, pairs.end(), [&](const Pair &pair) {
+      return pair.error > threshold && !pair.after->op.hasTrait<OpTrait::ConstantLike>();
+    });
+    if (user != pairs.end())
+      outcome.layer = layerOf(user->after->location);
     std::vector<bool> marks;
     for (double error : relativeErrors(first->before->value, first->after->value))
       marks.push_back(error > (mayRound ? threshold / 16 : 0));

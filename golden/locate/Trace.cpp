@@ -1,6 +1,7 @@
 #include "golden/locate/Trace.h"
 
 #include "golden/HostCalls.h"
+#include "semantics/ir/Weights.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -53,6 +54,16 @@ static llvm::MapVector<Value, Operation *> productsOf(Operation *op) {
   return products;
 }
 
+static SmallVector<Location> placesOf(Location location) {
+  SmallVector<Location> places;
+  location->walk([&](Location inner) {
+    if (isa<FileLineColRange>(inner))
+      places.push_back(inner);
+    return WalkResult::advance();
+  });
+  return places;
+}
+
 std::vector<Observation> trace(const Form &form, ArrayRef<Tensor> inputs,
                                InterpreterOptions options) {
   OwningOpRef<ModuleOp> copy = ModuleOp(form.module).clone();
@@ -68,14 +79,15 @@ std::vector<Observation> trace(const Form &form, ArrayRef<Tensor> inputs,
   for (Operation *op : ops) {
     ImplicitLocOpBuilder builder(op->getLoc(), op->getNextNode());
     for (auto [value, maker] : productsOf(op)) {
-      if (!isObservable(value.getType()))
+      // A weight is the same in every form, and most of a network's bytes.
+      if (!isObservable(value.getType()) || isWeight(maker->getAttr("value")))
         continue;
       // Of a function that is called often, the first call is kept.
       auto observe = [&, name = maker->getName(), location = maker->getLoc(), seen = false](
                          ArrayRef<Tensor> values) mutable -> llvm::Expected<std::vector<Tensor>> {
         if (!std::exchange(seen, true) && bytes + values[0].bytes().size() <= mostBytes) {
           bytes += values[0].bytes().size();
-          observations.push_back({name, location, values[0]});
+          observations.push_back({name, location, placesOf(location), values[0]});
         }
         return std::vector<Tensor>();
       };

@@ -9,6 +9,7 @@ namespace lockstep {
 struct Observation {
   mlir::OperationName op; ///< For a buffer, the op inside that wrote to it last.
   mlir::Location location;
+  llvm::SmallVector<mlir::Location> places; ///< The positions in files that `location` holds.
   Tensor value;
 };
 

@@ -3,6 +3,7 @@
 #include "golden/Elements.h"
 #include "golden/HostCalls.h"
 #include "golden/rounding/Precision.h"
+#include "semantics/ir/Weights.h"
 
 #include "mlir/IR/AffineExprVisitor.h"
 
@@ -115,6 +116,10 @@ static std::optional<Contraction> matchContraction(linalg::LinalgOp op) {
   return contraction;
 }
 
+static bool areWhole(const Numbers &numbers) {
+  return llvm::all_of(numbers, [](double number) { return number == std::floor(number); });
+}
+
 static std::vector<Offsets> pointsOf(ArrayRef<Loop> loops, const Offsets &start = {}) {
   std::vector<Offsets> points = {start};
   for (const Loop &loop : loops) {
@@ -131,65 +136,126 @@ static std::vector<Offsets> pointsOf(ArrayRef<Loop> loops, const Offsets &start 
   return points;
 }
 
-/// Copies a panel with a row for each of `outer`, so that a convolution is a product too.
-static void gather(const Numbers &from, size_t operand, const Offsets &base,
-                   ArrayRef<Offsets> outer, ArrayRef<Offsets> depth, Numbers &panel) {
-  panel.resize(outer.size() * depth.size());
-  double *next = panel.data();
-  for (const Offsets &row : outer)
-    for (const Offsets &step : depth)
-      *next++ = from[base[operand] + row[operand] + step[operand]];
-}
+namespace {
 
-static void accumulate(const Contraction &nest, const Numbers &a, const Numbers &b, Numbers &c) {
+/// One of the two factors, read where it lies.
+class Factor {
+public:
+  Factor(size_t operand, Type element, const void *data)
+      : operand(operand), element(element), data(data) {}
+  Factor(size_t operand, const Tensor &tensor)
+      : Factor(operand, tensor.elementType(), tensor.bytes().data()) {
+    if (!readsInPlace(element)) {
+      converted = numbersOf(tensor);
+      element = Float64Type::get(element.getContext());
+      data = converted.data();
+    }
+  }
+  static bool readsInPlace(Type element) {
+    return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+  }
+
+  /// Copies a panel with a row for each of `outer`, so that a convolution is a product too. It is
+  /// transposed where that reads memory in order.
+  void gather(const Offsets &base, ArrayRef<Offsets> outer, ArrayRef<Offsets> depth) {
+    auto strideOf = [&](ArrayRef<Offsets> points) {
+      return points.size() < 2 ? INT64_MAX : std::abs(points[1][operand] - points[0][operand]);
+    };
+    isTransposed = strideOf(outer) < strideOf(depth);
+    if (isTransposed)
+      std::swap(outer, depth);
+    steps.clear();
+    for (const Offsets &step : depth)
+      steps.push_back(base[operand] + step[operand]);
+    panel.resize(outer.size() * steps.size());
+    if (element.isF64())
+      copy(outer, [from = static_cast<const double *>(data)](int64_t at) { return from[at]; });
+    else if (element.isF32())
+      copy(outer, [from = static_cast<const float *>(data)](int64_t at) { return from[at]; });
+    else
+      copy(outer, [from = static_cast<const uint16_t *>(data),
+                   values = valuesOfHalfFloat(element)](int64_t at) { return values[from[at]]; });
+    isWhole = isWhole && areWhole(panel);
+  }
+
+  void square() {
+    squares.resize(panel.size());
+    llvm::transform(panel, squares.begin(), [](double number) { return number * number; });
+  }
+  int rowLength() const { return static_cast<int>(steps.size()); }
+
+  Numbers panel, squares;
+  bool isTransposed = false;
+  bool isWhole = true; ///< Of all that was gathered.
+
+private:
+  template <typename Read>
+  void copy(ArrayRef<Offsets> rows, Read read) {
+    double *next = panel.data();
+    for (const Offsets &row : rows)
+      for (int64_t start = row[operand]; int64_t step : steps)
+        *next++ = read(start + step);
+  }
+
+  size_t operand;
+  Type element;
+  const void *data;
+  Numbers converted;
+  std::vector<int64_t> steps;
+};
+
+} // namespace
+
+/// Adds the products to `sums`, and their squares to `squares` if that is given.
+static void accumulate(const Contraction &nest, Factor &a, Factor &b, Numbers &sums,
+                       Numbers *squares) {
   constexpr size_t panelElements = 1 << 21;
   constexpr size_t mostPanelRows = 2048;
+  constexpr size_t mostPanelColumns = 64;
   std::vector<Offsets> allRows = pointsOf(nest.rows);
   std::vector<Offsets> allColumns = pointsOf(nest.columns);
   std::vector<Offsets> depth = pointsOf(nest.depth);
-  size_t block = std::clamp<size_t>(panelElements / depth.size(), 1, mostPanelRows);
-  Numbers left;
-  Numbers right;
+  size_t height = std::clamp<size_t>(panelElements / depth.size(), 1, mostPanelRows);
+  // With few rows, a panel of columns is used briefly and had best stay in the cache.
+  size_t width = std::min(height, std::max(allRows.size(), mostPanelColumns));
   Numbers products;
   for (const Offsets &base : pointsOf(nest.batch, nest.start)) {
-    for (size_t row = 0; row < allRows.size(); row += block) {
-      ArrayRef<Offsets> rows = ArrayRef(allRows).drop_front(row).take_front(block);
-      gather(a, 0, base, rows, depth, left);
-      for (size_t column = 0; column < allColumns.size(); column += block) {
-        ArrayRef<Offsets> columns = ArrayRef(allColumns).drop_front(column).take_front(block);
-        gather(b, 1, base, columns, depth, right);
-        products.resize(rows.size() * columns.size());
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows.size(), columns.size(),
-                    depth.size(), 1, left.data(), depth.size(), right.data(), depth.size(), 0,
-                    products.data(), columns.size());
-        const double *next = products.data();
-        for (const Offsets &m : rows)
-          for (const Offsets &n : columns)
-            c[base[2] + m[2] + n[2]] += *next++;
+    for (size_t row = 0; row < allRows.size(); row += height) {
+      ArrayRef<Offsets> rows = ArrayRef(allRows).drop_front(row).take_front(height);
+      a.gather(base, rows, depth);
+      if (squares)
+        a.square();
+      for (size_t column = 0; column < allColumns.size(); column += width) {
+        ArrayRef<Offsets> columns = ArrayRef(allColumns).drop_front(column).take_front(width);
+        auto multiply = [&](const Numbers &left, const Numbers &right, Numbers &into) {
+          products.resize(rows.size() * columns.size());
+          cblas_dgemm(CblasRowMajor, a.isTransposed ? CblasTrans : CblasNoTrans,
+                      b.isTransposed ? CblasNoTrans : CblasTrans, rows.size(), columns.size(),
+                      depth.size(), 1, left.data(), a.rowLength(), right.data(), b.rowLength(), 0,
+                      products.data(), columns.size());
+          const double *next = products.data();
+          for (const Offsets &m : rows)
+            for (const Offsets &n : columns)
+              into[base[2] + m[2] + n[2]] += *next++;
+        };
+        b.gather(base, columns, depth);
+        multiply(a.panel, b.panel, sums);
+        if (squares) {
+          b.square();
+          multiply(a.squares, b.squares, *squares);
+        }
       }
     }
   }
 }
 
-static Numbers squared(Numbers numbers) {
-  for (double &number : numbers)
-    number *= number;
-  return numbers;
-}
-
-static bool areWhole(const Numbers &numbers) {
-  return llvm::all_of(numbers, [](double number) { return number == std::floor(number); });
-}
-
-/// `sums` came from `a`, `b` and `first`.
-static void addError(const Contraction &nest, const Numbers &a, const Numbers &b,
-                     const Numbers &first, const Noise &noise, Numbers &sums) {
-  Numbers squares(sums.size());
-  accumulate(nest, squared(a), squared(b), squares);
+/// `sums` began as `first`. `whole` tells whether every factor was an integer.
+static void addError(const Contraction &nest, bool whole, const Numbers &first,
+                     const Numbers &squares, const Noise &noise, Numbers &sums) {
   double terms = 1;
   for (const Loop &loop : nest.depth)
     terms *= static_cast<double>(loop.extent);
-  bool whole = areWhole(a) && areWhole(b) && areWhole(first);
+  whole = whole && areWhole(first);
   double integers = std::min(nest.product.integers, nest.sum.integers);
 
   std::mt19937_64 random(noise.seed);
@@ -209,6 +275,24 @@ static void addError(const Contraction &nest, const Numbers &a, const Numbers &b
   }
 }
 
+/// The constant that `factor` is, perhaps widened or reshaped, if its data can be read in place.
+static DenseResourceElementsAttr resourceBehind(Value factor) {
+  while (isa_and_nonnull<arith::ExtFOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp>(
+      factor.getDefiningOp()))
+    factor = factor.getDefiningOp()->getOperand(0);
+  DenseResourceElementsAttr resource;
+  return matchPattern(factor, m_Constant(&resource)) && isWeight(resource) &&
+                 Factor::readsInPlace(resource.getElementType())
+             ? resource
+             : nullptr;
+}
+
+static void eraseIfUnused(Value value) {
+  for (Operation *op = value.getDefiningOp();
+       op && op->getNumOperands() == 1 && isOpTriviallyDead(op);)
+    std::exchange(op, op->getOperand(0).getDefiningOp())->erase();
+}
+
 void offloadContractions(ModuleOp module, const std::optional<Noise> &noise,
                          InterpreterOptions &options) {
   module.getContext()->loadDialect<bufferization::BufferizationDialect, memref::MemRefDialect>();
@@ -217,21 +301,39 @@ void offloadContractions(ModuleOp module, const std::optional<Noise> &noise,
     std::optional<Contraction> nest = matchContraction(op);
     if (!nest)
       return;
-    auto compute = [nest = *nest, noise, seed = seeds()](
+    // Weights do not go through the call, which would copy them.
+    std::array weights = {resourceBehind(op->getOperand(0)), resourceBehind(op->getOperand(1))};
+    SmallVector<Value> passed;
+    Value bypassed;
+    for (auto [position, operand] : llvm::enumerate(op->getOperands())) {
+      if (position < weights.size() && weights[position])
+        bypassed = operand;
+      else
+        passed.push_back(operand);
+    }
+    auto compute = [nest = *nest, weights, noise, seed = seeds()](
                        ArrayRef<Tensor> operands) -> llvm::Expected<std::vector<Tensor>> {
-      Numbers a = numbersOf(operands[0]);
-      Numbers b = numbersOf(operands[1]);
-      Numbers sums = numbersOf(operands[2]);
-      accumulate(nest, a, b, sums);
+      auto factor = [&, next = operands.begin()](size_t operand) mutable {
+        DenseResourceElementsAttr weight = weights[operand];
+        return weight ? Factor(operand, weight.getElementType(), dataOf(weight).data())
+                      : Factor(operand, *next++);
+      };
+      Factor a = factor(0);
+      Factor b = factor(1);
+      Numbers first = numbersOf(operands.back());
+      Numbers sums = first;
+      Numbers squares(noise ? sums.size() : 0);
+      accumulate(nest, a, b, sums, noise ? &squares : nullptr);
       if (noise)
-        addError(nest, a, b, numbersOf(operands[2]), {.gain = noise->gain, .seed = seed}, sums);
-      return std::vector{tensorOf(operands[2].type(), sums)};
+        addError(nest, a.isWhole && b.isWhole, first, squares, {.gain = noise->gain, .seed = seed},
+                 sums);
+      return std::vector{tensorOf(operands.back().type(), sums)};
     };
     ImplicitLocOpBuilder builder(op.getLoc(), op);
     Value output = op->getOperand(2);
     auto shaped = cast<ShapedType>(output.getType());
     Type type = RankedTensorType::get(shaped.getShape(), shaped.getElementType());
-    Value sums = callHost(builder, op->getOperands(), type, compute, options).front();
+    Value sums = callHost(builder, passed, type, compute, options).front();
     if (isa<MemRefType>(shaped)) {
       Value buffer = bufferization::ToBufferOp::create(
           builder, MemRefType::get(shaped.getShape(), shaped.getElementType()), sums,
@@ -241,6 +343,8 @@ void offloadContractions(ModuleOp module, const std::optional<Noise> &noise,
       op->getResult(0).replaceAllUsesWith(sums);
     }
     op.erase();
+    if (bypassed)
+      eraseIfUnused(bypassed);
   });
 }
 

@@ -35,6 +35,10 @@ static void restoreTypes(Operation *op, TypeRange operandTypes, Type resultType)
     return;
   result.setType(resultType);
   builder.setInsertionPointAfter(op);
+  // Constants stand at the top, and all of a network's would be held in f64 at once.
+  if (isa<TensorType>(wide) && result.hasOneUse() &&
+      result.user_begin()->getBlock() == op->getBlock())
+    builder.setInsertionPoint(*result.user_begin());
   auto extension = arith::ExtFOp::create(builder, wide, result);
   result.replaceAllUsesExcept(extension, extension);
 }

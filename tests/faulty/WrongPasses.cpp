@@ -1,5 +1,7 @@
 #include "tests/faulty/WrongPasses.h"
 
+#include "semantics/ir/Layers.h"
+
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -112,6 +114,25 @@ static bool alterResource(Operation *op) {
   return true;
 }
 
+/// Gives an op of the layer that $LAYER names a constant that is a hundredth too large.
+static bool plantConstant(Operation *op) {
+  const char *layer = std::getenv("LAYER");
+  if (!layer || layerOf(op->getLoc()) != layer || !isa<arith::MulFOp, math::FmaOp>(op))
+    return false;
+  for (OpOperand &operand : op->getOpOperands()) {
+    FloatAttr value;
+    if (!matchPattern(operand.get(), m_Constant(&value)))
+      continue;
+    // As a pass would that clones the constant, which all layers share.
+    OpBuilder builder(operand.get().getDefiningOp());
+    operand.set(arith::ConstantOp::create(
+        builder, operand.get().getLoc(),
+        FloatAttr::get(value.getType(), 1.01 * value.getValueAsDouble())));
+    return true;
+  }
+  return false;
+}
+
 static bool crash(Operation *) { std::abort(); }
 static bool segfault(Operation *) { return std::raise(SIGSEGV) == 0; }
 static bool exitEarly(Operation *) { std::exit(0); }
@@ -142,8 +163,8 @@ void registerWrongPasses() {
        {Fault{"test-square-operand", squareOperand}, Fault{"test-narrow-product", narrowProduct},
         Fault{"test-reverse-reduction", reverseReduction}, Fault{"test-drop-fill", dropFill},
         Fault{"test-drop-returned-values", dropReturnedValues},
-        Fault{"test-alter-resource", alterResource}, Fault{"test-crash", crash},
-        Fault{"test-segfault", segfault}, Fault{"test-exit", exitEarly},
+        Fault{"test-alter-resource", alterResource}, Fault{"test-plant-constant", plantConstant},
+        Fault{"test-crash", crash}, Fault{"test-segfault", segfault}, Fault{"test-exit", exitEarly},
         Fault{"test-fatal-error", failFatally}, Fault{"test-refuse", refuse},
         Fault{"test-hang", hang}, Fault{"test-hoard-memory", hoardMemory},
         Fault{"test-chatter", chatter}})

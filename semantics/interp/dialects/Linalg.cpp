@@ -19,6 +19,8 @@ public:
       OpOperand *init = op.getDpsInitOperand(result.getResultNumber());
       tensors.push_back(operands[init->getOperandNumber()] = d.reg(result));
       d.emitMoves(tensors.back(), d.source(*init));
+      isReplaced.push_back(!op.payloadUsesValueFromOperand(init) &&
+                           op.getMatchingIndexingMap(init).isPermutation());
     }
     for (AffineMap map : op.getIndexingMapsArray()) {
       for (auto [dimension, index] : llvm::enumerate(map.getResults()))
@@ -45,8 +47,13 @@ public:
                                   Twine(size) + " and " + Twine(trips[extent.loop]) + " trips");
     if (elementCount(trips) == 0)
       return;
-    for (Reg tensor : tensors)
-      f.makeWritable(f.view(tensor));
+    for (auto [tensor, isWhollyNew] : llvm::zip(tensors, isReplaced)) {
+      View &view = f.view(tensor);
+      if (isWhollyNew && (view.buffer->UseCount() > 1 || view.buffer->lanes().marks))
+        view = f.machine.allocate(view.sizes, view.elementBytes, 0);
+      if (!f.makeWritable(view))
+        return;
+    }
     SmallVector<const View *> views;
     for (auto [number, operand] : llvm::enumerate(operands)) {
       views.push_back(operand.isView ? &f.view(operand) : &scalar);
@@ -88,6 +95,7 @@ private:
   };
 
   Regs operands, arguments, yielded, tensors, counters;
+  SmallVector<bool> isReplaced; ///< For each tensor: none of its old elements is read or kept.
   size_t inputCount;
   Extents trips;
   SmallVector<Extent> extents;

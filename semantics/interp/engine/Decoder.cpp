@@ -54,10 +54,62 @@ void Decoder::decodeOp(Operation *op) {
     rule->second(*this, op);
 }
 
+namespace {
+
+/// Frees the large tensors of a function's body after their last uses.
+class Lifetimes {
+public:
+  /// The arguments are the caller's to free, under whichever name.
+  Lifetimes(Decoder &d, Block &block) {
+    for (Reg argument : d.regs(block.getArguments()))
+      if (argument.isView)
+        lastUsers[argument.at] = &block.back();
+  }
+
+  /// Call after each op of the block has been decoded.
+  void pass(Decoder &d, Operation *op) {
+    for (Value result : op->getResults()) {
+      if (!isa<TensorType>(result.getType()))
+        continue;
+      // Several values may share a register.
+      Operation *&last = lastUsers.try_emplace(d.reg(result).at, op).first->second;
+      for (Operation *user : result.getUsers())
+        if (user = op->getBlock()->findAncestorOpInBlock(*user); last->isBeforeInBlock(user))
+          last = user;
+      if (isLarge(result))
+        endings[last].push_back(d.reg(result));
+    }
+    Regs dead = endings.lookup(op);
+    llvm::erase_if(dead, [&](Reg reg) { return lastUsers.lookup(reg.at) != op; });
+    if (!dead.empty())
+      d.emit([dead](Frame &f) {
+        for (Reg reg : dead)
+          f.view(reg).buffer = nullptr;
+      });
+  }
+
+private:
+  static bool isLarge(Value tensor) {
+    auto type = cast<TensorType>(tensor.getType());
+    return !type.hasStaticShape() || elementCount(type.getShape()) >= 4096;
+  }
+
+  DenseMap<uint32_t, Operation *> lastUsers;
+  DenseMap<Operation *, Regs> endings;
+};
+
+} // namespace
+
 Operation *Decoder::decodeBody(Block &block) {
-  for (Operation &op : block.without_terminator())
+  std::optional<Lifetimes> lifetimes;
+  if (isa<FunctionOpInterface>(block.getParentOp()) && block.getParent()->hasOneBlock())
+    lifetimes.emplace(*this, block);
+  for (Operation &op : block.without_terminator()) {
     if (!machine.failed())
       decodeOp(&op);
+    if (!machine.failed() && lifetimes)
+      lifetimes->pass(*this, &op);
+  }
   return &block.back();
 }
 

@@ -1,0 +1,116 @@
+#include "compiler/Rewriting.h"
+#include "compiler/cpu/Passes.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace lockstep::cpu {
+
+#define GEN_PASS_DEF_OUTLINELOOPS
+#include "compiler/cpu/Passes.h.inc"
+
+/// Whether a function of its own can make the value again, from its arguments.
+static bool isRepeatable(Operation *op) {
+  return op && op->getNumRegions() == 0 && isPure(op) &&
+         !isa<memref::ViewOp, memref::GetGlobalOp>(op);
+}
+
+static bool travelsAsPointer(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  return buffer && buffer.hasStaticShape() && buffer.getNumElements() > 0 &&
+         buffer.getLayout().isIdentity();
+}
+
+namespace {
+
+/// What a loop takes from the function around it.
+struct Captures {
+  SetVector<Operation *> repeated; ///< Each after those that it uses.
+  SetVector<Value> arguments;
+
+  explicit Captures(scf::ForOp loop) {
+    SetVector<Value> used(loop->operand_begin(), loop->operand_end());
+    getUsedValuesDefinedAbove(loop.getRegion(), used);
+    for (Value value : used)
+      add(value);
+  }
+
+  void add(Value value) {
+    Operation *maker = value.getDefiningOp();
+    if (!isRepeatable(maker)) {
+      arguments.insert(value);
+    } else if (!repeated.contains(maker)) {
+      for (Value operand : maker->getOperands())
+        add(operand);
+      repeated.insert(maker);
+    }
+  }
+};
+
+} // namespace
+
+static OwningOpRef<func::FuncOp> functionFor(scf::ForOp loop, const Captures &captures) {
+  ValueRange arguments = captures.arguments.getArrayRef();
+  OpBuilder builder(loop.getContext());
+  auto function =
+      func::FuncOp::create(loop.getLoc(), "loop", builder.getFunctionType(arguments, {}));
+  function.setPrivate();
+  function.setNoInline(true);
+  function->setAttr("llvm.bareptr", builder.getUnitAttr());
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  IRMapping mapping;
+  mapping.map(arguments, function.getArguments());
+  for (Operation *op : captures.repeated)
+    builder.clone(*op, mapping);
+  builder.clone(*loop, mapping);
+  func::ReturnOp::create(builder, loop.getLoc());
+  return function;
+}
+
+/// Code that several layers share belongs to none of them.
+static void forgetLayers(func::FuncOp function) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](NameLoc name) { return LocationAttr(name.getChildLoc()); });
+  replacer.recursivelyReplaceElementsIn(function, /*replaceAttrs=*/false, /*replaceLocs=*/true);
+}
+
+namespace {
+
+struct OutlineLoops : impl::OutlineLoopsBase<OutlineLoops> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FunctionOpInterface caller = entryOrDiagnose(getOperation(), entry);
+    if (!caller)
+      return signalPassFailure();
+    SymbolTable symbols(getOperation());
+    llvm::StringMap<func::FuncOp> byText;
+    SetVector<func::FuncOp> shared;
+    for (scf::ForOp loop : llvm::to_vector(caller.getFunctionBody().getOps<scf::ForOp>())) {
+      Captures captures(loop);
+      if (loop.getNumResults() > 0 || !llvm::all_of(captures.arguments, [](Value value) {
+            return value.getType().isIntOrIndexOrFloat() || travelsAsPointer(value.getType());
+          }))
+        continue;
+      OwningOpRef<func::FuncOp> function = functionFor(loop, captures);
+      std::string text;
+      llvm::raw_string_ostream os(text);
+      function->print(os, OpPrintingFlags().assumeVerified().useLocalScope());
+      auto [known, isNew] = byText.try_emplace(text, *function);
+      if (isNew)
+        symbols.insert(function.release());
+      else
+        shared.insert(known->second);
+      OpBuilder builder(loop);
+      func::CallOp::create(builder, loop.getLoc(), known->second, captures.arguments.getArrayRef());
+      loop.erase();
+    }
+    llvm::for_each(shared, forgetLayers);
+    removeRedundantOps(caller);
+  }
+};
+
+} // namespace
+
+} // namespace lockstep::cpu
