@@ -6,7 +6,8 @@ namespace lockstep {
 
 int runCommandLine(int argc, char **argv, const Options &defaults) {
   return parseAndRun(argc, argv, [&](const Subcommand &root) {
-    for (auto add : {addRun, addCheck, addCompile, addEstimate, addReduce, addGolden, addFuzz})
+    for (auto add :
+         {addRun, addCheck, addCompile, addEstimate, addQuantize, addReduce, addGolden, addFuzz})
       add(root, defaults);
   });
 }

@@ -2,6 +2,7 @@
 
 #include "golden/cases/CaseToml.h"
 #include "golden/cases/Inputs.h"
+#include "golden/quantize/Floats.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
 #include "semantics/ir/Weights.h"
@@ -157,15 +158,17 @@ llvm::Expected<Case> Case::load(StringRef path, const Options &options, MLIRCont
 
 static llvm::Expected<std::vector<std::optional<Tensor>>>
 readTensors(const NumberedFiles &files, ArrayRef<RankedTensorType> types, StringRef role,
-            const CaseOptions &options) {
+            const CaseOptions &options, std::vector<std::optional<quantize::Grid>> grids = {}) {
   std::vector<std::optional<Tensor>> tensors(types.size());
+  grids.resize(types.size());
   for (const auto &[position, file] : files) {
     if (position >= types.size())
       return makeProblem(ProblemKind::BadInput,
                          llvm::formatv("would be {0} {1}, counting from 0, but the program has {2}",
                                        role, position, types.size()),
                          file);
-    if (llvm::Error error = readTensor(file, types[position], options.cast.value_or(false))
+    if (llvm::Error error = quantize::readArgument(file, types[position], grids[position],
+                                                   options.cast.value_or(false))
                                 .moveInto(tensors[position]))
       return error;
   }
@@ -174,9 +177,10 @@ readTensors(const NumberedFiles &files, ArrayRef<RankedTensorType> types, String
 
 llvm::Expected<std::vector<std::optional<Tensor>>> Case::readInputs() const {
   auto steering = Steering::parse(signature.inputs, options);
-  if (!steering)
-    return steering.takeError();
-  return readTensors(inputs, steering->types, "input", options);
+  auto interface = steering ? quantize::Interface::of(*module) : steering.takeError();
+  if (!interface)
+    return interface.takeError();
+  return readTensors(inputs, steering->types, "input", options, interface->inputs);
 }
 
 llvm::Expected<std::vector<std::optional<Tensor>>> Case::readExpected() const {
@@ -187,6 +191,8 @@ llvm::Expected<std::vector<std::optional<Tensor>>> Case::readExpected() const {
                                        "missing; add input_{0}.npy to the case, or use --input",
                                        position),
                          expected.begin()->second);
+  if (llvm::Error error = quantize::checkExpected(*module, expected))
+    return error;
   return readTensors(expected, signature.outputs, "output", options);
 }
 

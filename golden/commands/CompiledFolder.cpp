@@ -1,5 +1,6 @@
 #include "golden/commands/CompiledFolder.h"
 
+#include "compiler/quantize/Interface.h"
 #include "golden/judge/Backend.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Weights.h"
@@ -60,6 +61,11 @@ static llvm::Error emitListed(const Case &source, const Target &target, mlir::Mo
   addFiles(folder, "", files);
   manifest->details["files"] = llvm::json::Array(files);
   manifest->details["source_sha1"] = digestOf(*source.module);
+  auto interface = quantize::Interface::of(*source.module);
+  if (!interface)
+    return interface.takeError();
+  if (!interface->outputs.empty())
+    manifest->details["quantization"] = interface->toJson();
   return manifest->write(folder);
 }
 
