@@ -1,5 +1,5 @@
 """Turns the models of other frameworks into case folders.
 
-Each importer brings its model to torch-mlir's `torch` dialect. `lowering` takes that to the text of a program, and
-`case_folder` writes it beside its tensors.
+`lowering` takes torch-mlir's `torch` dialect to the text of a program, and `case_folder` writes
+it beside its tensors.
 """

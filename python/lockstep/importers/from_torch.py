@@ -27,7 +27,7 @@ def write_case(
     kwargs: Mapping[str, object] | None,
     folder: str | os.PathLike[str],
 ) -> None:
-    """Writes the program of `model(*args, **kwargs)`, with PyTorch's own result as the expected one.
+    """Writes the program of `model(*args, **kwargs)`, and PyTorch's result as the expected one.
 
     The program's arguments and results are the tensors within the model's, in order.
     """
@@ -38,6 +38,8 @@ def write_case(
         and model.example_inputs
     ):
         args, kwargs = model.example_inputs
+    # What torch.compile returns holds the model itself.
+    model = getattr(model, "_orig_mod", model)
     args = () if args is None else tuple(args) if isinstance(args, tuple | list) else (args,)
     kwargs = dict(kwargs or {})
     inputs = tensors_in((args, kwargs))
@@ -80,7 +82,8 @@ def _import(exported: ExportedProgram, inputs: Sequence[object]) -> Imported:
             raise UnsupportedError(f"the model changes its parameter {state.name} as it runs")
     updated = [*(state.name for state in imported.updated), *signature.buffers_to_mutate.values()]
     if updated:
-        message = f"the model updates {', '.join(updated[:3])}; every run of the program starts from the present values"
+        names = ", ".join(updated[:3])
+        message = f"the model updates {names}; every run starts from the present values"
         warnings.warn(message, stacklevel=_USERS_FRAME)
     return imported
 

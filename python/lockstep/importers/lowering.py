@@ -1,4 +1,4 @@
-"""Takes a module in torch-mlir's `torch` dialect to the text of a program: linalg on tensors, as MLIR 22 reads it."""
+"""Takes torch-mlir's `torch` dialect to linalg on tensors, as text that MLIR 22 reads."""
 
 import re
 from collections.abc import Sequence
@@ -35,10 +35,11 @@ _FOREIGN_DIALECTS = {
 
 
 def to_linalg(module: ir.Module, weight_names: Sequence[str], front: str) -> str:
-    """Lowers `module`, whose locations it overwrites. `front` lists the passes that reach torch's backend contract.
+    """Lowers `module`, and overwrites its locations. `front` lists the first passes to run.
 
-    The last arguments of the module's public function are the weights. Their values never enter the IR: each becomes
-    a `dense_resource` of its name. Ops carry the locations of `Origin.location`, or only a layer's name.
+    The last arguments of the module's public function are the weights. Their values never enter
+    the IR: each becomes a `dense_resource` of its name. Ops carry the locations of
+    `Origin.location`, or only a layer's name.
     """
     origins = Origins(module.operation)
     text = run_passes(
@@ -99,7 +100,7 @@ def _bind_weights(entry: ir.Operation, names: Sequence[str]) -> None:
 
 
 def _name_layers(entry: ir.Operation, origins: Origins) -> None:
-    """Names the ops directly in the entry. One of no known origin, such as a constant, takes its first reader's name."""
+    """An op of no known origin, such as a constant, takes the name of its first reader."""
     unknown = ir.Location.unknown()
     first_reader: dict[ir.Value, str] = {}
     for op in reversed(ops_of(entry)):
@@ -124,5 +125,5 @@ def _forget_places(op: ir.Operation, unknown: ir.Location) -> None:
 def _print(entry: ir.Operation) -> str:
     entry.verify()
     text = entry.get_asm(enable_debug_info=True, use_local_scope=True)
-    # Where no location is written, the parser gives the place in the file. Strings are matched to be skipped.
+    # Where no location is written, the parser gives the place in the file. Strings are skipped.
     return re.sub(r'("(?:[^"\\]|\\.)*")| loc\(unknown\)', lambda found: found[1] or "", text) + "\n"

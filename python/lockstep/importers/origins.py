@@ -1,4 +1,4 @@
-"""Remembers which layer and op of the model each op of the IR came from, through any number of passes."""
+"""Remembers, through any passes, the layer and the op of the model that each op came from."""
 
 import re
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Origin:
 
 
 class Origins:
-    """Replaces each op's named location by a number, which survives fusing and is easily found in a message."""
+    """Replaces named locations by numbers, which survive fusing and are easy to find in text."""
 
     def __init__(self, function: ir.Operation) -> None:
         self._origins: list[Origin] = []

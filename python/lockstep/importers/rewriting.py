@@ -50,7 +50,7 @@ def elementwise(rank: int, operands: int) -> str:
 
 
 def splice(op: ir.Operation, values: Mapping[str, ir.Value], snippet: str) -> None:
-    """Replaces `op` with `snippet`: a function's body that reads `values` by name and returns the results."""
+    """Replaces `op` with `snippet`: a function's body, which reads `values` by their names."""
     arguments = commas(f"%{name}: {value.type}" for name, value in values.items())
     results = commas(result.type for result in op.results)
     parsed = ir.Module.parse(

@@ -1,4 +1,4 @@
-"""Removes from torch-mlir's output what would copy a weight on every run, or compute in f64 for nothing."""
+"""Removes what would copy a weight on every run, or compute in f64 for nothing."""
 
 from torch_mlir import ir
 
@@ -39,8 +39,10 @@ def _share_matrix(op: ir.Operation) -> None:
     snippet = f"""
         %rows = tensor.collapse_shape %left [[0, 1], [2]] : {left.type} into {flat_left}
         %flat = tensor.collapse_shape %start [[0, 1], [2]] : {start.type} into {flat}
-        %product = linalg.matmul ins(%rows, %matrix : {flat_left}, {matrix.type}) outs(%flat : {flat}) -> {flat}
-        %result = tensor.expand_shape %product [[0, 1], [2]] output_shape {start.type.shape} : {flat} into {start.type}
+        %product = linalg.matmul ins(%rows, %matrix : {flat_left}, {matrix.type})
+            outs(%flat : {flat}) -> {flat}
+        %result = tensor.expand_shape %product [[0, 1], [2]] output_shape {start.type.shape}
+            : {flat} into {start.type}
         return %result : {start.type}"""
     splice(op, {"left": left, "matrix": matrix, "start": start}, snippet)
 
@@ -95,7 +97,8 @@ def _read_in_place(op: ir.Operation) -> None:
     )
     snippet = f"""
         %product = linalg.matmul indexing_maps = [{maps}]
-            ins(%left, %right : {left.type}, {right.type}) outs(%start : {start.type}) -> {start.type}
+            ins(%left, %right : {left.type}, {right.type})
+            outs(%start : {start.type}) -> {start.type}
         return %product : {start.type}"""
     splice(op, {"left": left, "right": right, "start": start}, snippet)
 

@@ -40,7 +40,7 @@ def _combine(
 
 
 def _scan(op: ir.Operation) -> None:
-    """Each round combines elements twice as far apart as the last, so no round has a loop-carried value."""
+    """Each round combines elements twice as far apart as the last, all of them in parallel."""
     if _property(op, r"inclusive = (\w+)") != "true" or any(op.results[1].uses):
         return
     axis = int(_property(op, r"dimension = (\d+)"))
@@ -53,7 +53,8 @@ def _scan(op: ir.Operation) -> None:
         part = tensor_type(shape, whole.element_type)
         later = [distance if each == axis else 0 for each in range(whole.rank)]
         text += f"""
-            %early{distance} = tensor.extract_slice {done}{[0] * whole.rank} {shape} {ones} : {whole} to {part}
+            %early{distance} = tensor.extract_slice {done}{[0] * whole.rank} {shape} {ones}
+                : {whole} to {part}
             %late{distance} = tensor.extract_slice {done}{later} {shape} {ones} : {whole} to {part}
             %new{distance} = tensor.empty() : {part}"""
         text += _combine(
@@ -82,7 +83,8 @@ def _scatter(op: ir.Operation) -> None:
     element = target.element_type
     part = tensor_type(shape, element)
     row = tensor_type([1, *window], element)
-    place = f"[{commas(f'%at{axis}' if axis in axes else 0 for axis in range(target.rank))}] {shape} {[1] * len(shape)}"
+    starts = commas(f"%at{axis}" if axis in axes else 0 for axis in range(target.rank))
+    place = f"[{starts}] {shape} {[1] * len(shape)}"
     offsets = "".join(
         f"""
           %column{axis} = arith.constant {column} : index
@@ -100,8 +102,8 @@ def _scatter(op: ir.Operation) -> None:
         %count = arith.constant {count} : index
         %result = scf.for %n = %zero to %count step %one iter_args(%so_far = %target) -> {target} {{
           {offsets}
-          %row = tensor.extract_slice %updates[{commas(["%n"] + ["0"] * len(window))}] {[1, *window]}
-              {[1] * updates.rank} : {updates} to {row}
+          %row = tensor.extract_slice %updates[{commas(["%n"] + ["0"] * len(window))}]
+              {[1, *window]} {[1] * updates.rank} : {updates} to {row}
           {_with_rank("%update", "%row", [1, *window], shape, element)}
           %old = tensor.extract_slice %so_far{place} : {target} to {part}
           %empty = tensor.empty() : {part}
@@ -121,14 +123,15 @@ def _with_rank(result: str, source: str, old: list[int], new: list[int], element
         [axis] for axis in range(extra + 1, max(len(old), len(new)))
     ]
     if len(new) > len(old):
-        return f"{result} = tensor.expand_shape {source} {groups} output_shape {new} : {before} into {after}"
+        expanded = f"tensor.expand_shape {source} {groups} output_shape {new}"
+        return f"{result} = {expanded} : {before} into {after}"
     if len(new) < len(old):
         return f"{result} = tensor.collapse_shape {source} {groups} : {before} into {after}"
     return f"{result} = tensor.cast {source} : {before} to {after}"
 
 
 def _sort(op: ir.Operation) -> None:
-    """A bitonic network orders the positions, and the operands are gathered by them. It is stable."""
+    """A bitonic network orders the positions, stably, and the operands are gathered by them."""
     axis = int(_property(op, r"dimension = (\d+)"))
     keys = op.operands[0].type
     length = keys.shape[axis]
@@ -161,11 +164,13 @@ def _sort(op: ir.Operation) -> None:
           %position = arith.index_cast %index : index to i64
           linalg.yield %position : i64
         }} -> {order}
-        %order = scf.for %round = %zero to %rounds step %one iter_args(%so_far = %unsorted) -> {order} {{
+        %order = scf.for %round = %zero to %rounds step %one
+            iter_args(%so_far = %unsorted) -> {order} {{
           %bits = tensor.extract %masks[%round] : tensor<{len(masks)}xi64>
           %mask = arith.index_cast %bits : i64 to index
           %empty = tensor.empty() : {order}
-          %next = linalg.generic {elementwise(keys.rank, 2)} ins(%so_far : {order}) outs(%empty : {order}) {{
+          %next = linalg.generic {elementwise(keys.rank, 2)}
+              ins(%so_far : {order}) outs(%empty : {order}) {{
           ^bb0(%mine: i64, %unused: i64):
             {indices}
             %flipped = arith.xori %i{axis}, %mask : index
@@ -207,7 +212,7 @@ def _sort(op: ir.Operation) -> None:
 
 
 def _may_precede(sort: ir.Operation, result: str, a: str, b: str) -> str:
-    """Text for the sort's own comparison, but with NaN as the largest value, as the frameworks have it."""
+    """Text for the sort's comparison, but with NaN as the largest value, as PyTorch has it."""
     comparison = ops_of(sort)[0]
     predicate = _property(comparison, r"arith\.cmp[fi] (\w+)")
     element = sort.operands[0].type.element_type

@@ -1,4 +1,4 @@
-"""Computes ahead the small tensors that depend on neither inputs nor weights: positions, masks, rotary tables."""
+"""Computes ahead the small tensors that depend on no input or weight, such as masks."""
 
 import math
 import operator
@@ -22,7 +22,7 @@ _UNFILLED = (
 
 
 def fold_constants(module: GraphModule, known: dict[Node, Any]) -> dict[Node, torch.Tensor]:
-    """Starts from the values in `known`. Returns the nodes that the rest of the graph should read as constants."""
+    """Starts from `known`. Returns the nodes that the graph should read as constants."""
     known = dict(known)
     # A broadcast or a fill is cheaper to compute than to store.
     stored = set(known)

@@ -1,4 +1,4 @@
-"""The table of decompositions: what torch-mlir lowers wrongly, slowly or not at all, said in simpler torch ops."""
+"""What torch-mlir lowers wrongly, slowly or not at all, said in simpler torch ops."""
 
 import functools
 from typing import Any

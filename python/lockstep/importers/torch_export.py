@@ -45,7 +45,8 @@ class FlatModel(torch.nn.Module):
             try:
                 return self.forward(*inputs)
             except Exception as error:
-                message = f"the model fails on these inputs in PyTorch itself{self._where(error)}: {summary(error)}"
+                failure = f"{self._where(error)}: {summary(error)}"
+                message = f"the model fails on these inputs in PyTorch itself{failure}"
                 raise InputError(message) from error
 
     def export(self, inputs: Sequence[torch.Tensor]) -> torch.export.ExportedProgram:
@@ -60,7 +61,7 @@ class FlatModel(torch.nn.Module):
         self.run(inputs)
         reason = summary(failure)
         if "DataDependent" in type(failure).__name__ or "data-dependent" in reason:
-            reason = "its control flow or shapes depend on a tensor's values; use torch.where or torch.cond"
+            reason = "its control flow or shapes depend on a tensor's values; use torch.where"
         raise UnsupportedError(
             f"torch.export cannot trace the model{self._where(failure)}: {reason}"
         )
@@ -112,7 +113,7 @@ def _cloned(value: Any) -> Any:
 
 
 def _owner(model: Callable[..., Any]) -> torch.nn.Module:
-    """The module that names the model's weights. For a function, it holds the modules that the function refers to."""
+    """The module that names the weights. For a function, it holds the modules referred to."""
     if isinstance(model, torch.nn.Module):
         return model
     bound_to = getattr(model, "__self__", None)

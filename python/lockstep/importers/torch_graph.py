@@ -15,9 +15,9 @@ from .case_folder import Array
 from .origins import UNKNOWN, Origin
 from .torch_constants import fold_constants, is_uniform
 from .torch_export import summary
-from .torch_widening import widen_narrow_types
 from .torch_tracing import is_update, retrace
 from .torch_values import check_tensor, to_numpy
+from .torch_widening import widen_narrow_types
 
 aten = torch.ops.aten
 
@@ -43,7 +43,10 @@ class Imported:
 def import_graph(
     source: GraphModule, arguments: Sequence[object], first_result: int = 0
 ) -> Imported:
-    """Each argument of the graph is given as a `State`, as an example of an input tensor, or as a fixed value."""
+    """Each argument of the graph is given as a `State`, an example of an input, or a fixed value.
+
+    The program returns the tensors among the graph's results, from `first_result` on.
+    """
     values = [each.value if isinstance(each, State) else each for each in arguments]
     module = retrace(source, values, first_result)
     tensors = [each for each in arguments if isinstance(each, State | torch.Tensor)]

@@ -1,4 +1,4 @@
-"""Runs torch-mlir's passes in a process of their own, since they crash on some ops that they cannot take."""
+"""Runs torch-mlir's passes in a process of their own, since they crash on some ops."""
 
 import re
 import subprocess
@@ -15,7 +15,7 @@ _TOOL = Path(_mlir_libs.__file__).with_name("torch-mlir-opt")
 
 
 def run_passes(module: ir.Operation, passes: str, origins: Origins) -> str:
-    """Returns the resulting module in generic form, or raises an error that names the op at fault."""
+    """Returns the new module in generic form, or raises an error that names the op at fault."""
     finished = _run(module, passes)
     if finished.returncode != 0:
         raise _explain(finished, module, passes, origins)

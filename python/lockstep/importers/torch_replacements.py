@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .torch_widening import wide
 from .torch_rules.pooling import max_with_indices
+from .torch_widening import wide
 
 aten = torch.ops.aten
 
@@ -61,7 +61,7 @@ def _antialiased(
     align_corners: bool,
     scales: Sequence[float] | None,
 ) -> Tensor:
-    """The filter is linear and separable, so resizing an identity, ahead of time, gives its matrix."""
+    """The filter is linear and separable, so resizing an identity gives its matrix."""
 
     def matrix(axis: int) -> Tensor:
         extent = x.size(axis - 2)

@@ -16,7 +16,7 @@ from .torch_values import tensors_in
 
 
 def retrace(source: GraphModule, arguments: Sequence[object], first_result: int = 0) -> GraphModule:
-    """The new graph takes the tensors among `arguments`, and returns those among the results from `first_result` on.
+    """The new graph takes the tensors among `arguments`, and returns only tensors.
 
     Each of its nodes has an `Origin` in `meta["origin"]`.
     """
@@ -51,7 +51,7 @@ def _trace(
         values = [next(remaining) if isinstance(each, torch.Tensor) else each for each in arguments]
         return tensors_in(interpreter.run(*values, enable_io_processing=False)[first_result:])
 
-    # Layouts mean nothing in the IR, but decide which views are legal, so the stand-ins keep theirs.
+    # Layouts mean nothing in the IR, but decide which views are legal, so they are kept.
     tensors = [each.detach() for each in arguments if isinstance(each, torch.Tensor)]
     try:
         with quiet(), torch.no_grad(), torch.backends.mkldnn.flags(enabled=False):
@@ -67,7 +67,7 @@ def _trace(
 
 
 class _Interpreter(torch.fx.Interpreter):
-    """Runs a graph while it is traced, and marks the new nodes with the node that they came from."""
+    """Runs a graph under tracing, and marks each new node with the one that it came from."""
 
     def __init__(self, source: GraphModule) -> None:
         super().__init__(source)

@@ -19,7 +19,7 @@ _DTYPES = {
 
 
 def tensors_in(value: object) -> list[torch.Tensor]:
-    """The tensors within `value`, in order: in sequences, mappings and the public attributes of objects."""
+    """The tensors in sequences, mappings and the public attributes of objects, in order."""
     return _tensors_in(value, ())
 
 

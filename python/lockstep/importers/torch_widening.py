@@ -1,7 +1,7 @@
 """Makes ops on narrow types compute in 32 bits and narrow their result once.
 
-For f16 and bf16 that is what PyTorch's kernels do. For bytes it avoids torch-mlir's lowerings, which
-often take a uint8 for an int8.
+For f16 and bf16 that is what PyTorch's kernels do. For bytes it avoids torch-mlir's lowerings,
+which often take a uint8 for an int8.
 """
 
 from typing import Any

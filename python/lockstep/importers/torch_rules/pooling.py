@@ -74,7 +74,7 @@ def _average_3d(*args: Any, **kwargs: Any) -> Any:
 def _best_in_windows(
     x: Tensor, windows: Sequence[Sequence[Sequence[int]]]
 ) -> tuple[Tensor, Tensor]:
-    """The maxima and their flat positions. `windows` lists, for each pooled axis, the places in each window."""
+    """The maxima and their flat places. `windows` gives, by axis, the places in each window."""
     axes = len(windows)
     places = torch.zeros([1] * 2 * axes, dtype=torch.int64)
     for axis, along in enumerate(windows):

@@ -37,7 +37,7 @@ def _convolution(
     output_padding: Sequence[int],
     groups: int,
 ) -> Any:
-    """A transposed convolution in groups is a plain one of the spread input with the mirrored weights."""
+    """Transposed and in groups, it is a plain one of the spread input and mirrored weights."""
     if not transposed or groups == 1:
         return NotImplemented
     axes = range(2, x.dim())

@@ -90,7 +90,7 @@ def _cdist(a: Tensor, b: Tensor, p: float, _mode: int | None) -> Any:
 def _scan(
     parts: Sequence[Tensor], dim: int, combine: Callable[..., Sequence[Tensor]]
 ) -> Sequence[Tensor]:
-    """`combine` takes the earlier parts, then the later ones. Each round reaches twice as far as the last."""
+    """`combine` takes the earlier parts, then the later. Each round reaches twice as far."""
     length = parts[0].size(dim) if parts[0].dim() else 1
     for distance in (1 << step for step in range((length - 1).bit_length())):
         pairs = [
