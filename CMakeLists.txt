@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
+
+include(cmake/Requirements.cmake)
 project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
 
 include(cmake/Toolchain.cmake)
@@ -11,7 +13,11 @@ add_subdirectory(sim)
 add_subdirectory(golden)
 add_subdirectory(tools)
 add_subdirectory(python)
-add_subdirectory(bench)
+include(cmake/Install.cmake)
 
-enable_testing()
-add_subdirectory(tests)
+option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
+if(LOCKSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

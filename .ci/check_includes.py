@@ -14,7 +14,7 @@ ARROWS = {
     "sim": ["semantics/ir"],
     "golden": ["compiler", "semantics/interp", "sim"],
     "tools": ["golden"],
-    "python": ["golden"],
+    "python": ["tools"],
 }
 # These hold no library code, so no room includes them.
 OUTSIDE = ["bench", "hw", "tests"]

@@ -8,3 +8,6 @@ if(NOT Python_EXECUTABLE AND EXISTS ${venv}/bin/python)
   set(Python_EXECUTABLE ${venv}/bin/python)
 endif()
 find_package(Python 3.11 COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+
+set(LOCKSTEP_PYTHON_DIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages
+    CACHE STRING "Where the Python packages are installed, below the prefix")

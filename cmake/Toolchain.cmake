@@ -7,7 +7,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-find_program(LLVM_CONFIG llvm-config-22 REQUIRED)
 foreach(kind include lib bin)
   string(TOUPPER ${kind} upper)
   execute_process(COMMAND ${LLVM_CONFIG} --${kind}dir OUTPUT_VARIABLE LLVM_${upper}_DIR

@@ -59,3 +59,8 @@ endfunction()
 lockstep_digits_variant(1 1 1 4 10 16)
 lockstep_digits_variant(2 5 3 7 3 64)
 lockstep_digits_variant(3 12 2 16 12 128)
+
+# tests/python builds it against an installed copy. Here it is only for the linter to know its flags.
+add_executable(check-case EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/CheckCase.cpp)
+lockstep_configure(check-case)
+target_link_libraries(check-case PRIVATE lockstep_golden)

@@ -1,14 +1,16 @@
-add_executable(lockstep-opt lockstep-opt.cpp)
-lockstep_configure(lockstep-opt)
-target_link_libraries(lockstep-opt PRIVATE lockstep_golden)
-
-# A library, so that tests can build the same command around passes that are wrong on purpose.
+# A library, for the Python binding, and so that tests can build the same command around passes
+# that are wrong on purpose.
 find_package(CLI11 REQUIRED)
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-add_library(lockstep_command STATIC CommandLine.cpp Flags.cpp Request.cpp Supervisor.cpp ${commands})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/lockstep[^/]*\\.cpp$")
+add_library(lockstep_command STATIC ${sources})
 lockstep_configure(lockstep_command)
 target_link_libraries(lockstep_command PUBLIC lockstep_golden PRIVATE CLI11::CLI11)
+set_source_files_properties(Python.cpp PROPERTIES COMPILE_DEFINITIONS
+  "LOCKSTEP_BUILT_FOR=\"${Python_EXECUTABLE}\";LOCKSTEP_PYTHON_DIR=\"${LOCKSTEP_PYTHON_DIR}\"")
 
-add_executable(lockstep lockstep.cpp)
-lockstep_configure(lockstep)
-target_link_libraries(lockstep PRIVATE lockstep_command)
+foreach(command lockstep lockstep-opt)
+  add_executable(${command} ${command}.cpp)
+  lockstep_configure(${command})
+  target_link_libraries(${command} PRIVATE lockstep_command)
+endforeach()

@@ -4,12 +4,18 @@
 
 namespace lockstep {
 
+static void addCommands(const Subcommand &root, const Options &defaults) {
+  for (auto add : {addRun, addCheck, addCompile, addEstimate, addQuantize, addReduce, addGolden,
+                   addFuzz, addDoctor})
+    add(root, defaults);
+}
+
 int runCommandLine(int argc, char **argv, const Options &defaults) {
-  return parseAndRun(argc, argv, [&](const Subcommand &root) {
-    for (auto add :
-         {addRun, addCheck, addCompile, addEstimate, addQuantize, addReduce, addGolden, addFuzz})
-      add(root, defaults);
-  });
+  return parseAndRun(argc, argv, [&](const Subcommand &root) { addCommands(root, defaults); });
+}
+
+std::vector<FlagInfo> flagsOf(const std::vector<std::string> &words) {
+  return listFlags(words, [](const Subcommand &root) { addCommands(root, {}); });
 }
 
 } // namespace lockstep

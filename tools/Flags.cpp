@@ -110,6 +110,7 @@ static const CLI::App &innermost(const CLI::App &app, std::string &words) {
 /// A flag that does not exist explains whatever else went wrong, so it is named first.
 static std::string explain(const CLI::App &app, const CLI::ParseError &error) {
   std::vector<std::string> strays = app.remaining(/*recurse=*/true);
+  llvm::erase(strays, "--");
   for (const std::string &stray : strays)
     if (stray.starts_with("-"))
       return "there is no flag '" + stray + "' here";
@@ -141,6 +142,23 @@ int parseAndRun(int argc, char **argv, const std::function<void(const Subcommand
     return chosen();
   llvm::errs() << app.help();
   return static_cast<int>(ExitCode::BadInput);
+}
+
+std::vector<FlagInfo> listFlags(const std::vector<std::string> &words,
+                                const std::function<void(const Subcommand &)> &declare) {
+  CLI::App root;
+  std::function<int()> chosen;
+  declare({root, chosen});
+  const CLI::App *app = &root;
+  for (const std::string &word : words)
+    app = app->get_subcommand(word);
+  std::vector<FlagInfo> flags;
+  for (const CLI::Option *option : app->get_options())
+    if (!option->get_lnames().empty() && option != app->get_help_ptr())
+      flags.push_back({option->get_lnames().front(),
+                       option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+                       option->get_expected_max() > 1});
+  return flags;
 }
 
 } // namespace lockstep

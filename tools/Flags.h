@@ -54,4 +54,14 @@ private:
 /// Parses the flags that `declare` adds, runs the chosen subcommand and gives the exit code.
 int parseAndRun(int argc, char **argv, const std::function<void(const Subcommand &)> &declare);
 
+struct FlagInfo {
+  std::string name;  ///< The long one, without its leading dashes.
+  std::string shape; ///< What stands for the value in the help. Empty for a switch.
+  bool repeats = false;
+};
+
+/// The flags that `declare` adds to the subcommand that `words` name.
+std::vector<FlagInfo> listFlags(const std::vector<std::string> &words,
+                                const std::function<void(const Subcommand &)> &declare);
+
 } // namespace lockstep

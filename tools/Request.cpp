@@ -20,9 +20,18 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
   command.option("--fifo-depth", options.fifoDepth, "N", "Forces every FIFO's depth");
 }
 
+void addThreadsFlag(const Subcommand &command, Options &options) {
+  command.option("--threads", options.threads, 1, 4096,
+                 "The most threads to use; every path uses one so far");
+}
+
+void addJsonFlag(const Subcommand &command, std::string &file) {
+  command.option("--json", file, "FILE", "Writes the report as JSON; - is standard output");
+}
+
 void addReportFlags(const Subcommand &command, Request &request) {
   command.option("--timeout", request.options.timeout, "SECONDS", "For each path (default: 600)");
-  command.option("--json", request.json, "FILE", "Writes the report as JSON; - is standard output");
+  addJsonFlag(command, request.json);
 }
 
 void addRunningFlags(const Subcommand &command, Options &options) {
@@ -108,6 +117,15 @@ llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value) {
     return writeFile(file, text);
   llvm::outs() << text;
   return llvm::Error::success();
+}
+
+int exitCodeOf(llvm::Expected<ExitCode> ending) {
+  if (ending)
+    return static_cast<int>(*ending);
+  Report report;
+  report.fail(takeProblem(ending.takeError()));
+  llvm::errs() << "lockstep: error: " << report.errors.front() << '\n';
+  return static_cast<int>(report.exitCode);
 }
 
 int serve(const Request &request,

@@ -17,6 +17,8 @@ inline constexpr const char *programHelp = "A case folder, or an MLIR file at an
 
 /// `--entry`, and the flags that shape what is compiled.
 void addCompilingFlags(const Subcommand &command, Options &options);
+void addThreadsFlag(const Subcommand &command, Options &options);
+void addJsonFlag(const Subcommand &command, std::string &file);
 /// `--json` and `--timeout`.
 void addReportFlags(const Subcommand &command, Request &request);
 /// The flags that give or steer inputs, and the interpreter's limits.
@@ -26,6 +28,9 @@ void addRunningFlags(const Subcommand &command, Options &options);
 /// the reports, writes their JSON and gives the exit code.
 int serve(const Request &request,
           llvm::function_ref<Report(llvm::StringRef, const Options &)> work);
+
+/// Shows the failure, if there is one, and gives the code that it calls for.
+int exitCodeOf(llvm::Expected<ExitCode> ending);
 
 /// `file` may be `-`.
 llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value);

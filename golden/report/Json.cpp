@@ -125,6 +125,7 @@ json::Value toJson(const Problem &problem) {
   setText(fields, "location", problem.location);
   setText(fields, "op", problem.op);
   setText(fields, "layer", problem.layer);
+  setText(fields, "layer", problem.layer);
   return fields;
 }
 

@@ -1,5 +1,8 @@
 """A tensor compiler that checks itself. docs/python.md is the manual."""
 
+from lockstep import golden
+from lockstep.commands import check, compile, doctor, estimate, fuzz, reduce, run
+from lockstep.compiled import Compiled
 from lockstep.errors import (
     Diagnostic,
     Error,
@@ -9,16 +12,32 @@ from lockstep.errors import (
     UnavailableError,
     UnsupportedError,
 )
-from lockstep.program import Program, load
+from lockstep.importing import from_onnx, from_torch, load
+from lockstep.program import Program
+from lockstep.reports import Report
+
+__version__ = "0.1.0"
 
 __all__ = [
+    "Compiled",
     "Diagnostic",
     "Error",
     "InputError",
     "InternalError",
     "Program",
+    "Report",
     "RunError",
     "UnavailableError",
     "UnsupportedError",
+    "check",
+    "compile",
+    "doctor",
+    "estimate",
+    "from_onnx",
+    "from_torch",
+    "fuzz",
+    "golden",
     "load",
+    "reduce",
+    "run",
 ]

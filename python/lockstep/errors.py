@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
-    from lockstep.reports import Report
+    from lockstep.reports import Result
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,17 @@ class Diagnostic:
     """`file:line:column`, or a file."""
     op: str | None = None
     layer: str | None = None
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, str], reword: Callable[[str], str] = str) -> Diagnostic:
+        location = fields.get("location")
+        return cls(
+            fields["kind"],
+            reword(fields["message"]),
+            location and reword(location),
+            fields.get("op"),
+            fields.get("layer"),
+        )
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message
@@ -39,7 +50,7 @@ class Error(Exception):
         op: str | None = None,
         layer: str | None = None,
         others: Iterable[Diagnostic] = (),
-        report: Report | None = None,
+        report: Result | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind or self.default_kind
@@ -81,3 +92,25 @@ class RunError(Error):
 
 class InternalError(Error):
     """A pass or emitted code crashed, or Lockstep is at fault. Exit code 4."""
+
+
+_CLASSES: dict[str, type[Error]] = {
+    "bad-input": InputError,
+    "unsupported": UnsupportedError,
+    "unavailable": UnavailableError,
+    **dict.fromkeys(["limit", "undefined", "assertion", "deadlock", "race"], RunError),
+}
+
+
+def error_for(diagnostics: Sequence[Diagnostic], report: Result | None = None) -> Error:
+    """The exception that the first diagnostic's kind calls for."""
+    first, *others = diagnostics
+    return _CLASSES.get(first.kind, InternalError)(
+        first.message,
+        kind=first.kind,
+        location=first.location,
+        op=first.op,
+        layer=first.layer,
+        others=others,
+        report=report,
+    )

@@ -13,5 +13,6 @@ void addQuantize(const Subcommand &root, const Options &defaults);
 void addReduce(const Subcommand &root, const Options &defaults);
 void addGolden(const Subcommand &root, const Options &defaults);
 void addFuzz(const Subcommand &root, const Options &defaults);
+void addDoctor(const Subcommand &root, const Options &defaults);
 
 } // namespace lockstep

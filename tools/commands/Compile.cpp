@@ -14,6 +14,8 @@ void addCompile(const Subcommand &root, const Options &defaults) {
                  Presence::Required);
   addCompilingFlags(command, options);
   command.flag("--keep", options.keep, "Adds every intermediate form, under steps/");
+  addThreadsFlag(command, options);
+  addJsonFlag(command, request->json);
   command.onRun([request, target] {
     return serve(*request, [&](llvm::StringRef program, const Options &given) {
       return compileProgram(program, *target, given);

@@ -129,15 +129,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
                  "Saves each failure in DIR/seed-N (default: a temporary folder)");
   command.flag("--keep", request->campaign.keep, "Also saves the programs that pass");
   command.flag("--no-reduce", request->noReduce, "Saves failures as they are");
-  command.onRun([request] {
-    auto code = fuzz(*request);
-    if (code)
-      return static_cast<int>(*code);
-    Report report;
-    report.fail(takeProblem(code.takeError()));
-    llvm::errs() << "lockstep: error: " << report.errors.front() << '\n';
-    return static_cast<int>(report.exitCode);
-  });
+  command.onRun([request] { return exitCodeOf(fuzz(*request)); });
 }
 
 } // namespace lockstep

@@ -74,7 +74,7 @@ static Subcommand addAction(const Subcommand &golden, const char *name, const ch
   command.option("SUITE", request.suite, "", "The suite's folder", Presence::Required);
   addPassFlags(command, request.options);
   command.option("--timeout", request.options.timeout, "SECONDS", "For each path (default: 600)");
-  command.option("--json", request.json, "FILE", "Writes the report as JSON; - is standard output");
+  addJsonFlag(command, request.json);
   command.option("--junit", request.junit, "FILE", "Writes the report as JUnit XML");
   return command;
 }

@@ -15,8 +15,7 @@ void addRun(const Subcommand &root, const Options &defaults) {
   command.option("-o,--output", options.outputFolder, "DIR", "Writes output_N.npy here");
   command.option("--repeat", options.repeat, 1, 1'000'000,
                  "Reports the best time of this many runs");
-  command.option("--threads", options.threads, 1, 4096,
-                 "The most threads to use; every path uses one so far");
+  addThreadsFlag(command, options);
   command.flag("--overflows", options.showOverflows, "Shows where integers wrapped or were cut");
   command.onRun([request] { return serve(*request, runProgram); });
 }

@@ -1,0 +1,115 @@
+"""The commands as functions. Each takes the command's flags as keywords."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lockstep.compiled import Compiled, Interpreted, Runnable
+from lockstep.importing import as_program, from_onnx, is_onnx_file
+from lockstep.invocation import FAULT, FINDING, Invocation, as_list
+from lockstep.program import PathLike, ProgramLike
+from lockstep.reports import DoctorReport, EstimateReport, FuzzReport, Report, RunReport
+from lockstep.scratch import Scratch
+from lockstep.tensors import Tensor, like_inputs, read_array
+
+Tensors = Sequence[Tensor | PathLike] | Tensor | None
+"""One for each position from 0: a tensor, or a file as the command takes it."""
+
+
+def check(
+    program: ProgramLike,
+    inputs: Tensors = None,
+    *,
+    expected: Tensors = None,
+    paths: Sequence[str] | str | None = None,
+    **flags: Any,
+) -> Report:
+    """Compares the program with its expected outputs, and each path and pass with the program.
+
+    A finding is no exception: it is in the report, which is then false.
+    """
+    with Invocation("check") as call:
+        source = call.add_program(_with_inputs(program, inputs))
+        return call.run(
+            Report, [source], {"inputs": inputs, "expected": expected, "paths": paths, **flags}
+        )
+
+
+def run(
+    program: ProgramLike, inputs: Tensors = None, *, path: str | None = None, **flags: Any
+) -> RunReport:
+    """Runs one path, the interpreter by default. The report's `outputs` are the tensors."""
+    with Invocation("run") as call:
+        source = call.add_program(_with_inputs(program, inputs))
+        folder = Path(flags.pop("output", None) or call.folder)
+        keywords = {"inputs": inputs, "path": path, "output": folder, **flags}
+        report = call.run(RunReport, [source], keywords, raises_from=FINDING)
+        types = source.open_in(call.worker, flags.get("entry")).outputs
+        outputs = [read_array(folder / f"output_{n}.npy", type) for n, type in enumerate(types)]
+        report.outputs = like_inputs(outputs, as_list(inputs))
+        return report
+
+
+def compile(
+    program: ProgramLike,
+    target: str | None = None,
+    *,
+    output: PathLike | None = None,
+    cast: bool = False,
+    **flags: Any,
+) -> Runnable:
+    """Gives a function from the program's inputs to its outputs.
+
+    `target` is this processor's by default, and may be `interp`. The compiled folder is temporary
+    unless `output` names it. With `cast`, inputs are converted even where values change.
+    """
+    if target == "interp":
+        entry = flags.pop("entry", None)
+        flags.pop("threads", None)
+        if unknown := [*flags, *(["output"] if output else [])]:
+            raise TypeError(f"compile() takes no '{unknown[0]}' for the interpreter")
+        return Interpreted(as_program(program), entry, cast=cast)
+    if target is None:
+        target = "aarch64" if os.uname().machine == "aarch64" else "x86"
+    folder = Scratch("compiled") if output is None else output
+    with Invocation("compile") as call:
+        source = call.add_program(program)
+        place = folder.path if isinstance(folder, Scratch) else folder
+        call.run(Report, [source], {"target": target, "output": place, **flags}, FINDING)
+    return Compiled(folder, cast=cast, source=source)
+
+
+def estimate(program: ProgramLike, **flags: Any) -> EstimateReport:
+    """Counts the hardware's cycles, resources and FIFOs, with no data and no simulator."""
+    with Invocation("estimate") as call:
+        return call.run(EstimateReport, [call.add_program(program)], flags, raises_from=FINDING)
+
+
+def reduce(program: ProgramLike, output: PathLike, **flags: Any) -> Report:
+    """Shrinks a case into the folder `output` while its finding stays."""
+    with Invocation("reduce") as call:
+        return call.run(Report, [call.add_program(program)], {"output": output, **flags})
+
+
+def fuzz(**flags: Any) -> FuzzReport:
+    """Checks random programs, and reduces those that fail."""
+    with Invocation("fuzz") as call:
+        return call.run(FuzzReport, [], flags)
+
+
+def doctor(*parts: str, **flags: Any) -> DoctorReport:
+    """Tries each path and importer, or those named, and says what to install for the rest."""
+    with Invocation("doctor") as call:
+        return call.run(DoctorReport, parts, flags, raises_from=FAULT)
+
+
+def _with_inputs(program: ProgramLike, inputs: Tensors) -> ProgramLike:
+    """The inputs settle an ONNX model's shapes and expected outputs."""
+    return (
+        from_onnx(program, as_list(inputs))
+        if inputs is not None and is_onnx_file(program)
+        else program
+    )

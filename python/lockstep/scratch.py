@@ -1,0 +1,36 @@
+"""Temporary folders that live as long as an object does."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from pathlib import Path
+
+
+class Scratch:
+    """A fresh folder. It goes with the last reference to this, or when Python exits."""
+
+    def __init__(self, kind: str) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix=f"lockstep-{kind}-")).absolute()
+        self._finalizer = weakref.finalize(self, _remove, self.path, os.getpid())
+
+    def remove(self) -> None:
+        self._finalizer()
+
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
+
+    def __deepcopy__(self, _: object) -> "Scratch":
+        return self
+
+    def __reduce__(self) -> str:
+        raise TypeError("this lives in a temporary folder, so it cannot be pickled; save it first")
+
+
+def _remove(folder: Path, owner: int) -> None:
+    # A forked process only borrows the folder.
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)

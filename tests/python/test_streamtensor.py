@@ -1,0 +1,61 @@
+import os
+
+import numpy as np
+import pytest
+from mlir_programs import MATMUL, weighted, with_sequence
+
+import lockstep
+from streamtensor import passes
+from streamtensor.ir import Module
+
+
+def test_a_pass_changes_the_module_and_not_its_clone():
+    module = Module.parse(MATMUL)
+    before = module.clone()
+    passes.apply_linalg_generalize_named_ops(module)
+    assert "linalg.generic" in str(module) and "linalg.generic" not in str(before)
+    assert str(Module.parse(str(module))) == str(module)
+    assert lockstep.check(before, against=module).verdict == "agree"
+
+
+def test_a_mistake_in_the_text_has_its_place():
+    with pytest.raises(lockstep.InputError) as caught:
+        Module.parse("\n\n  nonsense")
+    assert caught.value.location == "<text>:3:3"
+
+
+def test_a_failed_pass_leaves_the_module_as_it_was():
+    module = Module.parse(
+        with_sequence(
+            """%g = transform.structured.generalize %op : (!transform.any_op) -> !transform.any_op
+            %a, %b = transform.split_handle %g
+                : (!transform.any_op) -> (!transform.any_op, !transform.any_op)"""
+        )
+    )
+    before = str(module)
+    with pytest.raises(lockstep.UnsupportedError, match="2 payloads") as caught:
+        module.apply("transform-interpreter")
+    assert str(module) == before
+    name, line, _ = caught.value.location.split(":")
+    assert name == "<module>" and "split_handle" in before.splitlines()[int(line) - 1]
+    with pytest.raises(lockstep.InputError, match="no-such-pass"):
+        module.apply("no-such-pass")
+
+
+def test_a_crash_is_an_exception():
+    # MLIR's parser recurses without a limit.
+    with pytest.raises(lockstep.Error) as caught:
+        Module.parse("module {" * 1_000_000)
+    assert caught.value.kind in ("crash", "bad-input")
+
+
+def test_weights_are_shared_and_layers_kept(tmp_path):
+    source = weighted()
+    inode = os.stat(source.path / "weights.safetensors").st_ino
+    module = Module(source)
+    del source
+    passes.apply_linalg_generalize_named_ops(module)
+    assert "dense_resource<fc.weight>" in str(module) and 'loc("fc")' in str(module)
+    assert os.stat(module.to_program().file.with_name("weights.safetensors")).st_ino == inode
+    for each in (module, module.save(tmp_path)):
+        assert lockstep.run(each, [np.ones(4)]).outputs[0].tolist() == [1, 2, 3, 4]
