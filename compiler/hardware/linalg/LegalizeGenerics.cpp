@@ -108,8 +108,6 @@ static LogicalResult legalize(linalg::GenericOp generic) {
   };
   if (generic.getNumDpsInits() == 1 && !hasPlainMap(*generic.getDpsInitOperand(0)))
     generic = giveOutputItsOwnLoops(generic);
-  // Hardware cannot stop. The interpreter reports an assertion that fails in the source.
-  generic.walk([](cf::AssertOp guard) { guard.erase(); });
   sinkScalars(generic);
   eraseDeadOps(generic);
   if (failed(checkBody(generic)))
