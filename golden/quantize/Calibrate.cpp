@@ -77,7 +77,7 @@ llvm::Error calibrate(const Case &source, ArrayRef<Inputs> samples, double perce
     }
     ranges[position] = range;
   };
-  Watch watch(*source.module, values, view, source.interpreterOptions());
+  Watch watch(source, *source.module, values, view);
   for (auto [run, inputs] : llvm::enumerate(samples)) {
     source.announce({}, llvm::formatv("calibrating, run {0} of {1}", run + 1, samples.size()));
     if (llvm::Error error = watch.run(inputs).takeError())

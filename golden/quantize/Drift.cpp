@@ -117,12 +117,12 @@ llvm::Expected<Drift> measureDrift(const Case &source, const Rewritten &rewritte
       if (a > probe.maskLimit)
         distance->add(a, b);
   };
-  Watch before(*source.module,
+  Watch before(source, *source.module,
                llvm::map_to_vector(probes, [](const Probe &probe) { return probe.source; }),
-               viewExact, source.interpreterOptions());
-  Watch after(*rewritten.module,
+               viewExact);
+  Watch after(source, *rewritten.module,
               llvm::map_to_vector(compared, [&](size_t at) { return probes[at].rounded; }),
-              viewRounded, source.interpreterOptions());
+              viewRounded);
 
   for (auto [run, floats] : llvm::enumerate(samples)) {
     source.announce({}, llvm::formatv("measuring errors, run {0} of {1}", run + 1, samples.size()));

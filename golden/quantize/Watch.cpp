@@ -6,9 +6,8 @@ using namespace mlir;
 
 namespace lockstep::quantize {
 
-Watch::Watch(ModuleOp module, ArrayRef<Value> values, const Viewer &viewer,
-             InterpreterOptions options)
-    : options(std::move(options)) {
+Watch::Watch(const Case &source, ModuleOp module, ArrayRef<Value> values, const Viewer &viewer)
+    : source(source), options(source.interpreterOptions()) {
   IRMapping copies;
   copy = cast<ModuleOp>(module->clone(copies));
   for (auto [position, value] : llvm::enumerate(values)) {
@@ -18,8 +17,13 @@ Watch::Watch(ModuleOp module, ArrayRef<Value> values, const Viewer &viewer,
       viewer(position, seen[0]);
       return std::vector<Tensor>();
     };
-    callHost(builder, copies.lookup(value), {}, show, this->options);
+    callHost(builder, copies.lookup(value), {}, show, options);
   }
+}
+
+llvm::Expected<std::vector<Tensor>> Watch::run(ArrayRef<Tensor> inputs) {
+  options.deadline = source.options.deadline();
+  return interpret(*copy, inputs, options);
 }
 
 } // namespace lockstep::quantize

@@ -98,9 +98,15 @@ private:
       idle[loop] = !readsIndices && extent != 1 && llvm::none_of(inputs, [&](const Operand &input) {
         return input.map.isFunctionOfDim(loop);
       });
-    for (Operand &input : inputs)
-      input.map = compressDims(input.map, idle);
     AffineMap kept = builder.getMultiDimIdentityMap(extents.size()).dropResults(idle);
+    SmallVector<int64_t> shape = applyPermutationMap<int64_t>(kept, extents);
+    bool needsTable = isa<math::MathDialect>(last->getDialect()) || isa<arith::RemFOp>(last);
+    for (Operand &input : inputs) {
+      input.map = compressDims(input.map, idle);
+      // A table's argument is read in place.
+      if (needsTable && !isInPlace(input, shape))
+        input = Operand::inPlace(copy(input, shape));
+    }
 
     auto body = [&](ImplicitLocOpBuilder &inner, ValueRange elements) {
       IRMapping scalars;
@@ -110,7 +116,7 @@ private:
           inner.clone(each, scalars);
       return scalars.lookup(scalar);
     };
-    return {buildMap(builder, applyPermutationMap<int64_t>(kept, extents), inputs, body), kept};
+    return {buildMap(builder, shape, inputs, body), kept};
   }
 
   linalg::GenericOp op;

@@ -32,6 +32,7 @@ static SmallVector<Value> inputsOf(Operation *op) {
 
 Plan::Plan(func::FuncOp function, const Scheme &scheme) {
   llvm::copy_if(function.getArguments(), std::back_inserter(values), isFloat);
+  narrow.insert_range(values);
   auto bringsMask = [&](Value value) {
     return followsMask.contains(value) ||
            (isFloat(value) && isConstant(value) && constantOf(value).least() <= mildMaskLimit);
