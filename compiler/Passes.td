@@ -17,6 +17,14 @@ def LowerQuant : LockstepPass<"lower-quant"> {
   }];
 }
 
+def LowerTosa : LockstepPass<"lower-tosa"> {
+  let summary = "Write TOSA ops as linalg, tensor, scf and arith ops";
+  let description = [{
+    Runs upstream's conversions, and mends what they leave: quantized and unsigned types, and
+    maxima of infinities. Exact on integers. On floats it reorders.
+  }];
+}
+
 def GeneralizeOps : LockstepPass<"generalize-ops"> {
   let summary = "Write structured ops as linalg.generic";
   let description = [{

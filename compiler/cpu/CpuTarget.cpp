@@ -4,6 +4,7 @@
 #include "compiler/cpu/Machine.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/Folder.h"
+#include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -35,7 +36,7 @@ static bool usesQuant(Operation *op) {
 }
 
 static bool multipliesInLinalg(Operation *op) {
-  return isa<arith::MulFOp>(op) && isLinalg(op->getParentOp());
+  return (isa<arith::MulFOp>(op) && isLinalg(op->getParentOp())) || isTosaOnFloats(op);
 }
 
 static bool isAboveLlvm(Operation *op) {
@@ -62,7 +63,8 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
     steps.push_back(Step::of(phase, "lockstep-" + pass, kind));
     steps.back().ulps = kind == PassKind::Approximates ? expandedMathUlps : 0;
   };
-  bool approximates = has(isApproximatedMath) || has(llvm::IsaPred<linalg::SoftmaxOp>);
+  bool approximates =
+      has(isApproximatedMath) || has(llvm::IsaPred<linalg::SoftmaxOp>) || has(isTosaOnFloats);
   if (!has(isAboveLlvm)) {
     add(approximates, "llvm", "expand-math", PassKind::Approximates);
     add(approximates && has(usesBf16), "llvm", "expand-bf16");
@@ -80,6 +82,8 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   bool unbuffered =
       tensors || !entry->hasAttr(signatureAttribute) || has(llvm::IsaPred<memref::CopyOp>);
 
+  if (std::optional<Step> step = tosaStep(module, "tensors"))
+    steps.push_back(*step);
   add(true, "tensors", "isolate-entry" + named);
   add(has(usesQuant), "tensors", "lower-quant");
   add(true, "tensors", "check-cpu-support" + named);

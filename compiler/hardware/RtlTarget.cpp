@@ -2,6 +2,7 @@
 
 #include "compiler/hardware/Steps.h"
 #include "compiler/hardware/verilog/Folder.h"
+#include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -35,6 +36,8 @@ public:
     auto steps = tensorSteps(*entry, options);
     if (steps)
       llvm::append_range(*steps, streamSteps(*entry, options));
+    if (std::optional<Step> step = tosaStep(module, "linalg"); steps && step)
+      steps->insert(steps->begin(), *step);
     return steps;
   }
 

@@ -13,6 +13,8 @@ static constexpr int64_t maxElements = int64_t{1} << 27;
 static constexpr int64_t maxIterations = int64_t{1} << 32;
 
 static std::optional<std::string> whyNotHardware(Type type) {
+  if (type.getAbstractType().getName() == "tosa.shape") // Lowering leaves none.
+    return std::nullopt;
   auto tensor = dyn_cast<RankedTensorType>(type);
   auto shaped = dyn_cast<ShapedType>(type);
   Type element = getElementTypeOrSelf(type);

@@ -20,8 +20,7 @@ static LogicalResult checkDialect(Operation *op) {
     return success();
   return emitError(op->getLoc())
          << "'" << op->getName() << "' cannot be compiled for this target; "
-         << (dialect == "tosa" ? "lower it first, with 'mlir-opt --tosa-to-linalg-pipeline "
-                                 "--tosa-to-arith --tosa-to-tensor'"
+         << (dialect == "tosa" ? "lower it first, with 'lockstep-lower-tosa'"
                                : "express it in linalg, tensor, memref, scf or arith ops");
 }
 

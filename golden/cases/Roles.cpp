@@ -28,6 +28,9 @@ static std::optional<int64_t> boundOn(OpOperand &use) {
     Type element = getElementTypeOrSelf(use.get().getType());
     return element.isIndex() ? 32 : element.getIntOrFloatBitWidth();
   }
+  if (op->getName().getStringRef() == "tosa.gather" && use.getOperandNumber() == 1 &&
+      isa<RankedTensorType>(op->getOperand(0).getType()))
+    return extent(op->getOperand(0), 1);
   if (auto access = accessOf(op); access && !access->second.empty() &&
                                   use.getOperandNumber() >= access->second.getBeginOperandIndex())
     return extent(access->first, use.getOperandNumber() - access->second.getBeginOperandIndex());

@@ -1,6 +1,8 @@
 #include "golden/rounding/Jitter.h"
 
+#include "compiler/tosa/TosaStep.h"
 #include "golden/rounding/Precision.h"
+#include "golden/rounding/TosaRounding.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 
@@ -12,15 +14,6 @@ using namespace mlir;
 namespace lockstep {
 
 namespace {
-
-enum class Rounding : uint8_t {
-  None,
-  Once,     ///< By a unit of the result.
-  Constant, ///< Likewise, even where it came out whole.
-  Sum,      ///< By a unit of the largest term, since another order could round that.
-  Function, ///< By the error that math functions are allowed.
-  Many,     ///< A reduction whose steps are not ops.
-};
 
 /// One error to add to a value.
 struct Shake {
@@ -139,6 +132,13 @@ static Value shakeValue(ImplicitLocOpBuilder &builder, Value value, Shake shake)
   SmallVector<Value> inputs(shake.operands.begin(), shake.operands.end());
   inputs.push_back(value);
   SmallVector<AffineMap> maps(inputs.size() + 1, builder.getMultiDimIdentityMap(tensor.getRank()));
+  // An operand's extent of 1 may be broadcast.
+  for (auto [map, input] : llvm::zip(maps, inputs)) {
+    auto indices = llvm::to_vector(map.getResults());
+    for (auto [index, extent] : llvm::zip(indices, cast<ShapedType>(input.getType()).getShape()))
+      index = extent == 1 ? builder.getAffineConstantExpr(0) : index;
+    map = AffineMap::get(tensor.getRank(), 0, indices, builder.getContext());
+  }
   SmallVector<utils::IteratorType> loops(tensor.getRank(), utils::IteratorType::parallel);
   return linalg::GenericOp::create(
              builder, TypeRange(tensor), inputs, ValueRange(value), maps, loops,
@@ -166,6 +166,8 @@ static bool callsLibrary(Operation *op) {
 static Rounding roundingOf(Operation *op) {
   if (op->getNumResults() == 0 || !isShakeable(op->getResult(0)) || roundsOnPurpose(op))
     return Rounding::None;
+  if (isTosa(op))
+    return roundingOfTosa(op);
   if (isa<arith::AddFOp, arith::SubFOp, math::FmaOp, vector::FMAOp, LLVM::FAddOp, LLVM::FSubOp,
           LLVM::FMAOp, LLVM::FMulAddOp>(op))
     return Rounding::Sum;
@@ -195,6 +197,8 @@ static Rounding roundingOf(Operation *op) {
 /// No reduction is longer than the longest axis of its operands, or than their size over the
 /// result's.
 static double reductionLength(Operation *op) {
+  if (isTosa(op))
+    return static_cast<double>(termsOfTosa(op));
   auto sizeOf = [](Type type) -> int64_t {
     auto shaped = dyn_cast<ShapedType>(type);
     return shaped && shaped.hasStaticShape() ? shaped.getNumElements() : 1;

@@ -3,9 +3,8 @@
 #include "compiler/Rewriting.h"
 #include "golden/Elements.h"
 #include "golden/rounding/Precision.h"
+#include "golden/rounding/TosaRounding.h"
 #include "semantics/ir/Problem.h"
-
-#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 
@@ -21,6 +20,10 @@ static bool dependsOnTypes(Operation *op) {
   return hasWiderFloat || isLibraryFunction || !op->isRegistered() ||
          isa<LLVM::LLVMDialect>(op->getDialect()) ||
          isa<memref::ViewOp, UnrealizedConversionCastOp>(op);
+}
+
+static bool isConstant(Operation *op) {
+  return isa<arith::ConstantOp>(op) || op->getName().getStringRef() == "tosa.const";
 }
 
 /// Gives `op` back the types that it had, between conversions from and to f64.
@@ -81,14 +84,14 @@ OwningOpRef<ModuleOp> widen(ModuleOp module) {
   };
   std::vector<Pinned> pinned;
   copy->walk([&](Operation *op) {
-    if (isa<arith::ConstantOp, arith::BitcastOp, tensor::BitcastOp, vector::BitCastOp>(op) ||
+    if (isConstant(op) || isa<arith::BitcastOp, tensor::BitcastOp, vector::BitCastOp>(op) ||
         roundsOnPurpose(op))
       pinned.push_back({op, llvm::to_vector<1>(op->getOperandTypes()), op->getResult(0).getType()});
   });
 
   AttrTypeReplacer replacer = wideningReplacer(Float64Type::get(context));
   copy->walk([&](Operation *op) {
-    replacer.replaceElementsIn(op, /*replaceAttrs=*/!isa<arith::ConstantOp>(op),
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/!isConstant(op),
                                /*replaceLocs=*/false, /*replaceTypes=*/true);
   });
   copy->walk([](Operation *op) {
@@ -101,7 +104,7 @@ OwningOpRef<ModuleOp> widen(ModuleOp module) {
     restoreTypes(entry.op, entry.operandTypes, entry.resultType);
 
   DiagnosticCapture silence(context);
-  return succeeded(verify(*copy)) ? std::move(copy) : nullptr;
+  return succeeded(verifyAroundTosa(*copy)) ? std::move(copy) : nullptr;
 }
 
 std::vector<Tensor> widen(ArrayRef<Tensor> tensors) {

@@ -4,6 +4,7 @@
 #include "golden/rounding/Contractions.h"
 #include "golden/rounding/Jitter.h"
 #include "golden/rounding/Precision.h"
+#include "golden/rounding/TosaRounding.h"
 #include "golden/rounding/Widen.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -47,7 +48,7 @@ static bool jumps(Operation *op) {
              std::ranges::is_permutation(llvm::to_vector(user->getOperands().drop_front()),
                                          llvm::to_vector(op->getOperands()));
     });
-  return isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) ||
+  return isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) || jumpsInTosa(op) ||
          isa<arith::BitcastOp, arith::FPToSIOp, arith::FPToUIOp, arith::RemFOp, math::Atan2Op,
              math::CeilOp, math::CopySignOp, math::FloorOp, math::RoundEvenOp, math::RoundOp,
              math::TruncOp, quant::QuantizeCastOp, vector::BitCastOp>(op);

@@ -24,6 +24,7 @@ void addMemRefOps(OpTable &table);
 void addQuantOps(OpTable &table);
 void addScfOps(OpTable &table);
 void addTensorOps(OpTable &table);
+void addTosaOps(OpTable &table);
 void addVectorOps(OpTable &table);
 
 /// For a hint, or an op whose result is the zeros that a register starts with.

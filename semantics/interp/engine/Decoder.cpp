@@ -161,7 +161,8 @@ Reg Decoder::scratch(Type type) {
     return {function.viewCount++, 0, 0, true};
   if (isa<dataflow::PointerType>(type))
     return {function.viewCount++, 0, 0, true};
-  if (isa<dataflow::StreamType, dataflow::PortType>(type))
+  if (isa<dataflow::StreamType, dataflow::PortType>(type) ||
+      type.getAbstractType().getName() == "tosa.shape")
     return {};
   std::optional<Layout> layout = layoutOf(type);
   if (!layout) {

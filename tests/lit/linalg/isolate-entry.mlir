@@ -24,7 +24,7 @@ func.func @unused(%x: tensor<?xf32>) {
 
 // -----
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
-  // expected-error @below {{'tosa.abs' cannot be compiled for this target; lower it first, with 'mlir-opt}}
+  // expected-error @below {{'tosa.abs' cannot be compiled for this target; lower it first, with 'lockstep-lower-tosa'}}
   %y = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }

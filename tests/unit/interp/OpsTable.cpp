@@ -302,11 +302,11 @@ TEST_CASE("the table of ops is written", "[.ops-table]") {
         table << "| " << dialect.str() << " | " << listed(names) << " | " << cells << " |\n";
     }
   }
-  table << "\n## Lowered programs\n\nThese come from the interpreter's own table of ops. LLVM's "
-           "coroutine and vector-predicated\n"
+  table << "\n## TOSA and lowered programs\n\nThese come from the interpreter's own table of ops. "
+           "LLVM's coroutine and vector-predicated\n"
            "intrinsics are not interpreted, and not listed.\n\n"
            "| Dialect | Ops | interp |\n|---|---|---|\n";
-  for (StringRef dialect : {"dataflow", "llvm"}) {
+  for (StringRef dialect : {"tosa", "dataflow", "llvm"}) {
     std::array<std::vector<StringRef>, 2> groups;
     for (StringRef name : namesIn(context, dialect))
       if (!name.contains(".vp.") && !name.contains(".coro."))

@@ -1,6 +1,4 @@
-func.func @main(%x: tensor<4x6xi32>, %y: tensor<4x6xi32>) -> tensor<4x6xi32> {
-  %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
-  %sum = tosa.add %x, %y : (tensor<4x6xi32>, tensor<4x6xi32>) -> tensor<4x6xi32>
-  %product = tosa.mul %sum, %y, %shift : (tensor<4x6xi32>, tensor<4x6xi32>, tensor<1xi8>) -> tensor<4x6xi32>
-  return %product : tensor<4x6xi32>
+func.func @main(%x: tensor<1x2x4xf32>) -> tensor<1x2x3xf32> {
+  %real, %imaginary = tosa.rfft2d %x : (tensor<1x2x4xf32>) -> (tensor<1x2x3xf32>, tensor<1x2x3xf32>)
+  return %real : tensor<1x2x3xf32>
 }
