@@ -57,7 +57,7 @@ def to_linalg(module: ir.Module, weight_names: Sequence[str], front: str) -> str
         _refuse_foreign_ops(entry, origins)
         _bind_weights(entry, weight_names)
         _name_layers(entry, origins)
-        return _print(entry)
+        return print_function(entry)
 
 
 def _refuse_foreign_ops(entry: ir.Operation, origins: Origins) -> None:
@@ -122,7 +122,7 @@ def _forget_places(op: ir.Operation, unknown: ir.Location) -> None:
                 argument.set_location(unknown)
 
 
-def _print(entry: ir.Operation) -> str:
+def print_function(entry: ir.Operation) -> str:
     entry.verify()
     text = entry.get_asm(enable_debug_info=True, use_local_scope=True)
     # Where no location is written, the parser gives the place in the file. Strings are skipped.
