@@ -25,13 +25,25 @@ from lockstep.importers import from_onnx
 AGREE = "agree"
 FIXED = "agree, with small inputs fixed at import"
 HALF = "agree, and outside the test's tolerance by rounding in float16"
+TIGHT = "agree, and outside the test's tolerance, as ONNX's own evaluator is on that graph"
 STRICTER = "within the test's tolerance, but `check` finds more than rounding"
 REPORTED = "wrong, and `check` reports it"
 SILENT = "silently wrong"
 NOT_IMPORTABLE = "not importable"
 UNSUPPORTED = "unsupported by the path"
 FAULT = "fault in the importer"
-CLASSES = [AGREE, FIXED, HALF, STRICTER, NOT_IMPORTABLE, UNSUPPORTED, REPORTED, FAULT, SILENT]
+CLASSES = [
+    AGREE,
+    FIXED,
+    HALF,
+    TIGHT,
+    STRICTER,
+    NOT_IMPORTABLE,
+    UNSUPPORTED,
+    REPORTED,
+    FAULT,
+    SILENT,
+]
 
 # A message's cause is the first of these that it matches.
 CAUSES = {
@@ -98,15 +110,21 @@ def import_batch(tests, scratch):
         os.waitpid(child, 0)
 
 
-def is_within_tolerance(test, out, half_ulps=0):
-    """The test's own criterion. ONNX's runner allows bfloat16 two units in the last place."""
+def read_outputs(test, folder):
+    outputs = []
     for position, expected in enumerate(map(np.asarray, tensors_of(test)[1])):
-        file, name = out / f"output_{position}.npy", expected.dtype.name
-        if not file.exists():
-            return False
-        actual = np.load(file)
-        is_extended = name.endswith(("int2", "int4"))
-        actual = actual.astype(expected.dtype) if is_extended else actual.view(expected.dtype)
+        actual = np.load(folder / f"output_{position}.npy")
+        is_extended = expected.dtype.name.endswith(("int2", "int4"))
+        outputs.append(
+            actual.astype(expected.dtype) if is_extended else actual.view(expected.dtype)
+        )
+    return outputs
+
+
+def is_within_tolerance(test, outputs, half_ulps=0):
+    """The test's own criterion. ONNX's runner allows bfloat16 two units in the last place."""
+    for actual, expected in zip(outputs, map(np.asarray, tensors_of(test)[1]), strict=True):
+        name = expected.dtype.name
         if actual.shape != expected.shape:
             return False
         if "float" in name:
@@ -129,13 +147,21 @@ def judge(test, imported, report, folder, options):
     if report["verdict"] == "agree" and report.get("exact"):
         return imported, ""
     out = folder / "out"
-    subprocess.run(
-        [options.lockstep, "run", "--path", options.path, "-o", out, folder], capture_output=True
-    )
-    within = is_within_tolerance(test, out)
+    command = [options.lockstep, "run", "--path", options.path, "-o", out, folder]
+    if subprocess.run(command, capture_output=True).returncode != 0:
+        return REPORTED, reason
+    outputs = read_outputs(test, out)
+    within = is_within_tolerance(test, outputs)
     if report["verdict"] != "agree":
         return (STRICTER if within else REPORTED), reason
-    return (imported if within else HALF if is_within_tolerance(test, out, 2) else SILENT), ""
+    if within or is_within_tolerance(test, outputs, half_ulps=2):
+        return (imported if within else HALF), ""
+    feeds = dict(
+        zip([each.name for each in test.model.graph.input], tensors_of(test)[0], strict=True)
+    )
+    return SILENT if is_within_tolerance(
+        test, ReferenceEvaluator(test.model).run(None, feeds)
+    ) else TIGHT, ""
 
 
 def run_batch(tests, options):
@@ -189,6 +215,7 @@ def main():
     parser.add_argument("--only", default="", metavar="REGEX", help="the tests whose names match")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="every Nth test")
     parser.add_argument("--resume", action="store_true", help="keep the results so far")
+    parser.add_argument("--again", action="store_true", help="keep only the results that agree")
     parser.add_argument("--keep", action="store_true", help="keep the imported cases")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
@@ -202,7 +229,10 @@ def main():
 
     file = options.folder / f"{options.path}.json"
     results = json.loads(file.read_text()) if file.exists() else {}
-    pending = [test for test in tests if not (options.resume and test.name in results)]
+    if options.again:
+        results = {name: result for name, result in results.items() if result[0] in (AGREE, FIXED)}
+    keeps = options.resume or options.again
+    pending = [test for test in tests if not (keeps and test.name in results)]
     for start in range(0, len(pending), BATCH):
         print(f"{start} of {len(pending)}", end="\r", file=sys.stderr)
         results |= run_batch(pending[start : start + BATCH], options)

@@ -50,7 +50,7 @@ _FOR_TORCH_MLIR: dict[str, tuple[str, ...]] = {
         (),
     ),
     **dict.fromkeys(("Round", "Sigmoid", "Sign", "Sin", "Sqrt", "Sub", "Tanh", "Xor"), ()),
-    **dict.fromkeys(("Softmax", "LogSoftmax"), ("axis",)),
+    "Softmax": ("axis",),
     **dict.fromkeys(("GRU", "LSTM", "RNN"), ("hidden_size", "linear_before_reset")),
     "BatchNormalization": ("epsilon", "momentum"),
     "Conv": ("dilations", "group", "kernel_shape", "pads", "strides"),
@@ -106,6 +106,7 @@ _NOT_EVALUATED = {
 _SUMS = {
     *("AveragePool", "CumSum", "GlobalAveragePool", "GroupNormalization", "InstanceNormalization"),
     *("LogSoftmax", "ReduceMean", "ReduceSum", "Softmax"),
+    *("GlobalLpPool", "LpNormalization", "LpPool", "LRN", "ReduceLogSumExp"),
 }
 _GROWING = {"ConstantOfShape", "Expand", "Tile"}
 _MOST_GROWN = 1 << 16

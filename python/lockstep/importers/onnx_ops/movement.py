@@ -142,17 +142,15 @@ def _pad(g: Graph, node: Node) -> Value:
     low, high = [0] * x.rank, [0] * x.rank
     for n, axis in enumerate(axes.integers() if axes else range(x.rank)):
         low[axis], high[axis] = pads[n], pads[n + len(pads) // 2]
+    if mode == "constant":
+        before, after = ([max(each, 0) for each in side] for side in (low, high))
+        x = linalg.pad(g, x, before, after, node.optional(2) or constant(0, x.dtype))
     for axis in range(x.rank):
         positions = np.arange(max(-low[axis], 0), x.shape[axis] + min(high[axis], 0))
-        low[axis], high[axis] = max(low[axis], 0), max(high[axis], 0)
-        if mode != "constant" and (low[axis] or high[axis]):
-            positions = np.pad(positions, (low[axis], high[axis]), mode)
+        if mode != "constant":
+            positions = np.pad(positions, (max(low[axis], 0), max(high[axis], 0)), mode)
         x = linalg.part(g, x, axis, positions.tolist())
-    return (
-        linalg.pad(g, x, low, high, node.optional(2) or constant(0, x.dtype))
-        if mode == "constant"
-        else x
-    )
+    return x
 
 
 @RULES.of("Gather")

@@ -73,13 +73,27 @@ def _reduce(g: Graph, node: Node) -> Value:
 
 
 @RULES.of("MatMul")
-def _product_of_nothing(g: Graph, node: Node) -> Value | None:
+def _product(g: Graph, node: Node) -> Value | None:
+    """torch-mlir takes neither a vector beside a batch, nor a sum of no terms."""
     a, b = node[0], node[1]
-    return (
-        None
-        if a.shape[-1]
-        else constant(np.empty(a.shape, a.dtype) @ np.empty(b.shape, a.dtype), a.dtype)
-    )
+    if a.shape[-1] == 0:
+        return constant(np.empty(a.shape, a.dtype) @ np.empty(b.shape, a.dtype), a.dtype)
+    if b.rank == 1:
+        return g.op("Squeeze", g.op("MatMul", a, g.op("Unsqueeze", b, [1])), [-1])
+    if a.rank == 1:
+        return g.op("Squeeze", g.op("MatMul", g.op("Unsqueeze", a, [0]), b), [-2])
+    return None
+
+
+@RULES.of("LogSoftmax")
+def _log_softmax(g: Graph, node: Node) -> Value:
+    """The sum leaves out the 1 of a greatest element, so that a result near 0 keeps its digits."""
+    x, axes = node[0], [node[0].axis(node.attributes["axis"])]
+    shifted = g.op("Sub", x, reduce(g, x, axes, "max", True))
+    is_greatest = g.op("Equal", shifted, 0)
+    ties = g.op("Sub", reduce(g, g.op("CastLike", is_greatest, x), axes, "add", True), 1)
+    others = reduce(g, g.op("Where", is_greatest, 0, g.op("Exp", shifted)), axes, "add", True)
+    return g.op("Sub", shifted, g.op("Log1p", g.op("Add", others, ties)))
 
 
 @RULES.of("ReduceLogSumExp")

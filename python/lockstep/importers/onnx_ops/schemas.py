@@ -84,12 +84,14 @@ def infer(node: Node, schema: defs.OpSchema) -> list[Value] | None:
     valid.
     """
     proto = _proto(node)
+    # Pad's inference cannot read axes of int32, which the standard allows.
+    known = {} if node.op == "Pad" else _small_constants(node)
     inputs = {
         name: _type(value) for name, value in zip(proto.input, node.inputs, strict=True) if value
     }
     opsets = [helper.make_opsetid(node.domain, node.version)]
     types = onnx.shape_inference.infer_node_outputs(
-        schema, proto, inputs, _small_constants(node), opset_imports=opsets
+        schema, proto, inputs, known, opset_imports=opsets
     )
     tensors = [types.get(name, onnx.TypeProto()).tensor_type for name in proto.output]
     if not all(
