@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnx import external_data_helper, helper, numpy_helper
 
 from ..errors import InputError, UnsupportedError
@@ -58,7 +58,7 @@ def _parse(data: bytes) -> onnx.ModelProto:
     if data.startswith(b"version https://git-lfs"):
         raise InputError("this is a Git LFS pointer, not the model; fetch it with 'git lfs pull'")
     try:
-        return onnx.ModelProto.FromString(data)
+        return onnx.load_model_from_string(data)
     except DecodeError:
         raise InputError("this is not an ONNX model, or it is damaged or cut short") from None
 

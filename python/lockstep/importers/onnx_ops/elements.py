@@ -44,12 +44,12 @@ def is_unsigned(dtype: DType) -> bool:
 
 
 def limits(dtype: DType) -> tuple[int, int]:
-    info = ml_dtypes.iinfo(dtype)
+    info = ml_dtypes.iinfo(dtype)  # type: ignore[no-untyped-call]
     return int(info.min), int(info.max)
 
 
 def largest(dtype: DType) -> float:
-    return float(ml_dtypes.finfo(dtype).max)
+    return float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call]
 
 
 def mlir_type(dtype: DType) -> str:

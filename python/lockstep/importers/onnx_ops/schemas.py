@@ -141,15 +141,16 @@ def definition(node: Node, schema: defs.OpSchema) -> onnx.FunctionProto | None:
     versions = [version for version in offered if version <= node.version]
     if not versions:
         return None
-    if not depends:
-        return onnx.FunctionProto.FromString(
-            described.get_function_with_opset_version(max(versions))
+    if depends:
+        types = [_type(value).SerializeToString() for value in node.inputs]
+        body = described.get_context_dependent_function_with_opset_version(
+            max(versions), _proto(node).SerializeToString(), types
         )
-    types = [_type(value).SerializeToString() for value in node.inputs]
-    body = described.get_context_dependent_function_with_opset_version(
-        max(versions), _proto(node).SerializeToString(), types
-    )
-    return onnx.FunctionProto.FromString(body) if body else None
+    else:
+        body = described.get_function_with_opset_version(max(versions))
+    function = onnx.FunctionProto()
+    function.ParseFromString(body)
+    return function if function.node else None
 
 
 @functools.cache
