@@ -58,14 +58,6 @@ _FOR_TORCH_MLIR: dict[str, tuple[str, ...]] = {
     "Gelu": (),
     "Gemm": ("alpha", "beta", "transA", "transB"),
     "LayerNormalization": ("axis", "epsilon"),
-    "RoiAlign": (
-        "coordinate_transformation_mode",
-        "mode",
-        "output_height",
-        "output_width",
-        "sampling_ratio",
-        "spatial_scale",
-    ),
     "TopK": ("axis", "largest", "sorted"),
 }
 

@@ -208,6 +208,8 @@ def _scatter(g: Graph, x: Value, targets: Value, updates: Value, kind: str) -> V
     flat, targets, updates = (
         linalg.reshape(g, each, [each.size]) for each in (x, targets, updates)
     )
+    if kind not in ("none", "add", "mul", "max", "min"):
+        raise Refusal(f"the reduction '{kind}' is not supported")
     if updates.size == 0:
         return x
     element, whole = mlir_type(x.dtype), linalg.type_of(flat)
