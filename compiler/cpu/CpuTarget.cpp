@@ -4,6 +4,7 @@
 #include "compiler/cpu/Machine.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/Folder.h"
+#include "compiler/cpu/lowering/OutlineLoops.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -41,13 +42,6 @@ static bool multipliesInLinalg(Operation *op) {
 
 static bool isAboveLlvm(Operation *op) {
   return !isa<ModuleOp>(op) && !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect());
-}
-
-static bool isLong(FunctionOpInterface entry) {
-  constexpr int fewLoops = 32;
-  return llvm::count_if(entry.getFunctionBody().getOps(), [](Operation &op) {
-           return isLinalg(&op) || isa<scf::ForOp>(op);
-         }) > fewLoops;
 }
 
 /// A step is left out when nothing in the module, or made by the steps before it, is its business.

@@ -61,6 +61,8 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
        ++candidate) {
     if (inputSets.empty() && candidate == InputGenerator::distributions)
       break;
+    if (!source.options.sets && inputSets.size() >= 2 && inputSets.front().isBig())
+      break;
     std::string name = nameOfCandidate(candidate);
     // Random values may be trip counts, so a set that takes far longer than the first is dropped.
     Deadline deadline = end;

@@ -12,6 +12,9 @@ struct InputSet {
   std::vector<Tensor> inputs, outputs;
   double seconds = 0; ///< What interpreting the source took.
   int64_t steps = 0;
+
+  /// Whether a run takes so many steps that each further one has to be weighed.
+  bool isBig() const { return steps >= int64_t(1) << 28; }
 };
 
 /// A program's outputs on each input set.

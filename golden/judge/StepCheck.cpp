@@ -14,9 +14,6 @@ namespace lockstep {
 static constexpr int64_t mostStepGrowth = 1000;
 static constexpr int64_t spareSteps = 200'000'000;
 
-/// From this many steps of the source on, a form with loops takes many seconds.
-static constexpr int64_t stepsOfBigProgram = int64_t(1) << 28;
-
 /// Structured ops run as long rows, and loops an op at a time.
 static bool hasLoops(ModuleOp module) {
   return findOp(module, llvm::IsaPred<LoopLikeOpInterface, BranchOpInterface>) != nullptr;
@@ -145,7 +142,7 @@ Leeway StepChecker::leewayUpTo(size_t end) const {
 /// as well, so its runs can stand in for most of the form's.
 bool StepChecker::maySpare(size_t step) const {
   return effort == Effort::Sparing && !source.options.everyPass.value_or(false) &&
-         reference.sets().front().steps >= stepsOfBigProgram && lowering.forms[step] &&
+         reference.sets().front().isBig() && lowering.forms[step] &&
          leewayUpTo(step + 1).kind == Leeway::None && hasLoops(*lowering.forms[step]);
 }
 

@@ -1,3 +1,5 @@
+#include "compiler/cpu/lowering/OutlineLoops.h"
+
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
 
@@ -9,6 +11,15 @@ namespace lockstep::cpu {
 
 #define GEN_PASS_DEF_OUTLINELOOPS
 #include "compiler/cpu/Passes.h.inc"
+
+static bool isNest(Operation *op) { return isa<scf::ForOp, scf::ExecuteRegionOp>(op); }
+
+bool isLong(FunctionOpInterface function) {
+  constexpr int fewNests = 32;
+  return llvm::count_if(function.getFunctionBody().getOps(), [](Operation &op) {
+           return isa<linalg::LinalgOp>(op) || isNest(&op);
+         }) > fewNests;
+}
 
 /// Whether a function of its own can make the value again, from its arguments.
 static bool isRepeatable(Operation *op) {
@@ -29,9 +40,9 @@ struct Captures {
   SetVector<Operation *> repeated; ///< Each after those that it uses.
   SetVector<Value> arguments;
 
-  explicit Captures(scf::ForOp loop) {
+  explicit Captures(Operation *loop) {
     SetVector<Value> used(loop->operand_begin(), loop->operand_end());
-    getUsedValuesDefinedAbove(loop.getRegion(), used);
+    getUsedValuesDefinedAbove(loop->getRegions(), used);
     for (Value value : used)
       add(value);
   }
@@ -50,11 +61,11 @@ struct Captures {
 
 } // namespace
 
-static OwningOpRef<func::FuncOp> functionFor(scf::ForOp loop, const Captures &captures) {
+static OwningOpRef<func::FuncOp> functionFor(Operation *loop, const Captures &captures) {
   ValueRange arguments = captures.arguments.getArrayRef();
-  OpBuilder builder(loop.getContext());
+  OpBuilder builder(loop->getContext());
   auto function =
-      func::FuncOp::create(loop.getLoc(), "loop", builder.getFunctionType(arguments, {}));
+      func::FuncOp::create(loop->getLoc(), "loop", builder.getFunctionType(arguments, {}));
   function.setPrivate();
   function.setNoInline(true);
   function->setAttr("llvm.bareptr", builder.getUnitAttr());
@@ -64,7 +75,7 @@ static OwningOpRef<func::FuncOp> functionFor(scf::ForOp loop, const Captures &ca
   for (Operation *op : captures.repeated)
     builder.clone(*op, mapping);
   builder.clone(*loop, mapping);
-  func::ReturnOp::create(builder, loop.getLoc());
+  func::ReturnOp::create(builder, loop->getLoc());
   return function;
 }
 
@@ -87,9 +98,10 @@ struct OutlineLoops : impl::OutlineLoopsBase<OutlineLoops> {
     SymbolTable symbols(getOperation());
     llvm::StringMap<func::FuncOp> byText;
     SetVector<func::FuncOp> shared;
-    for (scf::ForOp loop : llvm::to_vector(caller.getFunctionBody().getOps<scf::ForOp>())) {
+    for (Operation *loop : llvm::filter_to_vector(
+             llvm::make_pointer_range(caller.getFunctionBody().getOps()), isNest)) {
       Captures captures(loop);
-      if (loop.getNumResults() > 0 || !llvm::all_of(captures.arguments, [](Value value) {
+      if (loop->getNumResults() > 0 || !llvm::all_of(captures.arguments, [](Value value) {
             return value.getType().isIntOrIndexOrFloat() || travelsAsPointer(value.getType());
           }))
         continue;
@@ -103,8 +115,9 @@ struct OutlineLoops : impl::OutlineLoopsBase<OutlineLoops> {
       else
         shared.insert(known->second);
       OpBuilder builder(loop);
-      func::CallOp::create(builder, loop.getLoc(), known->second, captures.arguments.getArrayRef());
-      loop.erase();
+      func::CallOp::create(builder, loop->getLoc(), known->second,
+                           captures.arguments.getArrayRef());
+      loop->erase();
     }
     llvm::for_each(shared, forgetLayers);
     removeRedundantOps(caller);

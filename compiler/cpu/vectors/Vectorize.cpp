@@ -1,5 +1,6 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
+#include "compiler/cpu/lowering/OutlineLoops.h"
 #include "compiler/cpu/tiles/LoopNest.h"
 #include "compiler/cpu/vectors/Strip.h"
 
@@ -106,6 +107,14 @@ static LogicalResult emitLoops(RewriterBase &rewriter, linalg::LinalgOp op, Vect
   return success();
 }
 
+/// A small op becomes no single loop, and this keeps its code together for outlining.
+static void encloseInRegion(RewriterBase &rewriter, Operation *op) {
+  rewriter.setInsertionPoint(op);
+  auto region = scf::ExecuteRegionOp::create(rewriter, op->getLoc(), TypeRange());
+  rewriter.createBlock(&region.getRegion());
+  op->moveBefore(scf::YieldOp::create(rewriter, op->getLoc()));
+}
+
 namespace {
 
 struct Vectorize : impl::VectorizeBase<Vectorize> {
@@ -113,9 +122,17 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
 
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
-    for (linalg::LinalgOp op : collect<linalg::LinalgOp>(getOperation()))
-      if (op.hasPureBufferSemantics() && failed(emitLoops(rewriter, op, {vectorBits, registers})))
+    auto longFunctions =
+        llvm::filter_to_vector(collect<FunctionOpInterface>(getOperation()), isLong);
+    for (linalg::LinalgOp op : collect<linalg::LinalgOp>(getOperation())) {
+      if (!op.hasPureBufferSemantics())
+        continue;
+      if (auto function = dyn_cast<FunctionOpInterface>(op->getParentOp());
+          function && llvm::is_contained(longFunctions, function))
+        encloseInRegion(rewriter, op);
+      if (failed(emitLoops(rewriter, op, {vectorBits, registers})))
         return signalPassFailure();
+    }
     getOperation().walk([](scf::ForOp loop) { moveLoopInvariantCode(loop); });
     // This is what makes the rows of a block share their loads.
     removeRedundantOps(getOperation());

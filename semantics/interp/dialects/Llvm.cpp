@@ -124,12 +124,54 @@ static void decodeExtractElement(Decoder &d, ExtractElementOp op) {
   decodeExtract(d, op, op.getVector(), OpFoldResult(op.getPosition()));
 }
 
+/// The lane that `op` sets, if it is an insertion at a known place.
+static std::optional<int64_t> insertedLane(Operation *op) {
+  auto insert = dyn_cast_if_present<InsertElementOp>(op);
+  std::optional<int64_t> lane = insert ? getConstantIntValue(insert.getPosition()) : std::nullopt;
+  return lane && *lane >= 0 && *lane < shapeOf(insert.getType())[0] ? lane : std::nullopt;
+}
+
+/// Splats and gathers are chains of insertions into poison. Only the chain's end is ever built.
+static bool isLinkOfChain(Operation *op) {
+  if (!insertedLane(op) || !op->hasOneUse())
+    return false;
+  Operation *user = *op->user_begin();
+  return user->getBlock() == op->getBlock() && (insertedLane(user) || isa<ShuffleVectorOp>(user));
+}
+
+static Decoder::Piece laneOf(Decoder &d, Value vector, int64_t lane) {
+  int64_t bytes = elementBytesOf(vector.getType());
+  for (Operation *op = vector.getDefiningOp(); isLinkOfChain(op); op = vector.getDefiningOp()) {
+    if (insertedLane(op) == lane)
+      return {d.reg(cast<InsertElementOp>(op).getValue()), 0, bytes};
+    vector = cast<InsertElementOp>(op).getVector();
+  }
+  return {d.reg(vector), lane * bytes, bytes};
+}
+
 static void decodeInsertElement(Decoder &d, InsertElementOp op) {
-  decodeInsert(d, op, op.getValue(), op.getVector(), OpFoldResult(op.getPosition()));
+  if (isLinkOfChain(op))
+    return;
+  if (!isLinkOfChain(op.getVector().getDefiningOp()))
+    return decodeInsert(d, op, op.getValue(), op.getVector(), OpFoldResult(op.getPosition()));
+  std::vector<Decoder::Piece> pieces;
+  for (int64_t lane : llvm::seq(shapeOf(op.getType())[0]))
+    pieces.push_back(lane == insertedLane(op)
+                         ? Decoder::Piece{d.reg(op.getValue()), 0, elementBytesOf(op.getType())}
+                         : laneOf(d, op.getVector(), lane));
+  d.emitPieces(d.reg(op), pieces);
 }
 
 static void decodeShuffleVector(Decoder &d, ShuffleVectorOp op) {
-  decodeShuffle(d, op, llvm::to_vector_of<int64_t>(op.getMask()));
+  int64_t lanes = shapeOf(op.getV1().getType())[0];
+  Reg poison = llvm::any_of(op.getMask(), [](int32_t position) { return position < 0; })
+                   ? d.undefined(op.getType())
+                   : Reg();
+  std::vector<Decoder::Piece> pieces;
+  for (int64_t position : op.getMask())
+    pieces.push_back(position < 0 ? Decoder::Piece{poison, 0, elementBytesOf(op.getType())}
+                                  : laneOf(d, op->getOperand(position / lanes), position % lanes));
+  d.emitPieces(d.reg(op), pieces);
 }
 
 /// A narrow integer can hold an offset from null, which is how sizes are computed, but no address.

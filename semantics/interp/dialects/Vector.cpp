@@ -91,7 +91,8 @@ static void decodeDeinterleave(Decoder &d, DeinterleaveOp op) {
     });
 }
 
-void decodeShuffle(Decoder &d, Operation *op, ArrayRef<int64_t> positions) {
+static void decodeShuffleOp(Decoder &d, ShuffleOp op) {
+  ArrayRef<int64_t> positions = op.getMask();
   Reg result = d.reg(op->getResult(0));
   Regs from = d.regs(op->getOperands());
   int64_t bytes = result.bytes / int64_t(positions.size());
@@ -110,8 +111,6 @@ void decodeShuffle(Decoder &d, Operation *op, ArrayRef<int64_t> positions) {
   }
   d.emitPieces(result, pieces);
 }
-
-static void decodeShuffleOp(Decoder &d, ShuffleOp op) { decodeShuffle(d, op, op.getMask()); }
 
 static void decodeFromElements(Decoder &d, FromElementsOp op) {
   std::vector<Decoder::Piece> pieces;

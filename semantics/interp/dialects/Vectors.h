@@ -19,8 +19,6 @@ struct LaneOf {
 void emitLanes(Decoder &d, Reg result, mlir::Type type,
                llvm::function_ref<LaneOf(llvm::ArrayRef<int64_t>)> source);
 
-/// A negative position gives an undefined slice.
-void decodeShuffle(Decoder &d, mlir::Operation *op, llvm::ArrayRef<int64_t> positions);
 void decodeInterleave(Decoder &d, mlir::Operation *op);
 void decodeBitcast(Decoder &d, mlir::Operation *op);
 void decodeStep(Decoder &d, mlir::Operation *op);

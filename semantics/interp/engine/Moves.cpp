@@ -119,6 +119,18 @@ void Decoder::emitPieces(Reg result, ArrayRef<Piece> pieces) {
     else
       f.isMarked(result) = 0;
   };
+  auto repeatsFirst = [&](const Piece &piece) {
+    return isSame(piece.from, joined[0].from) && piece.offset == joined[0].offset &&
+           piece.bytes == 4;
+  };
+  // The broadcast in the innermost loop of every compiled contraction.
+  if (joined.size() > 1 && llvm::all_of(joined, repeatsFirst))
+    return emit([result, at = joined[0].from.at + joined[0].offset, moveMarks](Frame &f) {
+      uint32_t value = 0;
+      std::memcpy(&value, f.data(Reg{0}) + at, 4);
+      std::fill_n(reinterpret_cast<uint32_t *>(f.data(result)), result.bytes / 4, value);
+      moveMarks(f);
+    });
   if (!grain || result.bytes / grain > 4 * int64_t(joined.size()))
     return emit([result, joined, moveMarks](Frame &f) {
       uint8_t *to = f.data(result);
