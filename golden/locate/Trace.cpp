@@ -21,6 +21,12 @@ static bool isObservable(Type type) {
                                                              : type.isIntOrFloat();
 }
 
+/// They are most of a network's bytes, and a wrong one shows in the op that reads it.
+static bool holdsWeights(Operation *op) {
+  auto resource = op->getAttrOfType<DenseResourceElementsAttr>("value");
+  return resource && (isWeight(resource) || dataOf(resource).size() > 1 << 16);
+}
+
 /// The buffer that `view` looks into.
 static Value rootOf(Value view) {
   while (auto op = view.getDefiningOp<ViewLikeOpInterface>()) {
@@ -79,8 +85,7 @@ std::vector<Observation> trace(const Form &form, ArrayRef<Tensor> inputs,
   for (Operation *op : ops) {
     ImplicitLocOpBuilder builder(op->getLoc(), op->getNextNode());
     for (auto [value, maker] : productsOf(op)) {
-      // A weight is the same in every form, and most of a network's bytes.
-      if (!isObservable(value.getType()) || isWeight(maker->getAttr("value")))
+      if (!isObservable(value.getType()) || holdsWeights(maker))
         continue;
       // Of a function that is called often, the first call is kept.
       auto observe = [&, name = maker->getName(), location = maker->getLoc(), seen = false](

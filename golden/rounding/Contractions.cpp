@@ -281,10 +281,14 @@ static DenseResourceElementsAttr resourceBehind(Value factor) {
       factor.getDefiningOp()))
     factor = factor.getDefiningOp()->getOperand(0);
   DenseResourceElementsAttr resource;
-  return matchPattern(factor, m_Constant(&resource)) && isWeight(resource) &&
-                 Factor::readsInPlace(resource.getElementType())
-             ? resource
-             : nullptr;
+  if (!matchPattern(factor, m_Constant(&resource)) ||
+      !Factor::readsInPlace(resource.getElementType()))
+    return nullptr;
+  int64_t width = elementBytes(resource.getElementType());
+  ArrayRef<char> data = dataOf(resource);
+  bool isSound = std::ssize(data) == resource.getNumElements() * width &&
+                 llvm::isAddrAligned(llvm::Align(width), data.data());
+  return isSound ? resource : nullptr;
 }
 
 static void eraseIfUnused(Value value) {

@@ -96,9 +96,18 @@ struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
         op->erase();
       }
 
+    // Upstream's conversion forgets this.
+    DenseSet<StringAttr> keptApart;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (function.getNoInline())
+        keptApart.insert(function.getSymNameAttr());
+
     OpPassManager passes = parsePipeline(conversions);
     if (failed(runPipeline(passes, getOperation())))
       return signalPassFailure();
+    for (auto function : getOperation().getOps<LLVM::LLVMFuncOp>())
+      if (keptApart.contains(function.getSymNameAttr()))
+        function.setNoInline(true);
 
     // Casts only surround an op that is left, so name that op if there is one.
     Operation *left = findOp(getOperation(), [](Operation *op) {
