@@ -173,7 +173,7 @@ class Worker:
         code = self._process.wait()
         how = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
         last_words = self.stderr.strip()[-_LAST_WORDS:]
-        return f"{how}: {last_words}" if last_words else how
+        return f"Lockstep's process {how}" + (f": {last_words}" if last_words else "")
 
 
 def _read(file: int, start: int = 0) -> bytes:

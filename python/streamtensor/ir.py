@@ -106,7 +106,7 @@ class Module:
             try:
                 self._form = _Form.after(self._form.program, pipeline)
             except WorkerDied as death:
-                raise InternalError(f"'{pipeline}' {death.message}", kind="crash") from None
+                raise InternalError(f"in '{pipeline}': {death.message}", kind="crash") from None
 
     def to_program(self) -> Program:
         """The module as it is now. Later passes leave the result alone."""

@@ -7,18 +7,20 @@ and leaves the module as it was.
 from __future__ import annotations
 
 import operator
+import os
 
 from lockstep.errors import InputError
+from lockstep.program import PathLike
 from streamtensor.ir import Module, NamedSequence
 
 
 def _option(name: str, value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, list | tuple):
-        return ",".join(_option(name, each) for each in value)
     if hasattr(value, "__index__"):
         return str(operator.index(value))
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
     if not isinstance(value, str):
         raise TypeError(f"'{name}' cannot be a {type(value).__name__}")
     # Pass options have no escapes, only two kinds of quotes.
@@ -28,31 +30,36 @@ def _option(name: str, value: object) -> str:
     return quote + value + quote
 
 
-def _apply(module: Module, flag: str, **options: object) -> None:
+def _pass(flag: str, **options: object) -> str:
     """Options that are None are left to the pass."""
-    if not isinstance(module, Module):
-        raise TypeError(f"a pass takes a streamtensor.ir.Module, found {type(module).__name__}")
     words = [
         f"{name.replace('_', '-')}={_option(name, value)}"
         for name, value in options.items()
         if value is not None
     ]
-    module.apply(f"{flag}{{{' '.join(words)}}}" if words else flag)
+    return f"{flag}{{{' '.join(words)}}}" if words else flag
+
+
+def _apply(module: Module, *passes: str, **options: object) -> None:
+    """The options are the last pass's."""
+    if not isinstance(module, Module):
+        raise TypeError(f"a pass takes a streamtensor.ir.Module, found {type(module).__name__}")
+    module.apply(",".join([*passes[:-1], _pass(passes[-1], **options)]))
 
 
 def apply_affine_loop_normalize(module: Module) -> None:
     """Makes loops start at 0 with step 1."""
-    _apply(module, "affine-loop-normalize")
+    _apply(module, "func.func(affine-loop-normalize)")
 
 
 def apply_affine_scalrep(module: Module) -> None:
     """Forwards stores to loads, and drops dead accesses."""
-    _apply(module, "affine-scalrep")
+    _apply(module, "func.func(affine-scalrep)")
 
 
 def apply_affine_simplify_structures(module: Module) -> None:
     """Simplifies affine maps and sets."""
-    _apply(module, "affine-simplify-structures")
+    _apply(module, "func.func(affine-simplify-structures)")
 
 
 def apply_comprehensive_bufferize(module: Module) -> None:
@@ -280,3 +287,52 @@ def apply_vectorize_itensor(module: Module, max_vectorize_bitwidth: int = 4096) 
 def apply_widen_kernel_interface(module: Module, max_widen_bitwidth: int = 512) -> None:
     """Groups external elements into bus words."""
     _apply(module, "streamtensor-widen-kernel-interface", max_widen_bitwidth=max_widen_bitwidth)
+
+
+# The rest are Lockstep's own. `board` is a name or a file, as for the command.
+
+
+def apply_plan_tiles(module: Module, board: PathLike | None = None, dsp: int | None = None) -> None:
+    """Chooses unroll factors for generics that balance the tasks under a DSP budget."""
+    _apply(module, "lockstep-legalize-generics", "lockstep-plan-tiles", board=board, dsp=dsp)
+
+
+def apply_tile_generics(module: Module) -> None:
+    """Tiles each generic by its unroll factors."""
+    _apply(module, "lockstep-tile-generics")
+
+
+def apply_fuse_kernels(
+    module: Module, board: PathLike | None = None, memory_kib: int | None = None
+) -> None:
+    """Joins kernels while they fit in memory, with a converter where tile orders differ."""
+    _apply(module, "lockstep-fuse-kernels", board=board, memory_kib=memory_kib)
+
+
+def apply_schedule_tasks(module: Module, board: PathLike | None = None) -> None:
+    """Gives each op of each task a cycle. It takes streams and memrefs, or any later level."""
+    _apply(
+        module,
+        "lockstep-convert-func-to-dataflow",
+        "lockstep-absorb-pragmas",
+        "convert-linalg-to-loops",
+        "fold-memref-alias-ops",
+        "lockstep-lower-affine-loops",
+        _pass("lockstep-insert-memory-ports", board=board),
+        "lockstep-pipeline-loops",
+        "cse",
+        "lockstep-schedule-tasks",
+        board=board,
+    )
+
+
+def apply_size_fifos(
+    module: Module, depth: int | None = None, board: PathLike | None = None
+) -> None:
+    """Gives each FIFO of a scheduled module a depth, or forces `depth` on all."""
+    _apply(module, "lockstep-size-fifos", depth=depth, board=board)
+
+
+def apply_place_tasks(module: Module, board: PathLike | None = None) -> None:
+    """Puts each task of a scheduled module on a die."""
+    _apply(module, "lockstep-place-tasks", board=board)

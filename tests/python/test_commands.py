@@ -131,3 +131,16 @@ def test_doctor_tries_what_it_reports(monkeypatch, tmp_path):
         (tmp_path / tool).chmod(0o755)
     report = lockstep.doctor("aarch64")
     assert not report and report.parts["aarch64"].status == "broken"
+
+
+def test_doctor_imports_a_model():
+    assert lockstep.doctor("onnx").parts["onnx"].status == "works"
+
+
+def test_an_onnx_file_is_a_program(tmp_path):
+    import onnx.parser
+
+    text = '<ir_version: 8, opset_import: ["": 17]> f (float[N] x) => (float[N] y) { y = Neg(x) }'
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "neg.onnx")
+    assert lockstep.run(tmp_path / "neg.onnx", [np.float32([1, -2])]).outputs[0].tolist() == [-1, 2]
+    assert lockstep.check(tmp_path / "neg.onnx", shape={0: (3,)}, paths="interp")

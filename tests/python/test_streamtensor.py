@@ -18,6 +18,21 @@ def test_a_pass_changes_the_module_and_not_its_clone():
     assert lockstep.check(before, against=module).verdict == "agree"
 
 
+def test_passes_on_functions_run_on_a_module():
+    module = Module.parse(
+        """func.func @main(%m: memref<8xi32>, %x: i32) -> i32 {
+          affine.for %i = 2 to 8 step 2 { affine.store %x, %m[%i floordiv 1] : memref<8xi32> }
+          affine.store %x, %m[0] : memref<8xi32>
+          %y = affine.load %m[0] : memref<8xi32>
+          return %y : i32
+        }"""
+    )
+    passes.apply_affine_loop_normalize(module)
+    passes.apply_affine_simplify_structures(module)
+    passes.apply_affine_scalrep(module)
+    assert "= 0 to 3 {" in str(module) and "affine.load" not in str(module)
+
+
 def test_a_mistake_in_the_text_has_its_place():
     with pytest.raises(lockstep.InputError) as caught:
         Module.parse("\n\n  nonsense")
