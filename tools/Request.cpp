@@ -2,6 +2,7 @@
 
 #include "golden/Commands.h"
 #include "semantics/ir/Files.h"
+#include "tools/OnnxImport.h"
 #include "tools/Supervisor.h"
 
 #include "llvm/Support/ErrorHandling.h"
@@ -79,6 +80,10 @@ static Finish serveProgram(const Request &request, size_t position,
   Options options = request.options;
   if (request.programs.size() > 1 && !options.reproducerFolder.empty())
     options.reproducerFolder = joinPath(options.reproducerFolder, llvm::Twine(position));
+  // Made here, so that its folder outlives a crash and is then removed.
+  std::optional<OnnxImport> model;
+  if (isOnnxFile(program))
+    model.emplace(program);
   auto ending = supervise([&](const Announce &announce) {
     // LLVM would otherwise exit with 1, which means a finding.
     llvm::ScopedFatalErrorHandler handler([](void *, const char *reason, bool) {
@@ -88,11 +93,17 @@ static Finish serveProgram(const Request &request, size_t position,
     Options watched = options;
     watched.onActivity = announce;
     announce({.program = program, .doing = "starting"});
-    return present(request, work(program, watched));
+    return present(request, model ? model->importAnd(watched, work) : work(program, watched));
   });
-  if (const auto *crash = std::get_if<Crash>(&ending))
-    return present(request, describeCrash(options, *crash));
-  return std::get<Finish>(ending);
+  auto *crash = std::get_if<Crash>(&ending);
+  if (!crash)
+    return std::get<Finish>(ending);
+  auto describe = [&](llvm::StringRef folder, const Options &caseOptions) {
+    crash->activity.program = folder;
+    return describeCrash(caseOptions, *crash);
+  };
+  return present(request,
+                 model ? model->onCase(options, describe) : describeCrash(options, *crash));
 }
 
 /// `--json` is easily taken for a switch, and then names a program.

@@ -1,4 +1,5 @@
 #include "golden/Commands.h"
+#include "tools/OnnxImport.h"
 #include "tools/commands/Commands.h"
 
 namespace lockstep {
@@ -13,6 +14,7 @@ void addCompile(const Subcommand &root, const Options &defaults) {
   command.option("-o,--output", options.outputFolder, "DIR", "The folder to write",
                  Presence::Required);
   addCompilingFlags(command, options);
+  addImportingFlags(command, options);
   command.flag("--keep", options.keep, "Adds every intermediate form, under steps/");
   addThreadsFlag(command, options);
   addJsonFlag(command, request->json);

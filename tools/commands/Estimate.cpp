@@ -1,4 +1,5 @@
 #include "golden/Commands.h"
+#include "tools/OnnxImport.h"
 #include "tools/commands/Commands.h"
 
 namespace lockstep {
@@ -9,6 +10,7 @@ void addEstimate(const Subcommand &root, const Options &defaults) {
       root.add("estimate", "Counts the hardware's cycles, with no data and no simulator");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
   addCompilingFlags(command, request->options);
+  addImportingFlags(command, request->options);
   addReportFlags(command, *request);
   command.onRun([request] { return serve(*request, estimateProgram); });
 }

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import Error, InputError, InternalError, UnavailableError
+from ..errors import Error, InputError, InternalError
+from ..importing import require_extra
 from .case_folder import Array
 
 _SAFETENSORS_TYPES = {
@@ -113,12 +114,8 @@ def _parse_range(text: str) -> tuple[float, float]:
 
 
 def _import(request: argparse.Namespace) -> list[str]:
-    try:
-        from . import from_onnx, onnx_model
-    except ImportError as error:
-        raise UnavailableError(
-            f"importing ONNX needs '{error.name}'; run 'pip install lockstep[onnx]'"
-        ) from None
+    require_extra("onnx")
+    from . import from_onnx, onnx_model
 
     shapes = _settings(
         "shape",
