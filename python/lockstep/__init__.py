@@ -1,6 +1,6 @@
 """A tensor compiler that checks itself. docs/python.md is the manual."""
 
-from lockstep import golden
+from lockstep import golden, torch_backend
 from lockstep.commands import check, compile, doctor, estimate, fuzz, reduce, run
 from lockstep.compiled import Compiled
 from lockstep.errors import (
@@ -17,6 +17,8 @@ from lockstep.program import Program
 from lockstep.reports import Report
 
 __version__ = "0.1.0"
+
+torch_backend.register()
 
 __all__ = [
     "Compiled",

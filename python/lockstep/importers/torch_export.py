@@ -27,8 +27,13 @@ class FlatModel(torch.nn.Module):
     ) -> None:
         super().__init__()
         self.root = _owner(model)
-        # In a closure, where torch.export does not take the example tensors for state.
-        self.call = lambda replace: _call(model, *with_tensors((args, kwargs), replace))
+
+        # A closure, so that torch.export does not take the example tensors for state.
+        def call(replace: Callable[[torch.Tensor], torch.Tensor]) -> object:
+            new_args, new_kwargs = with_tensors((args, kwargs), replace)
+            return model(*new_args, **new_kwargs)
+
+        self.call = call
 
     def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
         remaining = iter(inputs)
@@ -100,12 +105,6 @@ def quiet() -> Iterator[None]:
             yield
     finally:
         logging.disable(level)
-
-
-def _call(
-    model: Callable[..., Any], args: Sequence[object], kwargs: Mapping[str, object]
-) -> object:
-    return model(*args, **kwargs)
 
 
 def _cloned(value: Any) -> Any:

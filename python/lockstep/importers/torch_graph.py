@@ -16,7 +16,7 @@ from .origins import UNKNOWN, Origin
 from .torch_constants import fold_constants, is_uniform
 from .torch_export import summary
 from .torch_tracing import is_update, retrace
-from .torch_values import check_tensor, to_numpy
+from .torch_values import check_tensor, tensors_in, to_numpy
 from .torch_widening import widen_narrow_types
 
 aten = torch.ops.aten
@@ -55,7 +55,7 @@ def import_graph(
     updated = [state[node] for node in _drop_updates(module.graph) if node in state]
     _merge_tied(state)
     module.graph.eliminate_dead_code()
-    _refuse_random(module.graph)
+    _refuse_unsupported(module.graph)
 
     constants = fold_constants(
         module, {node: each.value for node, each in state.items() if not each.is_weight}
@@ -77,8 +77,13 @@ def _drop_updates(graph: Graph) -> list[Node]:
     return updated
 
 
-def _refuse_random(graph: Graph) -> None:
+def _refuse_unsupported(graph: Graph) -> None:
     for node in graph.nodes:
+        if (
+            any(tensor.is_complex() for tensor in tensors_in(node.meta.get("val")))
+            and node.op != "placeholder"
+        ):
+            raise _origin(node).error("complex numbers are not supported")
         if torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
             raise _origin(node).error(
                 "it draws random numbers; for dropout call model.eval(), and pass noise as an input"

@@ -1,5 +1,6 @@
 """Retraces an FX graph as functional ATen ops of fixed shapes that torch-mlir lowers well."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -105,8 +106,16 @@ def _origin(node: Node) -> Origin:
     )
     path, kind = next(reversed(node.meta.get("nn_module_stack", {}).values()), ("", ""))
     kind = getattr(kind, "__name__", str(kind)).rpartition(".")[2]
-    path = f"{path}.".removeprefix(FlatModel.PREFIX).removesuffix(".")
+    path = _users_path(path)
     if path:
         return Origin(path, f"{op} in {path} ({kind})")
     known = kind and kind != FlatModel.__name__
     return Origin(node.name, f"{op} in the model itself" + (f" ({kind})" if known else ""))
+
+
+def _users_path(path: str) -> str:
+    """torch.compile writes a path as the Python that reaches the module: `L['self'].blocks[0]`."""
+    if not re.match(r"[LG]\['", path):
+        return f"{path}.".removeprefix(FlatModel.PREFIX).removesuffix(".")
+    steps = [step for step in re.split(r"[][.']+", path)[1:] if step not in ("", "_modules")]
+    return ".".join(steps[1:] if steps[0] in ("self", "fn") else steps)

@@ -56,7 +56,7 @@ def _tensors_in(value: object, within: tuple[int, ...]) -> list[torch.Tensor]:
     return [tensor for part in parts.values() for tensor in _tensors_in(part, (*within, id(value)))]
 
 
-def _parts(value: object, within: tuple[int, ...]) -> dict[Any, object] | None:
+def _parts(value: object, within: tuple[int, ...]) -> dict[Any, Any] | None:
     if id(value) in within or isinstance(value, _OPAQUE):
         return None
     if isinstance(value, tuple | list):

@@ -69,7 +69,9 @@ def _widen(node: Node, wider: dict[torch.dtype, torch.dtype]) -> None:
         if _dtype(result) in wider:
             with node.graph.inserting_after(result):
                 narrowed = _convert(result, _dtype(result), node)
-            result.replace_all_uses_with(narrowed, delete_user_cb=narrowed.__ne__)
+            for user in list(result.users):
+                if user is not narrowed:
+                    user.replace_input_with(result, narrowed)
         value = pytree.tree_map(lambda x: x.to(wider.get(x.dtype, x.dtype)), result.meta["val"])
         result.meta = {"val": value, "origin": node.meta["origin"]}
 

@@ -52,7 +52,9 @@ def _convolution(
         x = spread.flatten(axis, axis + 1)
         border = gap * (weight.size(axis) - 1) - pad
         pads = [border, border + extra - (step - 1), *pads]
-    mirrored = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1).flip(list(axes))
+    mirrored = (
+        torch.unflatten(weight, 0, (groups, -1)).transpose(1, 2).flatten(0, 1).flip(list(axes))
+    )
     ones, zeros = [1] * len(axes), [0] * len(axes)
     return aten.convolution(
         aten.constant_pad_nd(x, pads), mirrored, bias, ones, zeros, dilation, False, zeros, groups
