@@ -37,6 +37,10 @@ class Jobs:
         self._case = native.Case.load(program, entry)
         return self._case.inputs, self._case.outputs
 
+    def quantization(self) -> str:
+        assert self._case
+        return self._case.quantization
+
     def save_tensors(self, folder: str) -> None:
         assert self._case
         self._case.save_tensors(folder)

@@ -14,6 +14,7 @@ from lockstep.errors import (
 )
 from lockstep.importing import from_onnx, from_torch, load
 from lockstep.program import Program
+from lockstep.quantizing import quantize
 from lockstep.reports import Report
 
 __version__ = "0.1.0"
@@ -40,6 +41,7 @@ __all__ = [
     "fuzz",
     "golden",
     "load",
+    "quantize",
     "reduce",
     "run",
 ]

@@ -10,7 +10,7 @@ from typing import Any
 from lockstep.compiled import Compiled, Interpreted, Runnable
 from lockstep.importing import as_program, from_onnx, is_onnx_file
 from lockstep.invocation import FAULT, FINDING, Invocation, as_list
-from lockstep.program import PathLike, ProgramLike
+from lockstep.program import PathLike, ProgramLike, quantization_in
 from lockstep.reports import DoctorReport, EstimateReport, FuzzReport, Report, RunReport
 from lockstep.scratch import Scratch
 from lockstep.tensors import Tensor, like_inputs, read_array
@@ -49,6 +49,9 @@ def run(
         report = call.run(RunReport, [source], keywords, raises_from=FINDING)
         types = source.open_in(call.worker, flags.get("entry")).outputs
         outputs = [read_array(folder / f"output_{n}.npy", type) for n, type in enumerate(types)]
+        scales = quantization_in(call.worker)
+        if scales and scales.takes_floats(as_list(inputs)):
+            outputs = scales.dequantize(outputs)
         report.outputs = like_inputs(outputs, as_list(inputs))
         return report
 

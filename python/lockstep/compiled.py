@@ -17,7 +17,8 @@ import numpy as np
 from _lockstep.jobs import Jobs
 
 from lockstep.errors import InputError
-from lockstep.program import PathLike, Program, Signature
+from lockstep.program import PathLike, Program, Signature, quantization_in
+from lockstep.scales import Quantization
 from lockstep.scratch import Scratch
 from lockstep.tensors import (
     Array,
@@ -45,6 +46,8 @@ class Runnable(abc.ABC):
     """
 
     signature: Signature
+    quantization: Quantization | None
+    """If there is one, float inputs are quantized, and the outputs are then dequantized."""
 
     def __init__(self, cast: bool) -> None:
         self._cast = cast
@@ -59,8 +62,13 @@ class Runnable(abc.ABC):
                 f"and {len(inputs)} were given"
             )
         arrays = [to_array(value, f"inputs[{n}]") for n, value in enumerate(inputs)]
+        scales = self.quantization
         with self._lock:
-            outputs = like_inputs(self._run(arrays), inputs)
+            if scales and scales.takes_floats(arrays):
+                results = scales.dequantize(self._run(scales.quantize(arrays)))
+            else:
+                results = self._run(arrays)
+        outputs = like_inputs(results, inputs)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def close(self) -> None:
@@ -109,6 +117,7 @@ class Interpreted(Runnable):
         with contextlib.ExitStack() as on_failure:
             worker = on_failure.enter_context(Worker(self._program.names))
             self.signature = self._program.open_in(worker, self._entry)
+            self.quantization = quantization_in(worker)
             on_failure.pop_all()
         return worker
 
@@ -130,6 +139,7 @@ class Compiled(Runnable):
                 [TensorType(tuple(each["shape"]), each["dtype"]) for each in self.manifest[role]]
                 for role in ("inputs", "outputs")
             )
+            self.quantization = Quantization.from_json(self.manifest.get("quantization"))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"cannot read the manifest: {error}", location=str(file)) from error
         if source:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -9,14 +10,15 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from _lockstep.jobs import Jobs
 
 from lockstep.errors import InputError
+from lockstep.scales import Quantization, convert
 from lockstep.scratch import Scratch
-from lockstep.tensors import Array, TensorType, read_array
+from lockstep.tensors import Array, Tensor, TensorType, read_array
 from lockstep.worker import Worker
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -50,7 +52,7 @@ class Program:
     @classmethod
     def create(
         cls, write: Callable[[Path], object], *, name: str = "<program>", lone: bool = False
-    ) -> Program:
+    ) -> Self:
         """Lets `write` fill a temporary case folder, which lives as long as the result.
 
         Reports call it `name`. If `lone`, the result is the folder's `program.mlir`.
@@ -95,6 +97,26 @@ class Program:
     def expected(self) -> list[Array | None]:
         """The case's expected outputs, with None for each that it lacks."""
         return self._read_tensors()[1]
+
+    @property
+    def quantization(self) -> Quantization | None:
+        """The scales of a statically quantized program."""
+        with Worker(self.names) as worker:
+            self.open_in(worker)
+            return quantization_in(worker)
+
+    def quantize_inputs(self, *inputs: Tensor) -> Any:
+        """The integers for a static program's float inputs: a tensor, or a tuple of several."""
+        return convert(self._scales().quantize, inputs, "inputs")
+
+    def dequantize_outputs(self, *outputs: Tensor) -> Any:
+        """The floats that its integer outputs stand for: a tensor, or a tuple of several."""
+        return convert(self._scales().dequantize, outputs, "outputs")
+
+    def _scales(self) -> Quantization:
+        if quantization := self.quantization:
+            return quantization
+        raise InputError("the program has no scales: only static quantization gives it any")
 
     def save(self, folder: PathLike) -> Program:
         """Writes a case folder, and gives the program that it holds.
@@ -187,6 +209,11 @@ class HasProgram(Protocol):
 
 
 ProgramLike: TypeAlias = Program | HasProgram | PathLike
+
+
+def quantization_in(worker: Worker) -> Quantization | None:
+    """Of the case that is open there."""
+    return Quantization.from_json(json.loads(worker.call(Jobs.quantization)))
 
 
 def _explain_missing(path: str) -> str:

@@ -101,6 +101,8 @@ static void bindPrograms(nb::module_ &module) {
                    [](const OpenCase &open) { return printTypes(open.signature().inputs); })
       .def_prop_ro("outputs",
                    [](const OpenCase &open) { return printTypes(open.signature().outputs); })
+      .def_prop_ro("quantization",
+                   [](const OpenCase &open) { return require(open.quantization()); })
       .def(
           "save_tensors",
           [](const OpenCase &open, const Path &folder) {

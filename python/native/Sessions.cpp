@@ -1,5 +1,6 @@
 #include "python/native/Sessions.h"
 
+#include "compiler/quantize/Interface.h"
 #include "golden/Context.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/judge/Backend.h"
@@ -54,6 +55,13 @@ llvm::Expected<OpenCase> OpenCase::load(StringRef program, const Options &option
   if (llvm::Error error = Case::load(program, options, open.context.get()).moveInto(open.source))
     return error;
   return open;
+}
+
+llvm::Expected<std::string> OpenCase::quantization() const {
+  auto interface = quantize::Interface::of(*source.module);
+  if (!interface)
+    return interface.takeError();
+  return llvm::formatv("{0}", interface->outputs.empty() ? nullptr : interface->toJson()).str();
 }
 
 llvm::Error OpenCase::saveTensors(StringRef folder) const {

@@ -20,6 +20,8 @@ public:
   static llvm::Expected<OpenCase> load(llvm::StringRef program, const Options &options);
 
   const Signature &signature() const { return source.signature; }
+  /// The scales of an integer-only program as JSON, which is null for any other.
+  llvm::Expected<std::string> quantization() const;
   /// Writes the case's own tensors, in the program's types, as `input_N.npy` and `output_N.npy`.
   llvm::Error saveTensors(llvm::StringRef folder) const;
   /// Writes `output_N.npy`.
