@@ -18,9 +18,11 @@ find_program(MLIR_TBLGEN mlir-tblgen PATHS ${LLVM_BIN_DIR} NO_DEFAULT_PATH REQUI
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # ccache only caches users of a precompiled header with this sloppiness.
+  # ccache only caches users of a precompiled header with this sloppiness. The other two settings
+  # spare it from hashing that big header, and from preprocessing, for every file.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
-      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      CCACHE_INODECACHE=1 CCACHE_DEPEND=1 ${CCACHE})
 endif()
 
 add_library(lockstep_settings INTERFACE)
