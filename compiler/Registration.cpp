@@ -3,6 +3,7 @@
 #include "compiler/Passes.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/hardware/Passes.h"
+#include "compiler/hardware/tiles/TransformOps.h"
 #include "semantics/ir/dataflow/Dataflow.h"
 
 #include "mlir/InitAllDialects.h"
@@ -21,6 +22,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerBuiltinDialectTranslation(registry);
   mlir::registerLLVMDialectTranslation(registry);
   registry.insert<dataflow::DataflowDialect>();
+  hardware::registerTransformOps(registry);
 }
 
 void registerPasses() {

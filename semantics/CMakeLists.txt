@@ -6,6 +6,8 @@ lockstep_tablegen(ir/dataflow/Ops.td Types.h.inc -gen-typedef-decls -typedefs-di
 lockstep_tablegen(ir/dataflow/Ops.td Types.cpp.inc -gen-typedef-defs -typedefs-dialect=dataflow)
 lockstep_tablegen(ir/dataflow/Ops.td Ops.h.inc -gen-op-decls)
 lockstep_tablegen(ir/dataflow/Ops.td Ops.cpp.inc -gen-op-defs)
+lockstep_tablegen(ir/dataflow/FunctionOps.td FunctionOps.h.inc -gen-op-decls)
+lockstep_tablegen(ir/dataflow/FunctionOps.td FunctionOps.cpp.inc -gen-op-defs)
 
 # hw/ is data. It is built into the library so that the command works from any folder.
 file(GLOB_RECURSE hardware_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hw/*)

@@ -1,4 +1,5 @@
 // The note that a form keeps of the board it was lowered for.
+#include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
 
 using namespace mlir;
@@ -23,10 +24,17 @@ static SmallVector<std::pair<StringRef, SmallVector<int64_t>>> timingOf(const Bo
           {"floats", floats}};
 }
 
-FailureOr<Board> loadBoard(StringRef nameOrPath, ModuleOp module) {
+FailureOr<Board> readBoard(StringRef nameOrPath, ModuleOp module) {
   auto board = Board::load(nameOrPath);
   if (!board)
     return emitError(module.getLoc()) << llvm::toString(board.takeError());
+  return *board;
+}
+
+FailureOr<Board> loadBoard(StringRef nameOrPath, ModuleOp module) {
+  FailureOr<Board> board = readBoard(nameOrPath, module);
+  if (failed(board))
+    return failure();
   constexpr llvm::StringLiteral attribute = "lockstep.board";
   auto earlier = module->getAttrOfType<DictionaryAttr>(attribute);
   auto format = earlier ? earlier.getAs<IntegerAttr>("format") : nullptr;

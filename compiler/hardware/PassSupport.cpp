@@ -17,13 +17,13 @@ void eraseDeadOps(Operation *root) {
       }
 }
 
-static void stopCarryingIn(Operation *op, function_ref<bool(Type)> chosen) {
+void stopCarryingIn(Operation *op, function_ref<bool(OpResult)> chosen) {
   Block &body = op->getRegion(0).front();
   unsigned firstInit = op->getNumOperands() - op->getNumResults();
   unsigned firstArgument = body.getNumArguments() - op->getNumResults();
   SmallVector<Value> kept;
   for (OpResult result : llvm::reverse(op->getResults())) {
-    if (!chosen(result.getType())) {
+    if (!chosen(result)) {
       kept.insert(kept.begin(), result);
       continue;
     }
@@ -47,7 +47,7 @@ static void stopCarryingIn(Operation *op, function_ref<bool(Type)> chosen) {
 void stopCarrying(Operation *root, function_ref<bool(Type)> chosen) {
   for (Operation *op : collect<Operation *>(root))
     if (isa<scf::ForOp, dataflow::TaskOp>(op) && llvm::any_of(op->getResultTypes(), chosen))
-      stopCarryingIn(op, chosen);
+      stopCarryingIn(op, [&](OpResult result) { return chosen(result.getType()); });
 }
 
 Value indexConstant(OpBuilder &builder, Location location, int64_t value) {

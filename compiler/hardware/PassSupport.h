@@ -23,8 +23,14 @@
 
 namespace lockstep::hardware {
 
-/// On a generic: a factor for each loop.
+/// On a generic: its `Schedule`, with a number for each loop.
 inline constexpr llvm::StringLiteral unrollAttribute = "lockstep.unroll";
+inline constexpr llvm::StringLiteral tileAttribute = "lockstep.tile";
+inline constexpr llvm::StringLiteral orderAttribute = "lockstep.order";
+/// On a constant: it stays in external memory.
+inline constexpr llvm::StringLiteral externalAttribute = "lockstep.external";
+/// On a kernel: its tasks are settled, and its edge suits external memory.
+inline constexpr llvm::StringLiteral fusedAttribute = "lockstep.fused";
 /// On the `scf.execute_region` around a tiled nest: the name of the task that it becomes.
 inline constexpr llvm::StringLiteral nestAttribute = "lockstep.nest";
 
@@ -65,6 +71,9 @@ void eraseDeadOps(mlir::Operation *root);
 /// Makes every loop and task under `root` stop carrying values of the chosen types. Whatever used
 /// such a value uses its initial one instead, so the ops on it must already work in place.
 void stopCarrying(mlir::Operation *root, llvm::function_ref<bool(mlir::Type)> chosen);
+
+/// The same for the chosen results of one loop or task, which is replaced.
+void stopCarryingIn(mlir::Operation *op, llvm::function_ref<bool(mlir::OpResult)> chosen);
 
 mlir::Value indexConstant(mlir::OpBuilder &builder, mlir::Location location, int64_t value);
 

@@ -30,14 +30,22 @@ public:
                                           const CompileOptions &options) const override {
     if (auto board = Board::load(options.board); !board)
       return board.takeError();
-    auto entry = findEntry(module, options.entry);
-    if (!entry)
+    if (auto entry = findEntry(module, options.entry); !entry)
       return entry.takeError();
-    auto steps = tensorSteps(*entry, options);
-    if (steps)
-      llvm::append_range(*steps, streamSteps(*entry, options));
-    if (std::optional<Step> step = tosaStep(module, "linalg"); steps && step)
-      steps->insert(steps->begin(), *step);
+    // What else a form with functions needs shows once they have been inlined.
+    std::vector<Step> steps = returnSteps(module, options);
+    OwningOpRef<ModuleOp> inlined = steps.empty() ? nullptr : module.clone();
+    for (const Step &step : steps)
+      if (llvm::Error error = runStep(*inlined, step))
+        return error;
+    auto entry = findEntry(inlined ? *inlined : module, options.entry);
+    auto toStreams = entry ? tensorSteps(*entry, options) : entry.takeError();
+    if (!toStreams)
+      return toStreams.takeError();
+    llvm::append_range(steps, *toStreams);
+    llvm::append_range(steps, streamSteps(*entry, *toStreams, options));
+    if (std::optional<Step> step = tosaStep(module, "linalg"))
+      steps.insert(steps.begin(), *step);
     return steps;
   }
 

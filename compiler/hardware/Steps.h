@@ -11,8 +11,12 @@ namespace lockstep::hardware {
 llvm::Expected<std::vector<Step>> tensorSteps(mlir::FunctionOpInterface entry,
                                               const CompileOptions &options);
 
-/// The steps that `entry` needs after those, down to the schedule.
-std::vector<Step> streamSteps(mlir::FunctionOpInterface entry, const CompileOptions &options);
+/// The steps that `entry` needs after the `earlier` ones, down to the schedule.
+std::vector<Step> streamSteps(mlir::FunctionOpInterface entry, llvm::ArrayRef<Step> earlier,
+                              const CompileOptions &options);
+
+/// The steps that bring a form with functions or pragmas back to kernels of tasks; mostly none.
+std::vector<Step> returnSteps(mlir::ModuleOp module, const CompileOptions &options);
 
 /// Pass options, in their braces.
 std::string boardOption(const CompileOptions &options);

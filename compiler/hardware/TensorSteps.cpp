@@ -1,6 +1,8 @@
-#include "compiler/hardware/PassSupport.h"
+#include "compiler/Passes.h"
 #include "compiler/hardware/Steps.h"
+#include "compiler/hardware/itensors/Kernels.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -21,12 +23,13 @@ static std::optional<std::string> whyNotHardware(Type type) {
   if (shaped && !shaped.hasStaticShape())
     return llvm::formatv(
         "hardware needs static shapes, and this is '{0}'; give every dimension a size", type);
-  if (isa<FloatType>(element))
-    return llvm::formatv("hardware takes integer programs only, and this is '{0}'; use a CPU path",
+  bool isNumber =
+      element.isSignlessIntOrIndex() ||
+      isa<Float16Type, BFloat16Type, Float32Type, Float64Type, quant::QuantizedType>(element);
+  if (!isNumber || (shaped && !tensor))
+    return llvm::formatv("hardware takes tensors of signless integers, f16, bf16, f32 and f64, and "
+                         "this is '{0}'; use a CPU path",
                          type);
-  if (!element.isSignlessIntOrIndex() || (shaped && !tensor))
-    return llvm::formatv(
-        "hardware takes tensors of signless integers, and this is '{0}'; use a CPU path", type);
   if (tensor && (tensor.getNumElements() == 0 || tensor.getNumElements() > maxElements))
     return llvm::formatv(
         "hardware needs tensors of 1 to {0} elements, and this is '{1}'; use a CPU path",
@@ -77,59 +80,84 @@ static llvm::Error checkSource(FunctionOpInterface entry) {
   return llvm::Error::success();
 }
 
-/// The first pass that the entry still needs. From there on, a pass with nothing to do is harmless.
-static StringRef firstPassFor(FunctionOpInterface entry) {
-  SmallVector<KernelOp> kernels = collect<KernelOp>(entry);
-  if (kernels.empty()) {
-    bool isTiled = findOp(entry, [](Operation *op) { return op->hasAttr(nestAttribute); });
-    return isTiled ? "streamtensor-convert-tensor-to-kernel" : "lockstep-isolate-entry";
-  }
-  if (llvm::any_of(kernels.front().getBody()->getTerminator()->getOperandTypes(),
-                   llvm::IsaPred<ITensorType>))
-    return "lockstep-fuse-kernels";
-  if (holds<ITensorReadOp, ITensorWriteOp>(entry))
-    return "streamtensor-materialize-kernel";
-  return kernels.front().getNumResults() != 0 ? "streamtensor-comprehensive-bufferize"
-                                              : "lockstep-insert-memory-ports";
+static bool isDataflow(Operation *op) { return isa_and_present<DataflowDialect>(op->getDialect()); }
+
+static bool usesQuant(Operation *op) {
+  auto isQuantized = [](Type type) {
+    return isa<quant::QuantizedType>(getElementTypeOrSelf(type));
+  };
+  return llvm::any_of(op->getOperandTypes(), isQuantized) ||
+         llvm::any_of(op->getResultTypes(), isQuantized);
 }
 
-static std::vector<Step> allSteps(const CompileOptions &options) {
-  std::string board = boardOption(options);
-  std::string budget = boardAndDspOptions(options);
-  std::string entry = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
-  return {
-      Step::of("linalg", "lockstep-isolate-entry" + entry),
-      Step::of("linalg", "lockstep-name-layers"),
-      Step::of("linalg", "lockstep-generalize-ops{keep-concats=true}"),
-      Step::of("linalg", "streamtensor-convert-tensor-primitive-to-linalg"),
-      Step::of("linalg", "lockstep-fuse-elementwise"),
-      // Last of the folding: it would put back compound ops that the next pass expands.
-      Step::of("linalg", "canonicalize"),
-      Step::of("linalg", "lockstep-expand-integer-ops"),
-      Step::of("linalg", "lockstep-legalize-generics"),
-      Step::of("tiles", "lockstep-plan-tiles" + budget),
-      Step::of("tiles", "lockstep-tile-generics"),
-      Step::of("itensors", "streamtensor-convert-tensor-to-kernel"),
-      Step::of("itensors", "lockstep-fuse-kernels" + board),
-      Step::of("itensors", "streamtensor-ensure-itensor-single-use"),
-      Step::of("itensors", "streamtensor-materialize-kernel"),
-      Step::of("itensors", "lockstep-pack-constants"),
-      Step::of("itensors", "streamtensor-convert-itensor-empty-to-instance"),
-      Step::of("itensors", "streamtensor-vectorize-itensor"),
-      Step::of("streams", "streamtensor-lower-itensor-to-stream"),
-      Step::of("streams", "streamtensor-comprehensive-bufferize"),
-  };
+static bool usesITensors(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ITensorType>) ||
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<ITensorType>);
 }
 
 llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
                                               const CompileOptions &options) {
-  if (!holds<KernelOp>(entry))
+  Operation *module = entry->getParentOp();
+  SmallVector<KernelOp> kernels = collect<KernelOp>(entry);
+  if (kernels.empty())
     if (llvm::Error error = checkSource(entry))
       return error;
-  std::vector<Step> steps = allSteps(options);
-  StringRef first = firstPassFor(entry);
-  steps.erase(steps.begin(),
-              llvm::find_if(steps, [&](const Step &step) { return step.pass == first; }));
+  // Parts of a program may be at different levels. Each pass leaves alone what is below its own.
+  auto has = [&](function_ref<bool(Operation *)> matches) {
+    return findOp(module, matches) != nullptr;
+  };
+  bool hasNests = has([](Operation *op) { return op->hasAttr(nestAttribute); });
+  bool isSource = !hasNests && kernels.empty();
+  bool atLinalg = hasUntiledOps(entry);
+  bool atTiles = atLinalg || hasNests;
+  bool atKernels = atTiles || llvm::any_of(kernels, isFusable);
+  bool atITensors = atKernels || has(usesITensors);
+  bool atStreams =
+      atITensors || holds<StreamCastOp>(entry) ||
+      llvm::any_of(kernels, [](KernelOp kernel) { return kernel.getNumResults() > 0; });
+
+  std::vector<Step> steps;
+  auto add = [&](bool needed, StringRef phase, const Twine &pass) {
+    if (needed)
+      steps.push_back(Step::of(phase, pass));
+  };
+  std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
+  add(isSource && !has(isDataflow), "linalg", "lockstep-isolate-entry" + named);
+  add(has(usesQuant), "linalg", "streamtensor-lower-quantize-ops");
+  add(holds<TensorChunkOp>(entry), "linalg", "streamtensor-decompose-tensor-ops{only-chunks=true}");
+  add(atLinalg && holds<scf::ForOp>(module), "linalg", "lockstep-raise-tiled-loops");
+  add(atLinalg, "linalg", "lockstep-name-layers");
+  add(atLinalg, "linalg", "lockstep-generalize-ops{keep-concats=true}");
+  add(atLinalg, "linalg", "lockstep-split-sliced-ops");
+  add(atLinalg, "linalg", "streamtensor-convert-tensor-primitive-to-linalg");
+  add(atLinalg, "linalg", "lockstep-absorb-cheap-ops");
+  add(atLinalg, "linalg", "lockstep-fuse-elementwise");
+  // After fusion, which shows it constant exponents, and before anything that folds.
+  if (has(isApproximatedMath) || holds<linalg::SoftmaxOp>(module)) {
+    steps.push_back(Step::of("linalg", "lockstep-expand-math", PassKind::Approximates));
+    steps.back().ulps = expandedMathUlps;
+  }
+  // Last of the folding: it would put back compound ops that the next pass expands. It makes one
+  // rounding of two conversions.
+  if (isSource)
+    steps.push_back(Step::of("linalg", "canonicalize",
+                             has(llvm::IsaPred<arith::TruncFOp, arith::MaxNumFOp, arith::MinNumFOp>)
+                                 ? PassKind::Reorders
+                                 : PassKind::Exact));
+  add(atLinalg, "linalg", "lockstep-expand-integer-ops");
+  add(atLinalg, "linalg", "lockstep-legalize-generics");
+  add(atLinalg, "tiles", "lockstep-plan-tiles" + boardAndDspOptions(options));
+  add(atLinalg, "tiles", "lockstep-tile-generics");
+  add(atTiles, "itensors", "streamtensor-convert-tensor-to-kernel");
+  add(atKernels, "itensors", "lockstep-fuse-kernels" + boardOption(options));
+  add(atITensors && !kernels.empty(), "itensors", "streamtensor-simplify-task-structure");
+  add(atITensors, "itensors", "streamtensor-ensure-itensor-single-use");
+  add(atITensors, "itensors", "streamtensor-materialize-kernel");
+  add(atITensors, "itensors", "lockstep-pack-constants");
+  add(atITensors, "itensors", "streamtensor-convert-itensor-empty-to-instance");
+  add(atITensors, "itensors", "streamtensor-vectorize-itensor");
+  add(atITensors, "streams", "streamtensor-lower-itensor-to-stream");
+  add(atStreams, "streams", "streamtensor-comprehensive-bufferize");
   return steps;
 }
 

@@ -40,6 +40,10 @@ static bool isWorthFusing(OpOperand &use) {
       producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)) ||
       !linalg::areElementwiseOpsFusable(&use))
     return false;
+  // The fused op would lose a schedule that was given by hand.
+  for (StringRef name : {"lockstep.unroll", "lockstep.tile", "lockstep.order"})
+    if (producer->hasAttr(name) || consumer->hasAttr(name))
+      return false;
   size_t producerOps = producer.getBody()->getOperations().size();
   bool onlyMoves = producerOps == 1;
   bool readOnce = consumer.getMatchingIndexingMap(&use).isPermutation();

@@ -1,5 +1,6 @@
 #include "golden/passes/PassKinds.h"
 
+#include "compiler/Passes.h"
 #include "compiler/Rewriting.h"
 #include "golden/passes/UpstreamPasses.h"
 
@@ -16,6 +17,29 @@ static constexpr double usualUlps = 64;
 static constexpr std::array<StringRef, 4> kindNames = {"exact", "reorders", "approximates",
                                                        "quantizes"};
 
+/// The passes of the hardware pipeline that keep every result.
+static constexpr llvm::StringLiteral exactHardwarePasses = R"(
+  lockstep-absorb-cheap-ops lockstep-check-fit lockstep-expand-integer-ops lockstep-fuse-kernels
+  lockstep-insert-memory-ports lockstep-legalize-generics lockstep-name-layers
+  lockstep-pack-constants lockstep-pipeline-loops lockstep-plan-tiles lockstep-raise-tiled-loops
+  lockstep-schedule-tasks lockstep-size-fifos lockstep-split-sliced-ops lockstep-tile-generics
+  lockstep-absorb-pragmas lockstep-convert-func-to-dataflow lockstep-lower-affine-loops
+  lockstep-place-tasks
+  streamtensor-comprehensive-bufferize streamtensor-convert-dataflow-to-func
+  streamtensor-convert-itensor-empty-to-instance streamtensor-convert-memref-to-pointer
+  streamtensor-convert-tensor-empty-to-instance streamtensor-convert-tensor-primitive-to-linalg
+  streamtensor-convert-tensor-to-kernel streamtensor-decompose-tensor-ops
+  streamtensor-ensure-itensor-single-use streamtensor-fold-itensor streamtensor-fuse-linalg-fill
+  streamtensor-generate-connectivity streamtensor-generate-directive
+  streamtensor-generate-runtime-host-func streamtensor-lower-itensor-to-stream
+  streamtensor-lower-pack-unpack streamtensor-lower-quantize-ops
+  streamtensor-materialize-directive streamtensor-materialize-kernel
+  streamtensor-merge-data-driven-task streamtensor-merge-task-chain
+  streamtensor-pack-kernel-interface streamtensor-raise-extract-slice-to-chunk
+  streamtensor-raise-scf-to-affine streamtensor-simplify-task-structure
+  streamtensor-strip-annotations streamtensor-vectorize-itensor
+  streamtensor-widen-kernel-interface)";
+
 namespace {
 
 struct Declaration {
@@ -25,6 +49,19 @@ struct Declaration {
 };
 
 } // namespace
+
+static std::optional<Declaration> findOwnPass(StringRef pass) {
+  if (pass == "streamtensor-linalg-fake-quantize")
+    return Declaration{pass, PassKind::Quantizes};
+  if (pass == "streamtensor-transform-interpreter")
+    return Declaration{pass, PassKind::Reorders};
+  if (pass == "lockstep-expand-math")
+    return Declaration{pass, PassKind::Approximates, expandedMathUlps};
+  SmallVector<StringRef> names;
+  llvm::SplitString(exactHardwarePasses, names);
+  return llvm::is_contained(names, pass) ? std::optional(Declaration{pass, PassKind::Exact})
+                                         : std::nullopt;
+}
 
 static std::optional<Declaration> parseDeclaration(StringRef text) {
   auto [pass, rest] = text.rsplit('=');
@@ -98,6 +135,8 @@ std::vector<std::string> classifySteps(ArrayRef<std::string> declarations, Lower
     Declaration chosen = declared.lookup("*");
     if (declared.contains(step.pass)) {
       chosen = declared.lookup(step.pass);
+    } else if (std::optional<Declaration> own = findOwnPass(step.pass)) {
+      chosen = *own;
     } else if (std::optional<UpstreamPass> upstream = findUpstreamPass(step.pass)) {
       chosen = {.kind = upstream->kind};
       // Nearly every pass folds as it goes.

@@ -99,19 +99,38 @@ static json::Object blameFields(const Blame &blame) {
   return fields;
 }
 
+static int64_t inBytes(int64_t bits) { return llvm::divideCeilSigned(bits, 8); }
+
 static json::Object estimateFields(const dataflow::Estimate &estimate) {
   json::Array tasks;
-  for (const dataflow::TaskTiming &task : estimate.tasks)
-    tasks.push_back(json::Object{{"name", text(task.name)},
-                                 {"first_cycle", task.firstCycle},
-                                 {"last_cycle", task.lastCycle},
-                                 {"busy_cycles", task.busyCycles}});
+  for (const dataflow::TaskTiming &task : estimate.tasks) {
+    json::Object fields{{"name", text(task.name)},
+                        {"first_cycle", task.firstCycle},
+                        {"last_cycle", task.lastCycle},
+                        {"busy_cycles", task.busyCycles}};
+    if (task.die)
+      fields["die"] = *task.die;
+    tasks.push_back(std::move(fields));
+  }
   json::Array fifos;
-  for (const dataflow::FifoTiming &fifo : estimate.fifos)
-    fifos.push_back(
-        json::Object{{"name", text(fifo.name)}, {"depth", fifo.depth}, {"bits", fifo.bits}});
+  for (const dataflow::FifoTiming &fifo : estimate.fifos) {
+    json::Object fields{{"name", text(fifo.name)}, {"depth", fifo.depth}, {"bits", fifo.bits}};
+    setText(fields, "storage", fifo.storage);
+    fifos.push_back(std::move(fields));
+  }
+  json::Object resources;
+  for (const ResourceKind &kind : resourceKinds)
+    resources[kind.key] = estimate.resources.*kind.amount;
+  const dataflow::StoredBits &stored = estimate.stored;
   return json::Object{{"cycles", estimate.cycles},
-                      {"resources", json::Object{{"dsp", estimate.dsp}}},
+                      {"kernel_cycles", estimate.kernelCycles},
+                      {"resources", std::move(resources)},
+                      {"on_chip_bytes", inBytes(stored.activations())},
+                      {"storage_bytes", json::Object{{"fifos", inBytes(stored.fifos)},
+                                                     {"buffers", inBytes(stored.buffers)},
+                                                     {"carried", inBytes(stored.carried)},
+                                                     {"constants", inBytes(stored.constants)}}},
+                      {"argument_reads", estimate.argumentReads},
                       {"tasks", std::move(tasks)},
                       {"fifos", std::move(fifos)}};
 }

@@ -128,17 +128,29 @@ static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
 }
 
 static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream &os) {
-  os << estimate.cycles << " cycles, " << estimate.dsp << " DSPs\n\n";
-  std::vector<Row> tasks = {{"task", "first cycle", "last cycle", "busy cycles"}};
+  os << estimate.cycles << " cycles";
+  if (estimate.kernelCycles.size() > 1)
+    os << " in " << estimate.kernelCycles.size() << " kernels";
+  for (const ResourceKind &kind : resourceKinds)
+    os << ", " << estimate.resources.*kind.amount << ' ' << kind.plural;
+  auto kibibytes = [](int64_t bits) { return static_cast<double>(bits) / (8 * 1024); };
+  const dataflow::StoredBits &stored = estimate.stored;
+  os << llvm::formatv("\non chip: {0:f1} KiB ({1:f1} in FIFOs, {2:f1} in buffers, {3:f1} carried), "
+                      "and {4:f1} KiB of constants\n\n",
+                      kibibytes(stored.activations()), kibibytes(stored.fifos),
+                      kibibytes(stored.buffers), kibibytes(stored.carried),
+                      kibibytes(stored.constants));
+  std::vector<Row> tasks = {{"task", "first cycle", "last cycle", "busy cycles", "die"}};
   for (const dataflow::TaskTiming &task : estimate.tasks)
     tasks.push_back({task.name, std::to_string(task.firstCycle), std::to_string(task.lastCycle),
-                     std::to_string(task.busyCycles)});
+                     std::to_string(task.busyCycles), task.die ? std::to_string(*task.die) : "-"});
   printTable(tasks, os);
   if (estimate.fifos.empty())
     return;
-  std::vector<Row> fifos = {{"fifo", "depth", "bits"}};
+  std::vector<Row> fifos = {{"fifo", "depth", "bits", "storage"}};
   for (const dataflow::FifoTiming &fifo : estimate.fifos)
-    fifos.push_back({fifo.name, std::to_string(fifo.depth), std::to_string(fifo.bits)});
+    fifos.push_back(
+        {fifo.name, std::to_string(fifo.depth), std::to_string(fifo.bits), fifo.storage});
   os << '\n';
   printTable(fifos, os);
 }

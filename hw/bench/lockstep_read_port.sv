@@ -1,4 +1,5 @@
-// Simulation model of a port that reads a tensor. File holds one hexadecimal byte per line.
+// Simulation model of a port that reads a tensor. File holds one hexadecimal byte per line. It is
+// loaded at the first request, since an earlier kernel may have saved it.
 module lockstep_read_port #(
   parameter              File        = "input_0.hex",
   parameter int unsigned Bytes       = 16,
@@ -18,7 +19,7 @@ module lockstep_read_port #(
 );
   logic [7:0] bytes[Bytes];
   logic [31:0] address;
-  initial $readmemh(File, bytes);
+  logic loaded_q;
 
   lockstep_port_timing #(32, Latency, Interval, Outstanding) u_timing (
     .clk_i, .rst_ni, .room_o, .request_i, .payload_i(address_i), .ready_o, .take_i,
@@ -29,7 +30,12 @@ module lockstep_read_port #(
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
-    end else if (request_i && (address_i > Bytes - TokenBytes || address_i % TokenBytes != 0))
-      $display("fault: a read of %s at byte %0d is outside it or not aligned", File, address_i);
+      loaded_q <= 1'b0;
+    end else if (request_i) begin
+      if (!loaded_q) $readmemh(File, bytes);
+      loaded_q <= 1'b1;
+      if (address_i > Bytes - TokenBytes || address_i % TokenBytes != 0)
+        $display("fault: a read of %s at byte %0d is outside it or not aligned", File, address_i);
+    end
   end
 endmodule

@@ -10,7 +10,8 @@ module lockstep_ping_pong #(
   parameter logic [32*Rank-1:0] Banks      = 32'd2,
   parameter logic [32*Rank-1:0] Rows       = 32'd4,
   parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
-  parameter logic [32*Rank-1:0] ReadTile   = 32'd2
+  parameter logic [32*Rank-1:0] ReadTile   = 32'd2,
+  parameter int unsigned        Halves     = 2  // 1 if only one block ever passes
 ) (
   input  logic                           clk_i,
   input  logic                           rst_ni,
@@ -43,14 +44,14 @@ module lockstep_ping_pong #(
     end
   end
 
-  // The half is one more dimension, outermost, with two rows in one bank.
+  // The half is one more dimension, outermost, with its rows in one bank.
   lockstep_tile_memory #(
     .Rank      (Rank + 1),
     .WordBits  (WordBits),
     .WriteWords(WriteWords),
     .ReadWords (ReadWords),
     .Banks     ({32'd1, Banks}),
-    .Rows      ({32'd2, Rows}),
+    .Rows      ({32'(Halves), Rows}),
     .WriteTile ({32'd1, WriteTile}),
     .ReadTile  ({32'd1, ReadTile})
   ) u_memory (

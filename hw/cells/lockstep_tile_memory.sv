@@ -2,7 +2,8 @@
 // Along each dimension, word n lies in bank n % Banks and row n / Banks, so a box that is no larger
 // than Banks touches each bank at most once. Lists have a number per dimension, the outermost in the
 // top bits. A box's words are in row-major order, the first in the lowest bits. A read appears in the
-// cycle after read_i and stays until the next read.
+// cycle after read_i and stays until the next read. Dimension Ring, counted from the innermost, wraps
+// round at its end.
 module lockstep_tile_memory #(
   parameter int unsigned        Rank       = 1,
   parameter int unsigned        WordBits   = 8,
@@ -11,7 +12,8 @@ module lockstep_tile_memory #(
   parameter logic [32*Rank-1:0] Banks      = 32'd2,
   parameter logic [32*Rank-1:0] Rows       = 32'd4,
   parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
-  parameter logic [32*Rank-1:0] ReadTile   = 32'd2
+  parameter logic [32*Rank-1:0] ReadTile   = 32'd2,
+  parameter int unsigned        Ring       = Rank  // none
 ) (
   input  logic                           clk_i,
   input  logic                           write_i,
@@ -39,18 +41,21 @@ module lockstep_tile_memory #(
     for (genvar d = 0; d < Rank; d++) begin : g_dim
       localparam int unsigned Count = Banks[32*d+:32];
       localparam int unsigned Place = bank / product(Banks, d) % Count;
+      localparam int unsigned Depth = Rows[32*d+:32];
       localparam int unsigned RowStride = product(Rows, d);
       localparam int unsigned WordStride = product(WriteTile, d);
 
-      logic [31:0] write_at, read_at, step;
+      logic [31:0] write_at, read_at, write_lap, read_lap, step;
       logic hit;
       logic [31:0] word;
       logic [RowBits-1:0] write_row, read_row, own_write_row, own_read_row;
       assign write_at = write_at_i[32*d+:32];
       assign read_at = read_at_i[32*d+:32];
       // A box wraps into the next row in the banks before the one that it starts in.
-      assign own_write_row = RowBits'(RowStride * ((write_at + Count - 1 - Place) / Count));
-      assign own_read_row = RowBits'(RowStride * ((read_at + Count - 1 - Place) / Count));
+      assign write_lap = (write_at + Count - 1 - Place) / Count;
+      assign read_lap = (read_at + Count - 1 - Place) / Count;
+      assign own_write_row = RowBits'(RowStride * (d == Ring ? write_lap % Depth : write_lap));
+      assign own_read_row = RowBits'(RowStride * (d == Ring ? read_lap % Depth : read_lap));
       assign step = (Place + Count - write_at % Count) % Count;
 
       if (d == 0) begin : g_first

@@ -1,5 +1,7 @@
 #include "semantics/ir/HardwareFiles.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace lockstep {
 
 llvm::SmallVector<HardwareFile> hardwareFiles(llvm::StringRef folder) {
@@ -11,6 +13,14 @@ llvm::SmallVector<HardwareFile> hardwareFiles(llvm::StringRef folder) {
     if (file.path.starts_with(folder.str() + "/"))
       found.push_back(file);
   return found;
+}
+
+std::string asHexLines(llvm::ArrayRef<uint8_t> bytes) {
+  std::string lines;
+  lines.reserve(3 * bytes.size());
+  for (uint8_t byte : bytes)
+    lines += {llvm::hexdigit(byte >> 4), llvm::hexdigit(byte & 15), '\n'};
+  return lines;
 }
 
 } // namespace lockstep

@@ -1,6 +1,7 @@
 // The files of hw/, built into the library.
 #pragma once
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -13,5 +14,8 @@ struct HardwareFile {
 
 /// The files directly or indirectly under `folder`, such as "boards", sorted by path.
 llvm::SmallVector<HardwareFile> hardwareFiles(llvm::StringRef folder);
+
+/// Memory as the test bench's models load and save it: a hexadecimal byte per line.
+std::string asHexLines(llvm::ArrayRef<uint8_t> bytes);
 
 } // namespace lockstep

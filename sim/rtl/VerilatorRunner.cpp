@@ -1,6 +1,7 @@
 #include "sim/rtl/VerilatorRunner.h"
 
 #include "semantics/ir/Files.h"
+#include "semantics/ir/HardwareFiles.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Process.h"
 
@@ -31,14 +32,6 @@ static std::string firstComplaint(StringRef output) {
   return output.trim().take_back(400).str();
 }
 
-static std::string asHexLines(llvm::ArrayRef<uint8_t> bytes) {
-  std::string lines;
-  lines.reserve(3 * bytes.size());
-  for (uint8_t byte : bytes)
-    lines += {llvm::hexdigit(byte >> 4), llvm::hexdigit(byte & 15), '\n'};
-  return lines;
-}
-
 static llvm::Expected<Tensor> readHexLines(StringRef path, mlir::RankedTensorType type) {
   auto file = readFile(path);
   if (!file)
@@ -62,7 +55,8 @@ static llvm::Expected<int64_t> readOutcome(const CommandResult &result) {
   if (auto stuck = linesAfter(result.output, "deadlock: "); !stuck.empty())
     return makeProblem(ProblemKind::Deadlock,
                        "deadlock after " + stuck.front() +
-                           " cycles: " + llvm::join(linesAfter(result.output, "wait: "), "; "));
+                           " cycles: " + llvm::join(linesAfter(result.output, "wait: "), "; ") +
+                           "; 'lockstep estimate' gives the depths that would cure it");
   if (auto limit = linesAfter(result.output, "limit: "); !limit.empty())
     return makeProblem(ProblemKind::Crash, "the design was still running after " + limit.front() +
                                                " cycles, which its schedule cannot take");

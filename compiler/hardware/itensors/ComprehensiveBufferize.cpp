@@ -1,5 +1,10 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/itensors/ConverterPlan.h"
+#include "compiler/hardware/itensors/Lanes.h"
+#include "compiler/hardware/itensors/Preparation.h"
+#include "compiler/hardware/itensors/Tasks.h"
+#include "compiler/hardware/linalg/Generics.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -32,7 +37,7 @@ static LogicalResult writeInPlace(KernelOp kernel) {
       unsigned fromEnd = carried.getOwner()->getNumArguments() - carried.getArgNumber();
       tensor = carrier->getOperand(carrier->getNumOperands() - fromEnd);
     }
-    if (!tensor.getDefiningOp<tensor::EmptyOp>())
+    if (!isEmptyTensor(tensor) && !tensor.getDefiningOp<TensorSlideOp>())
       return write.emitOpError("needs to fill a tensor that starts empty");
   }
   kernel.walk([](vector::TransferWriteOp write) {
@@ -43,23 +48,50 @@ static LogicalResult writeInPlace(KernelOp kernel) {
   return success();
 }
 
+/// Whether one of the loops runs more than once.
+static bool repeats(ArrayRef<scf::ForOp> loops) {
+  return llvm::any_of(loops, [](scf::ForOp loop) {
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    return !trips || !trips->isOne();
+  });
+}
+
+/// A buffer needs a second half only if a second block passes, and not all of it if blocks overlap.
+static void chooseLayout(BufferOp buffer, StreamWriteOp write) {
+  SmallVector<scf::ForOp> loops = loopsAround(write);
+  Operation *outermost = loops.empty() ? write.getOperation() : loops.front();
+  bool isPlain = isa<TaskOp>(outermost->getParentOp());
+  auto slide = write.getToken().getDefiningOp<TensorSlideOp>();
+  if (!slide || loops.empty())
+    return buffer.setSingle(isPlain && !repeats(loops));
+  auto dimension = static_cast<int64_t>(slide.getDimension());
+  auto step = static_cast<int64_t>(slide.getStep());
+  buffer.setSlide(ArrayRef{dimension, step,
+                           ringRows(buffer.getType().getDimSize(dimension), step,
+                                    !isPlain || repeats(ArrayRef(loops).drop_back()))});
+}
+
 static LogicalResult makePingPong(StreamOp stream) {
   if (!isTensor(stream.getType().getTokenType()))
     return success();
   ImplicitLocOpBuilder builder(stream.getLoc(), stream);
-  Value buffer =
+  auto buffer =
       BufferOp::create(builder, memoryFor(stream.getType().getTokenType()), stream.getName());
   for (Operation *user : llvm::make_early_inc_range(stream->getUsers())) {
     auto write = dyn_cast<StreamWriteOp>(user);
-    Operation *start = write ? write.getToken().getDefiningOp<tensor::EmptyOp>() : user;
-    if (!start || start->getBlock() != user->getBlock())
-      return user->emitOpError("needs a block that was filled in the same iteration; run "
+    Operation *start = write ? write.getToken().getDefiningOp() : user;
+    Value guard = write ? write.getGuard() : cast<StreamReadOp>(user).getGuard();
+    if (!start || start->getBlock() != user->getBlock() || (guard && !isa<TensorSlideOp>(start)) ||
+        (write && !isa<tensor::EmptyOp, TensorInstanceOp, TensorSlideOp>(start)))
+      return user->emitOpError("needs a block that is filled in every iteration; run "
                                "'streamtensor-vectorize-itensor' first");
+    if (write)
+      chooseLayout(buffer, write);
     Side side = write ? Side::Write : Side::Read;
     builder.setInsertionPoint(start);
     BufferAcquireOp::create(builder, side, buffer, /*guard=*/Value());
     builder.setInsertionPoint(write ? user : user->getBlock()->getTerminator());
-    BufferReleaseOp::create(builder, side, buffer, /*guard=*/Value());
+    BufferReleaseOp::create(builder, side, buffer, guard);
     start->getResult(0).replaceAllUsesWith(buffer);
     user->erase();
   }
@@ -67,23 +99,27 @@ static LogicalResult makePingPong(StreamOp stream) {
   return success();
 }
 
-static void makeGlobal(arith::ConstantOp constant, SymbolTable &symbols) {
-  auto task = constant->getParentOfType<TaskOp>();
-  if (!task || !isTensor(constant.getType()))
-    return;
+/// The constant's value as memory, just after it.
+static Value makeGlobal(arith::ConstantOp constant, StringRef owner, SymbolTable &symbols) {
   MemRefType type = memoryFor(constant.getType());
-  OpBuilder detached(constant.getContext());
-  auto global = memref::GlobalOp::create(
-      detached, constant.getLoc(), (task.getName() + "_constant").str(),
-      detached.getStringAttr("private"), type, constant.getValue(), /*constant=*/true, nullptr);
-  StringAttr name = symbols.insert(global, symbols.getOp()->getRegion(0).front().begin());
+  auto *module = symbols.getOp();
   OpBuilder builder(constant);
-  constant->replaceAllUsesWith(
-      memref::GetGlobalOp::create(builder, constant.getLoc(), type, name.getValue()));
-  constant.erase();
+  // Every DMA of one external constant reads the same memory.
+  if (auto earlier = dyn_cast_if_present<memref::GetGlobalOp>(constant->getNextNode());
+      earlier && earlier.getType() == type &&
+      symbols.lookup<memref::GlobalOp>(earlier.getName()).getConstantInitValue() ==
+          constant.getValue())
+    return earlier;
+  OpBuilder detached(constant.getContext());
+  auto global = memref::GlobalOp::create(detached, constant.getLoc(), (owner + "_constant").str(),
+                                         detached.getStringAttr("private"), type,
+                                         constant.getValue(), /*constant=*/true, nullptr);
+  StringAttr name = symbols.insert(global, module->getRegion(0).front().begin());
+  builder.setInsertionPointAfter(constant);
+  return memref::GetGlobalOp::create(builder, constant.getLoc(), type, name.getValue());
 }
 
-static FailureOr<KernelOp> moveEdgeToMemory(KernelOp kernel) {
+static FailureOr<KernelOp> moveEdgeToMemory(KernelOp kernel, SymbolTable &symbols) {
   ImplicitLocOpBuilder builder(kernel.getLoc(), kernel);
   Block *body = kernel.getBody();
   SmallVector<Value> memories(kernel.getInputs());
@@ -91,17 +127,22 @@ static FailureOr<KernelOp> moveEdgeToMemory(KernelOp kernel) {
     if (!isTensor(memory.getType()))
       continue;
     argument.setType(memoryFor(memory.getType()));
-    memory = bufferization::ToBufferOp::create(builder, argument.getType(), memory,
-                                               /*read_only=*/true);
+    if (auto constant = memory.getDefiningOp<arith::ConstantOp>())
+      memory = makeGlobal(constant, "external", symbols);
+    else
+      memory = bufferization::ToBufferOp::create(builder, argument.getType(), memory,
+                                                 /*read_only=*/true);
   }
   for (Value yielded : llvm::to_vector(body->getTerminator()->getOperands())) {
-    if (!yielded.getDefiningOp<tensor::EmptyOp>() || yielded.use_empty())
+    if (!isEmptyTensor(yielded) || yielded.use_empty())
       return kernel.emitOpError("needs each result to be filled by a DMA task of its own");
     memories.push_back(memref::AllocOp::create(builder, memoryFor(yielded.getType())));
     yielded.replaceAllUsesWith(body->addArgument(memories.back().getType(), kernel.getLoc()));
   }
   body->getTerminator()->setOperands({});
   auto replacement = KernelOp::create(builder, TypeRange(), memories);
+  replacement->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
+  replacement->removeAttr(fusedAttribute);
   replacement.getRegion().takeBody(kernel.getRegion());
   for (auto [result, memory] :
        llvm::zip(kernel.getResults(), ArrayRef(memories).take_back(kernel.getNumResults())))
@@ -126,23 +167,52 @@ static void accessMemory(Operation *op) {
   }
 }
 
+/// Lets the users of a cast use its source, and reshape their tokens themselves.
+static void foldCast(StreamCastOp cast) {
+  auto token = llvm::cast<VectorType>(cast.getSource().getType().getTokenType());
+  for (Operation *user : llvm::make_early_inc_range(cast->getUsers())) {
+    ImplicitLocOpBuilder builder(user->getLoc(), user);
+    if (auto write = dyn_cast<StreamWriteOp>(user)) {
+      write.getTokenMutable().set(reshapeVector(builder, write.getToken(), token));
+    } else if (auto read = dyn_cast<StreamReadOp>(user)) {
+      Value popped = StreamReadOp::create(builder, cast.getSource(), read.getGuard());
+      read.replaceAllUsesWith(
+          reshapeVector(builder, popped, llvm::cast<VectorType>(read.getType())));
+      read.erase();
+    }
+  }
+  cast.replaceAllUsesWith(cast.getSource());
+  cast.erase();
+}
+
+static bool usesTensors(Operation *op) {
+  auto isOfTensors = llvm::IsaPred<RankedTensorType, ITensorType>;
+  return llvm::any_of(op->getOperandTypes(), isOfTensors) ||
+         llvm::any_of(op->getResultTypes(), isOfTensors);
+}
+
 static LogicalResult bufferize(KernelOp kernel, SymbolTable &symbols) {
-  if (failed(requireNone<ITensorReadOp, ITensorWriteOp>(kernel,
-                                                        "streamtensor-lower-itensor-to-stream")) ||
+  llvm::for_each(collect<StreamCastOp>(kernel), foldCast);
+  if (!findOp(kernel, usesTensors))
+    return success();
+  sinkIntoTasks(kernel);
+  if (failed(requireNone<ITensorReadOp, ITensorWriteOp, ITensorToStreamOp, StreamToITensorOp>(
+          kernel, "streamtensor-lower-itensor-to-stream")) ||
+      failed(requireTasksOnly(kernel)) ||
       failed(requireNone<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp>(
           kernel, "streamtensor-vectorize-itensor")) ||
       failed(writeInPlace(kernel)) || failed(forEach<StreamOp>(kernel, makePingPong)))
     return failure();
   for (arith::ConstantOp constant : collect<arith::ConstantOp>(kernel))
-    makeGlobal(constant, symbols);
-  FailureOr<KernelOp> onMemory = moveEdgeToMemory(kernel);
+    if (auto task = constant->getParentOfType<TaskOp>(); task && isTensor(constant.getType()))
+      constant.replaceAllUsesWith(makeGlobal(constant, task.getName(), symbols));
+  FailureOr<KernelOp> onMemory = moveEdgeToMemory(kernel, symbols);
   if (failed(onMemory))
     return failure();
-  for (tensor::EmptyOp empty : collect<tensor::EmptyOp>(*onMemory))
-    if (!empty.use_empty())
-      return empty.emitError("this tensor is read, but nothing fills it");
   llvm::for_each(collect<Operation *>(*onMemory), accessMemory);
   eraseDeadOps(*onMemory);
+  if (Operation *empty = findOp(*onMemory, llvm::IsaPred<tensor::EmptyOp, TensorInstanceOp>))
+    return empty->emitError("this tensor is read, but nothing fills it");
   return success();
 }
 
@@ -155,7 +225,19 @@ struct ComprehensiveBufferize : impl::ComprehensiveBufferizeBase<ComprehensiveBu
     SymbolTable symbols(getOperation());
     if (failed(forEach<KernelOp>(getOperation(),
                                  [&](KernelOp kernel) { return bufferize(kernel, symbols); })))
-      signalPassFailure();
+      return signalPassFailure();
+    // One kernel reads the memory that another wrote.
+    for (auto reader : collect<bufferization::ToBufferOp>(getOperation()))
+      if (auto writer = reader.getTensor().getDefiningOp<bufferization::ToTensorOp>();
+          writer && reader.getReadOnly() && writer.getBuffer().getType() == reader.getType()) {
+        reader.replaceAllUsesWith(writer.getBuffer());
+        reader.erase();
+        if (writer.use_empty())
+          writer.erase();
+      }
+    for (auto constant : collect<arith::ConstantOp>(getOperation()))
+      if (constant.use_empty())
+        constant.erase();
   }
 };
 

@@ -1,7 +1,9 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/itensors/Kernels.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/itensors/Tasks.h"
+#include "compiler/hardware/linalg/Generics.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -54,17 +56,17 @@ static void collectForGather(KernelOp kernel, TaskOp task, tensor::ExtractOp gat
 static LogicalResult streamResult(TaskOp task, OpOperand &yielded) {
   Values carriers;
   Value current = yielded.get();
-  Value start;
+  OpOperand *start = nullptr;
   while (auto loop = current.getDefiningOp<scf::ForOp>()) {
     unsigned position = cast<OpResult>(current).getResultNumber();
-    start = start ? start : loop.getInitArgs()[position];
+    start = start ? start : &loop.getInitArgsMutable()[position];
     carriers.append({current, loop.getRegionIterArg(position)});
     current = loop.getYieldedValues()[position];
   }
   auto insert = current.getDefiningOp<tensor::InsertSliceOp>();
   if (insert && !start)
-    start = insert.getDest();
-  if (!insert || !start.getDefiningOp<tensor::EmptyOp>() || !start.hasOneUse() ||
+    start = &insert.getDestMutable();
+  if (!insert || !isEmptyTensor(start->get()) ||
       !llvm::all_of(carriers, [](Value carrier) { return carrier.hasOneUse(); }))
     return task.emitError("a nest's result needs to be an empty tensor with tiles inserted");
   auto type = itensorOfSlice(insert, insert.getSourceType());
@@ -73,7 +75,7 @@ static LogicalResult streamResult(TaskOp task, OpOperand &yielded) {
 
   OpBuilder builder(task);
   task.getInitsMutable().append(ITensorEmptyOp::create(builder, task.getLoc(), *type).getResult());
-  start.replaceAllUsesWith(task.getBody()->addArgument(*type, task.getLoc()));
+  start->set(task.getBody()->addArgument(*type, task.getLoc()));
   for (Value carrier : carriers)
     carrier.setType(*type);
   task.getResult(yielded.getOperandNumber()).setType(*type);
@@ -89,7 +91,7 @@ static LogicalResult streamInputs(KernelOp kernel, TaskOp task, UniqueNames &nam
   visitUsedValuesDefinedAbove(task->getRegions(), [&](OpOperand *use) { captures.push_back(use); });
   for (OpOperand *use : captures) {
     Operation *source = use->get().getDefiningOp();
-    if (isa_and_present<arith::ConstantOp, tensor::EmptyOp>(source)) {
+    if (isOnChipConstant(use->get()) || isEmptyTensor(use->get())) {
       use->set(OpBuilder::atBlockBegin(task.getBody()).clone(*source)->getResult(0));
     } else if (!isa<RankedTensorType>(use->get().getType()) ||
                !isa<tensor::ExtractSliceOp, tensor::ExtractOp>(use->getOwner())) {
@@ -103,7 +105,8 @@ static LogicalResult streamInputs(KernelOp kernel, TaskOp task, UniqueNames &nam
   return success();
 }
 
-static LogicalResult convertNest(scf::ExecuteRegionOp nest, StringRef name, UniqueNames &names) {
+FailureOr<KernelOp> convertNest(scf::ExecuteRegionOp nest, UniqueNames &names) {
+  std::string name = names.take(nest->getAttrOfType<StringAttr>(nestAttribute).getValue());
   ImplicitLocOpBuilder builder(nest.getLoc(), nest);
   auto kernel = KernelOp::create(builder, nest.getResultTypes(), ValueRange());
   builder.createBlock(&kernel.getRegion());
@@ -123,7 +126,57 @@ static LogicalResult convertNest(scf::ExecuteRegionOp nest, StringRef name, Uniq
     if (failed(streamResult(task, yielded)))
       return failure();
   eraseDeadOps(kernel);
-  return success();
+  return kernel;
+}
+
+/// Row-major tiles, with a loop for each dimension that has several, and for `cut` in any case.
+static ITensorType rowMajor(Type type, ArrayRef<int64_t> tile, uint64_t cut) {
+  auto tensor = cast<RankedTensorType>(type);
+  Order order = Order::single(tile);
+  for (auto [dimension, extent, size] : llvm::enumerate(tensor.getShape(), tile))
+    if (extent > size || dimension == cut) {
+      order.loops.push_back({extent / size, order.start});
+      order.loops.back().strides[dimension] = size;
+    }
+  return order.type(tensor.getElementType());
+}
+
+/// Replaces a chunk or a concatenation of `parts` by a kernel that deals out or gathers tokens.
+static void convertParts(Operation *op, Value whole, TypeRange parts, uint64_t dimension) {
+  auto isEmptyOrDynamic = [](Type type) {
+    return !cast<ShapedType>(type).hasStaticShape() || cast<ShapedType>(type).getNumElements() == 0;
+  };
+  if (!isa<func::FuncOp>(op->getParentOp()) || isEmptyOrDynamic(whole.getType()) ||
+      llvm::any_of(parts, isEmptyOrDynamic))
+    return;
+  auto type = cast<RankedTensorType>(whole.getType());
+  SmallVector<int64_t> tile;
+  for (int64_t length : memoryRuns(type, MemoryLimits().wordBits)) {
+    auto run = runTile(type.getShape(), length);
+    if (run && llvm::all_of(parts, [&](Type part) {
+          return runTile(cast<ShapedType>(part).getShape(), length) == run;
+        }))
+      tile = *run;
+  }
+  uint64_t loop = llvm::count_if(
+      llvm::seq(dimension), [&](uint64_t outer) { return type.getDimSize(outer) > tile[outer]; });
+  auto streamed = [&](TypeRange tensors) {
+    return llvm::map_to_vector(tensors,
+                               [&](Type each) -> Type { return rowMajor(each, tile, dimension); });
+  };
+
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  auto kernel = KernelOp::create(builder, op->getResultTypes(), op->getOperands());
+  Block *body = builder.createBlock(&kernel.getRegion(), {}, streamed(op->getOperandTypes()),
+                                    SmallVector<Location>(op->getNumOperands(), op->getLoc()));
+  SmallVector<Type> results = streamed(op->getResultTypes());
+  Operation *inner =
+      isa<TensorChunkOp>(op)
+          ? ITensorChunkOp::create(builder, results, body->getArgument(0), loop).getOperation()
+          : ITensorConcatOp::create(builder, results[0], body->getArguments(), loop);
+  YieldOp::create(builder, inner->getResults());
+  op->replaceAllUsesWith(kernel);
+  op->erase();
 }
 
 namespace {
@@ -132,12 +185,29 @@ struct ConvertTensorToKernel : impl::ConvertTensorToKernelBase<ConvertTensorToKe
   using ConvertTensorToKernelBase::ConvertTensorToKernelBase;
 
   void runOnOperation() override {
+    for (TensorChunkOp chunk : collect<TensorChunkOp>(getOperation()))
+      convertParts(chunk, chunk.getSource(), chunk.getResultTypes(), chunk.getDimension());
+    for (tensor::ConcatOp concat : collect<tensor::ConcatOp>(getOperation()))
+      convertParts(concat, concat, concat.getOperandTypes(), concat.getDim());
+    // The math functions stay, so that this pass is exact.
+    OpPassManager tiling =
+        parsePipeline("lockstep-raise-tiled-loops,lockstep-name-layers,lockstep-generalize-ops{"
+                      "keep-concats=true},"
+                      "streamtensor-convert-tensor-primitive-to-linalg,lockstep-expand-integer-ops,"
+                      "lockstep-legalize-generics,lockstep-tile-generics");
+    auto needsTiling = [](func::FuncOp function) {
+      return !function.isExternal() && hasUntiledOps(function);
+    };
+    if (llvm::any_of(getOperation().getOps<func::FuncOp>(), needsTiling) &&
+        failed(runPipeline(tiling, getOperation())))
+      return signalPassFailure();
+
     UniqueNames names;
+    for (TaskOp task : collect<TaskOp>(getOperation()))
+      names.take(task.getName());
     auto convert = [&](scf::ExecuteRegionOp nest) {
-      auto name = nest->getAttrOfType<StringAttr>(nestAttribute);
-      if (!name || !nest.getRegion().hasOneBlock())
-        return success();
-      return convertNest(nest, names.take(name.getValue()), names);
+      return success(!nest->hasAttrOfType<StringAttr>(nestAttribute) ||
+                     !nest.getRegion().hasOneBlock() || succeeded(convertNest(nest, names)));
     };
     if (failed(forEach<scf::ExecuteRegionOp>(getOperation(), convert)))
       return signalPassFailure();

@@ -1,106 +1,125 @@
 #include "compiler/hardware/itensors/ConverterPlan.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 #include <numeric>
 
 using namespace mlir;
-using namespace lockstep::dataflow;
 
 namespace lockstep::hardware {
-namespace {
 
-/// A loop each of whose iterations stays inside a slab of its own along one dimension.
-struct Slabs {
-  unsigned dimension = 0;
-  int64_t thickness = 0;
-};
-
-} // namespace
-
-/// The offsets with the first `loops` counters held at 0 and taken out.
-static AffineMap withoutOuterLoops(const TileOrder &order, unsigned loops) {
-  MLIRContext *context = order.offsets.getContext();
-  SmallVector<AffineExpr> counters(loops, getAffineConstantExpr(0, context));
-  unsigned inner = order.trips.size() - loops;
-  for (unsigned loop = 0; loop < inner; ++loop)
-    counters.push_back(getAffineDimExpr(loop, context));
-  return order.offsets.replaceDimsAndSymbols(counters, {}, inner, 0);
+/// The two loops that would be shared next, or nulls.
+static std::pair<const Order::Loop *, const Order::Loop *> nextLoops(const ConverterPlan &plan) {
+  size_t loop = plan.blocks.loops.size();
+  if (plan.from.irregular || plan.to.irregular || loop >= plan.from.loops.size() ||
+      loop >= plan.to.loops.size())
+    return {};
+  return {&plan.from.loops[loop], &plan.to.loops[loop]};
 }
 
-static std::optional<Slabs> slabsOf(const TileOrder &order, unsigned loop) {
-  if (loop >= order.trips.size())
-    return std::nullopt;
-  std::optional<Slabs> slabs;
-  for (auto [dimension, offset] : llvm::enumerate(order.offsets.getResults())) {
-    auto form = LinearForm::of(offset, order.trips.size());
-    if (!form || (slabs && form->coefficients[loop] != 0))
-      return std::nullopt;
-    if (form->coefficients[loop] != 0)
-      slabs = Slabs{static_cast<unsigned>(dimension), form->coefficients[loop]};
+static void share(ConverterPlan &plan, int64_t writtenInner, int64_t readInner) {
+  unsigned loop = plan.blocks.loops.size();
+  plan.from.splitLoop(loop, writtenInner);
+  plan.to.splitLoop(loop, readInner);
+  plan.blocks.loops.push_back(plan.to.loops[loop]);
+}
+
+/// Shares as many iterations of the next loop as both orders allow.
+static bool shareNextLoop(ConverterPlan &plan) {
+  auto [written, read] = nextLoops(plan);
+  if (!written)
+    return false;
+  unsigned loop = plan.blocks.loops.size();
+  int64_t trips = std::gcd(written->trips, read->trips);
+  bool coverTheSame =
+      llvm::all_of_zip(written->strides, read->strides, [&](int64_t in, int64_t out) {
+        return in * written->trips == out * read->trips;
+      });
+  if (trips == 1 || !coverTheSame)
+    return false;
+  if (std::optional<unsigned> dimension = read->dimension();
+      !read->replays() && (!dimension ||
+                           plan.from.reach(*dimension, loop).first + plan.writeShift[*dimension] !=
+                               plan.to.reach(*dimension, loop).first ||
+                           !plan.from.cutsSlabs(loop) || !plan.to.cutsSlabs(loop)))
+    return false;
+  // A block is then as thick as the least common multiple of the two steps.
+  share(plan, written->trips / trips, read->trips / trips);
+  return true;
+}
+
+static void sizeBlock(ConverterPlan &plan) {
+  unsigned shared = plan.blocks.loops.size();
+  for (auto [dimension, size, in, out] :
+       llvm::enumerate(plan.blocks.tile, plan.writeShift, plan.readShift)) {
+    if (plan.window && plan.window->dimension == dimension) {
+      size = plan.window->slabs * plan.window->slab;
+      continue;
+    }
+    auto written = plan.from.reach(dimension, shared);
+    auto read = plan.to.reach(dimension, shared);
+    int64_t first = std::min(written.first + in, read.first + out);
+    in -= first;
+    out -= first;
+    size = std::max(written.second + in, read.second + out);
   }
-  if (!slabs)
+}
+
+/// The plan with the next loop shared through a window, if the reader slides along the writer.
+static std::optional<ConverterPlan> withWindow(const ConverterPlan &whole) {
+  auto [written, read] = nextLoops(whole);
+  unsigned loop = whole.blocks.loops.size();
+  std::optional<unsigned> moved = read ? read->dimension() : std::nullopt;
+  if (!moved || moved != written->dimension() || !whole.from.cutsSlabs(loop))
     return std::nullopt;
-  auto [least, most] = valueRange(withoutOuterLoops(order, loop + 1).getResult(slabs->dimension),
-                                  ArrayRef(order.trips).drop_front(loop + 1));
-  bool staysInside = least >= 0 && most + order.tile[slabs->dimension] <= slabs->thickness;
-  return staysInside ? slabs : std::nullopt;
-}
+  unsigned dimension = *moved;
+  int64_t slab = std::lcm(written->strides[dimension], read->strides[dimension]);
+  int64_t writtenInner = slab / written->strides[dimension];
+  int64_t readInner = slab / read->strides[dimension];
+  if (written->trips % writtenInner != 0 || read->trips % readInner != 0 ||
+      written->trips == writtenInner || read->trips == readInner)
+    return std::nullopt;
 
-static void splitLoop(TileOrder &order, unsigned loop, int64_t innerTrips) {
-  if (innerTrips == 1)
-    return;
-  MLIRContext *context = order.offsets.getContext();
-  SmallVector<AffineExpr> counters;
-  for (unsigned old = 0; old < order.trips.size(); ++old)
-    counters.push_back(getAffineDimExpr(old < loop ? old : old + 1, context));
-  counters[loop] = counters[loop] + getAffineDimExpr(loop, context) * innerTrips;
-  order.trips[loop] /= innerTrips;
-  order.trips.insert(order.trips.begin() + loop + 1, innerTrips);
-  order.offsets = order.offsets.replaceDimsAndSymbols(counters, {}, order.trips.size(), 0);
-}
-
-ConverterPlan ConverterPlan::of(const TileOrder &from, const TileOrder &to,
-                                ArrayRef<int64_t> padLow) {
-  MLIRContext *context = from.offsets.getContext();
-  ConverterPlan plan{.from = from, .to = to, .filledBegin = SmallVector<int64_t>(padLow)};
-  size_t rank = from.tile.size();
-  plan.filledBegin.resize(rank, 0);
-
-  SmallVector<AffineExpr> blockOffsets(rank, getAffineConstantExpr(0, context));
-  unsigned shared = 0;
-  for (;; ++shared) {
-    std::optional<Slabs> written = slabsOf(plan.from, shared);
-    std::optional<Slabs> read = slabsOf(plan.to, shared);
-    if (!written || !read || written->dimension != read->dimension ||
-        plan.filledBegin[read->dimension] != 0)
-      break;
-    int64_t extent = written->thickness * plan.from.trips[shared];
-    int64_t thickness = std::lcm(written->thickness, read->thickness);
-    if (extent != read->thickness * plan.to.trips[shared] || thickness == extent)
-      break;
-    splitLoop(plan.from, shared, thickness / written->thickness);
-    splitLoop(plan.to, shared, thickness / read->thickness);
-    plan.blocks.trips.push_back(extent / thickness);
-    AffineExpr &offset = blockOffsets[read->dimension];
-    offset = offset + getAffineDimExpr(shared, context) * thickness;
-  }
-  plan.blocks.offsets = AffineMap::get(shared, 0, blockOffsets, context);
-
-  AffineMap unpadded = withoutOuterLoops(plan.from, shared);
-  SmallVector<AffineExpr> writeOffsets;
-  for (auto [offset, low] : llvm::zip(unpadded.getResults(), plan.filledBegin))
-    writeOffsets.push_back(offset + low);
-  plan.writeOffsets = AffineMap::get(unpadded.getNumDims(), 0, writeOffsets, context);
-  plan.readOffsets = withoutOuterLoops(plan.to, shared);
-
-  auto reach = [&](const TileOrder &order, AffineMap offsets) {
-    return TileOrder{order.tile, SmallVector<int64_t>(ArrayRef(order.trips).drop_front(shared)),
-                     offsets}
-        .fullShape();
-  };
-  plan.filledEnd = reach(plan.from, plan.writeOffsets);
-  for (auto [filled, read] : llvm::zip(plan.filledEnd, reach(plan.to, plan.readOffsets)))
-    plan.blocks.tile.push_back(std::max(filled, read));
+  ConverterPlan plan = whole;
+  share(plan, writtenInner, readInner);
+  auto [begin, end] = plan.to.reach(dimension, loop + 1);
+  int64_t first = plan.from.reach(dimension, loop).first;
+  int64_t low = first + plan.writeShift[dimension];
+  int64_t lead = llvm::divideCeilSigned(std::max<int64_t>(0, low - begin), slab);
+  int64_t origin = low - lead * slab;
+  // Slabs that no window reaches must still pass through the buffer.
+  int64_t slabs = std::max(llvm::divideCeilSigned(end - origin, slab),
+                           lead + plan.from.loops[loop].trips - plan.to.loops[loop].trips + 1);
+  plan.window = {dimension, slab, slabs, lead};
+  plan.writeShift[dimension] = (slabs - 1) * slab - first;
+  plan.readShift[dimension] = -origin;
+  sizeBlock(plan);
   return plan;
+}
+
+ConverterPlan ConverterPlan::of(const Order &from, const Order &to, ArrayRef<int64_t> padLow) {
+  ConverterPlan plan{.from = from.merged(), .to = to.merged(), .blocks = Order::single(from.tile)};
+  plan.writeShift = plan.readShift = plan.blocks.start;
+  llvm::copy(padLow, plan.writeShift.begin());
+  while (shareNextLoop(plan)) {
+  }
+  std::optional<ConverterPlan> sliding = withWindow(plan);
+  sizeBlock(plan);
+  return sliding && sliding->storedElements() < plan.storedElements() ? *sliding : plan;
+}
+
+int64_t ConverterPlan::storedElements() const {
+  int64_t half = computeProduct(blocks.tile);
+  if (!window)
+    return blocks.loops.empty() ? half : 2 * half;
+  int64_t rows = blocks.tile[window->dimension];
+  return half / rows * ringRows(rows, window->slab, blocks.loops.size() > 1);
+}
+
+double ConverterPlan::lag() const {
+  int64_t slabs = window ? std::max<int64_t>(1, window->slabs - window->lead) : 1;
+  return static_cast<double>(slabs * from.tokens(blocks.loops.size())) /
+         static_cast<double>(from.tokens());
 }
 
 } // namespace lockstep::hardware

@@ -1,6 +1,8 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
+#include "compiler/hardware/itensors/Links.h"
+#include "compiler/hardware/itensors/Preparation.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -12,70 +14,95 @@ namespace lockstep::hardware {
 
 static bool isITensor(Type type) { return isa<ITensorType>(type); }
 
-/// The reads and writes of an itensor, through every change of its type.
-static void findAccesses(Value itensor, SmallVector<Operation *> &accesses) {
+/// The ops at the ends of an itensor, through every change of its type.
+static void findEnds(Value itensor, SmallVector<Operation *> &ends) {
   for (Operation *user : itensor.getUsers()) {
-    if (isa<ITensorCastOp, ITensorReassociateOp>(user))
-      findAccesses(user->getResult(0), accesses);
+    if (isRetype(user))
+      findEnds(user->getResult(0), ends);
     else
-      accesses.push_back(user);
+      ends.push_back(user);
   }
 }
 
-static LogicalResult lowerInstance(ITensorInstanceOp instance, UniqueNames &names) {
-  SmallVector<Operation *> accesses;
-  findAccesses(instance, accesses);
-  ITensorWriteOp write;
-  ITensorReadOp read;
-  for (Operation *access : accesses) {
-    write = isa<ITensorWriteOp>(access) ? cast<ITensorWriteOp>(access) : write;
-    read = isa<ITensorReadOp>(access) ? cast<ITensorReadOp>(access) : read;
-  }
-  if (accesses.size() != 2 || !write || !read)
-    return instance.emitOpError("needs one writer and one reader; run "
-                                "'streamtensor-ensure-itensor-single-use' first");
+static Value reshapeToken(OpBuilder &builder, Value token, Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? reshapeVector(builder, token, vector) : token;
+}
 
-  // Flat tokens let both ends see their own shape of tile.
-  Type token = write.getToken().getType();
-  auto flat = isa<VectorType>(token) ? flatType(cast<VectorType>(token)) : nullptr;
-  if (flat ? !isa<VectorType>(read.getType()) : token != read.getType())
-    return instance.emitOpError("has different tokens at its ends; run "
-                                "'streamtensor-vectorize-itensor' first");
-  ImplicitLocOpBuilder builder(instance.getLoc(), instance);
-  Value stream = StreamOp::create(
-      builder,
-      StreamType::get(builder.getContext(), flat ? flat : token, instance.getType().getDepth()),
-      names.take(write->getParentOfType<TaskOp>().getName() + "_to_" +
-                 read->getParentOfType<TaskOp>().getName()));
-
-  builder.setInsertionPoint(write);
-  StreamWriteOp::create(builder,
-                        flat ? reshapeVector(builder, write.getToken(), flat) : write.getToken(),
-                        stream, /*guard=*/Value());
-  write.erase();
-  builder.setInsertionPoint(read);
-  Value popped = StreamReadOp::create(builder, stream, /*guard=*/Value());
-  read.replaceAllUsesWith(flat ? reshapeVector(builder, popped, cast<VectorType>(read.getType()))
-                               : popped);
-  read.erase();
+/// `reader` is an `itensor_read`, or the `stream_read` behind a bridge.
+static LogicalResult readFrom(Value stream, Operation *reader) {
+  Type token = cast<StreamType>(stream.getType()).getTokenType();
+  Type wanted = reader->getResult(0).getType();
+  if (isa<VectorType>(token) ? !isa<VectorType>(wanted) : token != wanted)
+    return reader->emitOpError(
+        "has another token than its writer; run 'streamtensor-vectorize-itensor' first");
+  ImplicitLocOpBuilder builder(reader->getLoc(), reader);
+  Value guard = reader->getNumOperands() > 1 ? reader->getOperand(1) : Value();
+  reader->getResult(0).replaceAllUsesWith(
+      reshapeToken(builder, StreamReadOp::create(builder, stream, guard), wanted));
+  Operation *bridge = reader->getOperand(0).getDefiningOp<ITensorToStreamOp>();
+  reader->erase();
+  if (bridge)
+    bridge->erase();
   return success();
 }
 
-static LogicalResult lower(KernelOp kernel) {
-  constexpr StringLiteral materialize = "streamtensor-materialize-kernel";
-  if (failed(requireNone<ITensorConverterOp, ITensorForkOp>(kernel, materialize)) ||
-      failed(requireNone<ITensorEmptyOp>(kernel, "streamtensor-convert-itensor-empty-to-instance")))
-    return failure();
-  if (llvm::any_of(kernel.getBody()->getArgumentTypes(), isITensor) ||
-      llvm::any_of(kernel.getBody()->getTerminator()->getOperandTypes(), isITensor))
-    return kernel.emitOpError("has DMAs at its edge; run '") << materialize << "' first";
+/// Lowers the itensor that an instance starts, or that a bridge makes of a stream.
+static LogicalResult lowerFifo(Operation *start, UniqueNames &names) {
+  SmallVector<Operation *> ends;
+  findEnds(start->getResult(0), ends);
+  ITensorWriteOp write;
+  Operation *read = nullptr;
+  for (Operation *end : ends) {
+    if (isa<ITensorWriteOp>(end))
+      write = cast<ITensorWriteOp>(end);
+    else
+      read = isa<ITensorToStreamOp>(end) ? *end->user_begin() : end;
+  }
+  bool isBridge = isa<StreamToITensorOp>(start);
+  if (ends.empty() && !isBridge)
+    return success();
+  if (ends.size() != (isBridge ? 1 : 2) || !read || isBridge == bool(write))
+    return start->emitOpError(
+        "needs one writer and one reader; run 'streamtensor-ensure-itensor-single-use' first");
+  if (isBridge)
+    return readFrom(start->getOperand(0), read);
 
+  // Flat tokens let both ends see their own shape of tile.
+  Type token = write.getToken().getType();
+  if (auto vector = dyn_cast<VectorType>(token))
+    token = flatType(vector);
+  ImplicitLocOpBuilder builder(start->getLoc(), start);
+  auto reader = read->getParentOfType<TaskOp>();
+  Value stream = StreamOp::create(
+      builder, StreamType::get(builder.getContext(), token, write.getType().getDepth()),
+      names.take(write->getParentOfType<TaskOp>().getName() + "_to_" +
+                 (reader ? reader.getName() : "kernel")));
+  builder.setInsertionPoint(write);
+  StreamWriteOp::create(builder, reshapeToken(builder, write.getToken(), token), stream,
+                        write.getGuard());
+  write.erase();
+  return readFrom(stream, read);
+}
+
+static LogicalResult lower(KernelOp kernel) {
+  if (failed(requireTasksOnly(kernel)) ||
+      failed(requireNone<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp>(
+          kernel, "streamtensor-vectorize-itensor")))
+    return failure();
   kernel.walk([](ITensorWriteOp write) { write.getResult().replaceAllUsesWith(write.getDest()); });
   stopCarrying(kernel, isITensor);
   UniqueNames names;
-  if (failed(forEach<ITensorInstanceOp>(
-          kernel, [&](ITensorInstanceOp instance) { return lowerInstance(instance, names); })))
-    return failure();
+  for (auto stream : kernel.getOps<StreamOp>())
+    names.take(stream.getName());
+  auto starts = llvm::filter_to_vector(collect<Operation *>(kernel),
+                                       llvm::IsaPred<ITensorInstanceOp, StreamToITensorOp>);
+  for (Operation *start : starts)
+    if (failed(lowerFifo(start, names)))
+      return failure();
+  eraseDeadOps(kernel);
+  for (StreamToITensorOp bridge : collect<StreamToITensorOp>(kernel))
+    bridge.erase();
   kernel.walk([](vector::ShapeCastOp cast) {
     OpBuilder builder(cast);
     if (cast.getSource().getDefiningOp<vector::ShapeCastOp>())

@@ -1,10 +1,9 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
-#include "compiler/hardware/itensors/ConverterPlan.h"
+#include "compiler/hardware/itensors/Converters.h"
+#include "compiler/hardware/itensors/Kernels.h"
 #include "compiler/hardware/itensors/Tasks.h"
 #include "compiler/hardware/linalg/Generics.h"
-
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -14,11 +13,14 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_MATERIALIZEKERNEL
 #include "compiler/hardware/TensorPasses.h.inc"
 
-/// A kernel's argument, numbered as the function's argument that it stands for.
+/// A kernel's argument, numbered as the function's argument if it stands for one.
 static std::string inputName(BlockArgument argument) {
   Operation *kernel = argument.getOwner()->getParentOp();
   auto input = dyn_cast<BlockArgument>(kernel->getOperand(argument.getArgNumber()));
-  return "input_" + std::to_string((input ? input : argument).getArgNumber());
+  if (input)
+    return "input_" + std::to_string(input.getArgNumber());
+  bool isConstant = kernel->getOperand(argument.getArgNumber()).getDefiningOp<arith::ConstantOp>();
+  return isConstant ? "constant" : "tensor";
 }
 
 static void materializeRead(KernelOp kernel, BlockArgument argument, UniqueNames &names) {
@@ -55,39 +57,62 @@ static void materializeWrite(KernelOp kernel, OpOperand &yielded, UniqueNames &n
                         })[0]);
 }
 
-static void materializeFork(ITensorForkOp fork, UniqueNames &names) {
-  ImplicitLocOpBuilder builder(fork.getLoc(), fork);
-  ITensorType type = fork.getSource().getType();
-  fork->replaceAllUsesWith(
-      buildTask(builder, names.take("fork"), type.getTrips(), type.getSteps(),
-                fork.getResultTypes(), [&](ValueRange, ValueRange streams) {
-                  Value tile = ITensorReadOp::create(builder, fork.getSource());
-                  Values written;
-                  for (Value stream : streams)
-                    written.push_back(ITensorWriteOp::create(builder, tile, stream));
-                  return written;
-                }));
-  fork.erase();
+/// For each part, whether it has its turn in this iteration of the whole's loops. All parts of a
+/// fork always have, and each of a join has one trip.
+static Values buildTurns(ImplicitLocOpBuilder &builder, Operation *op, ITensorType whole,
+                         TypeRange parts, ValueRange indices) {
+  if (isa<ITensorForkOp>(op))
+    return Values(parts.size());
+  size_t loop =
+      TypeSwitch<Operation *, size_t>(op)
+          .Case<ITensorChunkOp, ITensorConcatOp>([](auto parted) { return parted.getLoop(); })
+          .Default(indices.size() - 1);
+  int64_t step = whole.getSteps()[loop];
+  Values turns;
+  int64_t end = 0;
+  for (Type part : parts) {
+    int64_t begin = end;
+    end += step * (isa<ITensorJoinOp>(op) ? 1 : cast<ITensorType>(part).getTrips()[loop]);
+    turns.push_back(buildInRange(builder, builder.getLoc(), indices[loop], begin, end,
+                                 step * whole.getTrips()[loop]));
+  }
+  return turns;
 }
 
-/// Puts the padding into the lanes of a tile that lie outside the filled part of its block.
-static Value padTile(ImplicitLocOpBuilder &builder, Value tile, ValueRange counters,
-                     const ConverterPlan &plan, TypedAttr padding) {
-  Location location = builder.getLoc();
-  auto type = cast<RankedTensorType>(tile.getType());
-  Values offsets = getValueOrCreateConstantIndexOp(
-      builder, location,
-      affine::makeComposedFoldedMultiResultAffineApply(builder, location, plan.readOffsets,
-                                                       getAsOpFoldResult(counters)));
-  return buildElementwise(builder, location, type, tile, [&](OpBuilder &inner, ValueRange read) {
-    Values inside = buildIndices(inner, location, type.getRank());
-    for (auto [dimension, index] : llvm::enumerate(inside))
-      index = buildInRange(
-          inner, location, arith::AddIOp::create(inner, location, offsets[dimension], index),
-          plan.filledBegin[dimension], plan.filledEnd[dimension], plan.blocks.tile[dimension]);
-    return buildChoice(inner, location, inside, read[0],
-                       arith::ConstantOp::create(inner, location, padding));
-  });
+static void materializeSplit(Operation *op, StringRef name) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value source = op->getOperand(0);
+  auto type = cast<ITensorType>(source.getType());
+  op->replaceAllUsesWith(buildTask(
+      builder, name, type.getTrips(), type.getSteps(), op->getResultTypes(),
+      [&](ValueRange indices, ValueRange streams) {
+        Value tile = ITensorReadOp::create(builder, source);
+        Values written;
+        for (auto [stream, turn] :
+             llvm::zip(streams, buildTurns(builder, op, type, op->getResultTypes(), indices)))
+          written.push_back(ITensorWriteOp::create(builder, tile, stream, turn));
+        return written;
+      }));
+  op->erase();
+}
+
+static void materializeMerge(Operation *op, StringRef name) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  auto type = cast<ITensorType>(op->getResult(0).getType());
+  auto takeTurn = [&](ValueRange indices, ValueRange stream) -> Values {
+    Value tile;
+    for (auto [part, turn] : llvm::zip(
+             op->getOperands(), buildTurns(builder, op, type, op->getOperandTypes(), indices))) {
+      Value read = ITensorReadOp::create(builder, part, turn);
+      tile = tile ? arith::SelectOp::create(builder, turn, read, tile) : read;
+    }
+    return {ITensorWriteOp::create(builder, tile, stream[0])};
+  };
+  op->getResult(0).replaceAllUsesWith(
+      op->getNumOperands() == 1
+          ? Value(ITensorRepackOp::create(builder, type, op->getOperand(0)))
+          : buildTask(builder, name, type.getTrips(), type.getSteps(), type, takeTurn)[0]);
+  op->erase();
 }
 
 /// The name of the task or the input that `stream` comes from, through forks and converters.
@@ -100,38 +125,6 @@ static std::string originOf(Value stream) {
     stream = source->getOperand(0);
   }
   return inputName(cast<BlockArgument>(stream));
-}
-
-static void materializeConverter(ITensorConverterOp converter, StringRef origin,
-                                 UniqueNames &names) {
-  ImplicitLocOpBuilder builder(converter.getLoc(), converter);
-  Type element = converter.getType().getScalarType();
-  ConverterPlan plan = ConverterPlan::of(TileOrder::of(converter.getSource().getType()),
-                                         TileOrder::of(converter.getType()),
-                                         converter.getPadLow().value_or(ArrayRef<int64_t>()));
-  std::string name = names.take("convert_" + origin);
-  ITensorType blockType = plan.blocks.type(element);
-  Value blocks = buildFillTask(builder, names.take(name + "_fill"),
-                               castTo(builder, converter.getSource(), plan.from.type(element)),
-                               blockType, plan.writeOffsets);
-
-  ITensorType tiles = plan.to.type(element);
-  size_t shared = plan.blocks.trips.size();
-  auto drainBlock = [&](ValueRange, ValueRange outer) {
-    Value block = ITensorReadOp::create(builder, blocks);
-    return buildLoops(
-        builder, tiles.getTrips().drop_front(shared), tiles.getSteps().drop_front(shared), outer,
-        [&](ValueRange counters, ValueRange stream) -> Values {
-          Value tile = extractTile(builder, block, plan.to.tile, plan.readOffsets, counters);
-          if (TypedAttr padding = converter.getPadValueAttr())
-            tile = padTile(builder, tile, counters, plan, padding);
-          return {ITensorWriteOp::create(builder, tile, stream[0])};
-        });
-  };
-  Values drained = buildTask(builder, names.take(name + "_drain"), blockType.getTrips(),
-                             blockType.getSteps(), tiles, drainBlock);
-  converter.replaceAllUsesWith(castTo(builder, drained[0], converter.getType()));
-  converter.erase();
 }
 
 static bool hasTensorTiles(Type type) {
@@ -153,15 +146,24 @@ static LogicalResult materialize(KernelOp kernel) {
     origins[converter] = originOf(converter.getSource());
   UniqueNames names;
   for (auto task : kernel.getOps<TaskOp>())
-    names.take(task.getName());
+    if (std::string name = names.take(task.getName()); name != task.getName())
+      task.setName(name);
   for (BlockArgument argument : llvm::reverse(kernel.getBody()->getArguments()))
     materializeRead(kernel, argument, names);
   for (OpOperand &yielded : kernel.getBody()->getTerminator()->getOpOperands())
     materializeWrite(kernel, yielded, names);
-  for (ITensorForkOp fork : collect<ITensorForkOp>(kernel))
-    materializeFork(fork, names);
-  for (ITensorConverterOp converter : collect<ITensorConverterOp>(kernel))
-    materializeConverter(converter, origins[converter], names);
+  for (Operation *op : collect<Operation *>(kernel)) {
+    StringRef kind = op->getName().stripDialect().split('_').second;
+    if (isa<ITensorForkOp, ITensorChunkOp>(op))
+      materializeSplit(op, names.take(kind));
+    else if (isa<ITensorConcatOp, ITensorJoinOp>(op))
+      materializeMerge(op, names.take(kind));
+  }
+  for (ITensorConverterOp converter : collect<ITensorConverterOp>(kernel)) {
+    std::string name = names.take("convert_" + origins[converter]);
+    std::string fill = names.take(name + "_fill");
+    materializeConverter(converter, fill, names.take(name + "_drain"));
+  }
   eraseDeadOps(kernel);
   return success();
 }
@@ -172,6 +174,7 @@ struct MaterializeKernel : impl::MaterializeKernelBase<MaterializeKernel> {
   using MaterializeKernelBase::MaterializeKernelBase;
 
   void runOnOperation() override {
+    closeKernels(getOperation());
     if (failed(forEach<KernelOp>(getOperation(), materialize)))
       signalPassFailure();
   }

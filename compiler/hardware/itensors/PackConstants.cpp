@@ -1,6 +1,7 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Tasks.h"
+#include "compiler/hardware/linalg/Constants.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -33,16 +34,23 @@ static LogicalResult pack(tensor::ExtractSliceOp slice) {
   SmallVector<int64_t> lanes = withinTile.positions();
 
   int64_t rows = computeProduct(trips);
-  auto values = constant.getValues<Attribute>();
-  SmallVector<Attribute> packed;
-  for (int64_t row = 0; row < rows; ++row) {
-    SmallVector<int64_t> indices =
-        computeElementwiseMul(delinearize(row, rowStrides), visited->getSteps());
-    int64_t start = linearize(visited->getMap().compose(indices), strides);
+  // Composing the map for each of a million rows would be slow.
+  TileOrder corners = TileOrder::of(
+      ITensorType::get(slice.getContext(), tile, trips, visited->getSteps(), visited->getMap(), 0));
+  llvm::fill(corners.tile, 1);
+  SmallVector<int64_t> starts;
+  if (std::optional<StridedWalk> walk = corners.elementWalk(constant.getType().getShape()))
+    starts = walk->positions();
+  for (int64_t row = std::ssize(starts); row < rows; ++row)
+    starts.push_back(linearize(visited->getMap().compose(computeElementwiseMul(
+                                   delinearize(row, rowStrides), visited->getSteps())),
+                               strides));
+  SmallVector<int64_t> packed;
+  for (int64_t start : starts) {
     for (int64_t lane : lanes) {
       if (start + lane >= constant.getNumElements())
         return slice.emitOpError("reads outside its constant");
-      packed.push_back(values[start + lane]);
+      packed.push_back(start + lane);
     }
   }
 
@@ -50,7 +58,7 @@ static LogicalResult pack(tensor::ExtractSliceOp slice) {
   SmallVector<int64_t> sizes{rows};
   llvm::append_range(sizes, tile.getShape());
   Value table =
-      arith::ConstantOp::create(builder, DenseElementsAttr::get(tile.clone(sizes), packed));
+      arith::ConstantOp::create(builder, gatherElements(constant, packed, tile.clone(sizes)));
 
   builder.setInsertionPoint(slice);
   AffineExpr row = builder.getAffineConstantExpr(0);

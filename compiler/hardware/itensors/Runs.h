@@ -18,14 +18,11 @@ std::optional<llvm::SmallVector<int64_t>> runTile(llvm::ArrayRef<int64_t> shape,
 /// Whether each tile of this size is a run of `shape`.
 bool isRun(llvm::ArrayRef<int64_t> tile, llvm::ArrayRef<int64_t> shape);
 
-/// The lengths of run that are one aligned access to the board's memory, rising from 1.
-llvm::SmallVector<int64_t> memoryRuns(mlir::ShapedType type, const Board &board);
+/// The lengths of run that are one aligned access to a memory of such words, rising from 1.
+llvm::SmallVector<int64_t> memoryRuns(mlir::ShapedType type, int64_t wordBits);
 
-/// Whether a DMA can move the tiles in this order, each in one access and none twice.
-bool suitsMemory(const dataflow::TileOrder &order, mlir::ShapedType type, const Board &board);
-
-/// The order for a DMA that a converter joins to tiles in the order `other`.
-dataflow::TileOrder memoryOrder(mlir::ShapedType type, const dataflow::TileOrder &other,
-                                const Board &board);
+inline llvm::SmallVector<int64_t> memoryRuns(mlir::ShapedType type, const Board &board) {
+  return memoryRuns(type, board.memory.wordBits);
+}
 
 } // namespace lockstep::hardware

@@ -91,8 +91,7 @@ SmallVector<scf::ForOp> loopsAround(Operation *op) {
   return loops;
 }
 
-/// Null unless the offset is affine in `indices`.
-static AffineExpr expressionOf(OpFoldResult offset, ArrayRef<Value> indices, MLIRContext *context) {
+AffineExpr expressionOf(OpFoldResult offset, ArrayRef<Value> indices, MLIRContext *context) {
   if (std::optional<int64_t> constant = getConstantIntValue(offset))
     return getAffineConstantExpr(*constant, context);
   auto value = cast<Value>(offset);

@@ -39,6 +39,10 @@ mlir::Value castTo(mlir::ImplicitLocOpBuilder &builder, mlir::Value itensor,
 /// The loops around `op` up to the first other op, outermost first.
 llvm::SmallVector<mlir::scf::ForOp> loopsAround(mlir::Operation *op);
 
+/// Null unless the offset is affine in `indices`.
+mlir::AffineExpr expressionOf(mlir::OpFoldResult offset, llvm::ArrayRef<mlir::Value> indices,
+                              mlir::MLIRContext *context);
+
 /// The tiles that a slice visits as the loops around it run. Fails with an error unless the loops
 /// are static and the offsets affine in their indices.
 mlir::FailureOr<dataflow::ITensorType> itensorOfSlice(mlir::OffsetSizeAndStrideOpInterface slice,

@@ -1,6 +1,10 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
+#include "compiler/hardware/itensors/Links.h"
+#include "compiler/hardware/itensors/Preparation.h"
+#include "compiler/hardware/itensors/WideTokens.h"
+#include "compiler/hardware/linalg/Generics.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
@@ -24,7 +28,7 @@ static SmallVector<Value> linkedValues(Value value) {
   auto link = [&](Operation *op, unsigned fromEnd) {
     if (isa<scf::ForOp, TaskOp>(op))
       linkCarried(op, fromEnd);
-    if (isa<ITensorReadOp, ITensorWriteOp, ITensorCastOp, ITensorReassociateOp>(op)) {
+    if (isa<ITensorReadOp, ITensorWriteOp, TensorSlideOp>(op) || isRetype(op)) {
       llvm::append_range(linked, op->getOperands());
       llvm::append_range(linked, op->getResults());
     }
@@ -51,7 +55,8 @@ static SetVector<Value> findStorage(KernelOp kernel) {
       storage.insert(op->getOperand(0));
     if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
       storage.insert_range(ValueRange{insert.getDest(), insert.getResult()});
-    if (isa<vector::TransferReadOp, vector::TransferWriteOp>(op)) {
+    if (isa<ITensorToStreamOp, StreamToITensorOp, StreamReadOp, StreamWriteOp,
+            vector::TransferReadOp, vector::TransferWriteOp>(op)) {
       storage.insert_range(op->getOperands());
       storage.insert_range(op->getResults());
     }
@@ -64,9 +69,7 @@ static SetVector<Value> findStorage(KernelOp kernel) {
 
 static Type vectorized(Type type) {
   if (auto itensor = dyn_cast<ITensorType>(type))
-    return ITensorType::get(type.getContext(), vectorized(itensor.getTokenType()),
-                            itensor.getTrips(), itensor.getSteps(), itensor.getMap(),
-                            itensor.getDepth());
+    return itensor.withToken(vectorized(itensor.getTokenType()));
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor ? VectorType::get(tensor.getShape(), tensor.getElementType()) : type;
 }
@@ -109,12 +112,12 @@ static LogicalResult vectorizeOp(Operation *op, const SetVector<Value> &storage)
     if (type == result.getType() || storage.contains(result))
       continue;
     OpBuilder builder(op);
-    if (isa<tensor::EmptyOp>(op))
+    if (isEmptyTensor(result))
       result.replaceAllUsesWith(ub::PoisonOp::create(builder, op->getLoc(), type));
     else if (DenseElementsAttr constant = denseConstant(result))
       result.replaceAllUsesWith(arith::ConstantOp::create(
           builder, op->getLoc(), constant.reshape(cast<ShapedType>(type))));
-    else if (isa<scf::ForOp>(op) || isa<DataflowDialect>(op->getDialect()))
+    else if (isa<scf::ForOp, arith::SelectOp>(op) || isa<DataflowDialect>(op->getDialect()))
       result.setType(type);
     else
       return op->emitOpError("cannot be done on the tiles of a task");
@@ -126,14 +129,13 @@ static LogicalResult vectorizeOp(Operation *op, const SetVector<Value> &storage)
   return success();
 }
 
-static LogicalResult vectorize(KernelOp kernel) {
-  constexpr StringLiteral materialize = "streamtensor-materialize-kernel";
-  if (failed(requireNone<ITensorConverterOp, ITensorForkOp>(kernel, materialize)) ||
-      failed(requireNone<ITensorEmptyOp>(kernel, "streamtensor-convert-itensor-empty-to-instance")))
+static LogicalResult vectorize(KernelOp kernel, int64_t maxBits) {
+  if (failed(requireTasksOnly(kernel)))
     return failure();
-  if (llvm::any_of(kernel.getBody()->getArgumentTypes(), llvm::IsaPred<ITensorType>))
-    return kernel.emitOpError("has DMAs at its edge; run '") << materialize << "' first";
-
+  if (!holds<ITensorReadOp, ITensorWriteOp>(kernel))
+    return success();
+  sinkIntoTasks(kernel);
+  restoreWholeSlices(kernel);
   SetVector<Value> storage = findStorage(kernel);
   SmallVector<Operation *> ops;
   DenseMap<Operation *, Nest> nests;
@@ -155,6 +157,7 @@ static LogicalResult vectorize(KernelOp kernel) {
                                    : spreadOverLanes(cast<linalg::GenericOp>(op), nest->second)))
       return failure();
   }
+  splitWideTokens(kernel, maxBits);
   eraseDeadOps(kernel);
   return success();
 }
@@ -165,7 +168,13 @@ struct VectorizeITensor : impl::VectorizeITensorBase<VectorizeITensor> {
   using VectorizeITensorBase::VectorizeITensorBase;
 
   void runOnOperation() override {
-    if (failed(forEach<KernelOp>(getOperation(), vectorize)))
+    if (maxVectorizeBitwidth < 1) {
+      emitError(getOperation().getLoc(), "'max-vectorize-bitwidth' needs to be positive");
+      return signalPassFailure();
+    }
+    if (failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
+          return vectorize(kernel, maxVectorizeBitwidth);
+        })))
       signalPassFailure();
   }
 };

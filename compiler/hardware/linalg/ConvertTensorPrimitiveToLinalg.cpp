@@ -65,12 +65,8 @@ static Value convert(OpBuilder &builder, Location location, tensor::ExtractSlice
        llvm::enumerate(slice.getStaticOffsets(), slice.getStaticStrides()))
     position.push_back(dropped[dimension] ? builder.getAffineConstantExpr(offset)
                                           : builder.getAffineDimExpr(loops++) * stride + offset);
-  // A bare loop would have to span its whole dimension; going through a remainder lifts that.
-  for (auto [expression, size, extent] :
-       llvm::zip(position, slice.getStaticSizes(), slice.getSourceType().getShape()))
-    if (isa<AffineDimExpr>(expression) && size != extent)
-      expression = size == 1 ? builder.getAffineConstantExpr(0) : expression % size;
-  AffineMap map = AffineMap::get(loops, 0, position, builder.getContext());
+  AffineMap map = withIdleRemainders(AffineMap::get(loops, 0, position, builder.getContext()),
+                                     slice.getType().getShape(), slice.getSourceType().getShape());
   return buildElementwise(
       builder, location, slice.getType(), slice.getSource(),
       [](OpBuilder &, ValueRange elements) { return elements[0]; }, map);
@@ -149,21 +145,13 @@ static Value convert(OpBuilder &builder, Location location, tensor::FromElements
   });
 }
 
-/// Any reshape is a collapse to one dimension and an expansion from it.
 static Value convert(OpBuilder &builder, Location location, tensor::ReshapeOp reshape) {
   Value tensor = reshape.getSource();
   auto from = cast<RankedTensorType>(tensor.getType());
   auto to = cast<RankedTensorType>(reshape.getType());
   if (from.getRank() == 0 || to.getRank() == 0)
     return {};
-  auto oneGroup = [](RankedTensorType type) {
-    return SmallVector<ReassociationIndices>{llvm::to_vector<2>(llvm::seq(type.getRank()))};
-  };
-  if (from.getRank() > 1)
-    tensor = tensor::CollapseShapeOp::create(builder, location, tensor, oneGroup(from));
-  if (to.getRank() > 1)
-    tensor = tensor::ExpandShapeOp::create(builder, location, to, tensor, oneGroup(to));
-  return tensor;
+  return buildReshape(builder, location, tensor, to);
 }
 
 static bool hasStaticShapes(Operation *op) {

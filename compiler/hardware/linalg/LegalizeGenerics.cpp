@@ -1,24 +1,73 @@
+#include "compiler/Passes.h"
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/linalg/Constants.h"
 #include "compiler/hardware/linalg/Generics.h"
 #include "mlir/Dialect/Affine/Utils.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
+using namespace lockstep::dataflow;
 
 namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_LEGALIZEGENERICS
 #include "compiler/hardware/TensorPasses.h.inc"
 
-static void inlineResource(arith::ConstantOp constant) {
-  auto resource = dyn_cast<DenseResourceElementsAttr>(constant.getValue());
-  AsmResourceBlob *blob = resource ? resource.getRawHandle().getBlob() : nullptr;
-  bool isSplat = false;
-  if (blob && DenseElementsAttr::isValidRawBuffer(resource.getType(), blob->getData(), isSplat))
-    constant.setValueAttr(DenseElementsAttr::getFromRawBuffer(resource.getType(), blob->getData()));
+/// Whether the value is true in exactly the first step of the generic's reductions.
+static bool isFirstStep(linalg::GenericOp generic, Value condition) {
+  llvm::SmallBitVector tested(generic.getNumLoops());
+  for (SmallVector<Value> terms{condition}; !terms.empty();) {
+    Operation *term = terms.pop_back_val().getDefiningOp();
+    if (isa_and_present<arith::AndIOp>(term)) {
+      llvm::append_range(terms, term->getOperands());
+      continue;
+    }
+    auto test = dyn_cast_if_present<arith::CmpIOp>(term);
+    auto index = test ? test.getLhs().getDefiningOp<linalg::IndexOp>() : nullptr;
+    if (!index || test.getPredicate() != arith::CmpIPredicate::eq || !isZeroInteger(test.getRhs()))
+      return false;
+    tested.set(index.getDim());
+  }
+  llvm::SmallBitVector reductions = getUnusedDimsBitVector(generic.getIndexingMapsArray().back());
+  for (auto [loop, extent] : llvm::enumerate(generic.getStaticLoopRanges()))
+    if (extent > 1 && tested[loop] != reductions[loop])
+      return false;
+  return true;
+}
+
+/// A task selects an accumulator's start by itself, and a select in the body would keep the
+/// reduction from being unrolled.
+static void restoreFills(linalg::GenericOp generic) {
+  for (OpOperand &output : generic.getDpsInitsMutable()) {
+    Value accumulator = generic.getMatchingBlockArgument(&output);
+    auto select =
+        accumulator.hasOneUse() ? dyn_cast<arith::SelectOp>(*accumulator.user_begin()) : nullptr;
+    Attribute start;
+    if (!select || !matchPattern(select.getTrueValue(), m_Constant(&start)) ||
+        !isFirstStep(generic, select.getCondition()))
+      continue;
+    OpBuilder builder(generic);
+    output.set(arith::ConstantOp::create(
+        builder, generic.getLoc(),
+        DenseElementsAttr::get(cast<ShapedType>(output.get().getType()), start)));
+    select.replaceAllUsesWith(accumulator);
+  }
+}
+
+/// Hardware cannot stop. A failed assertion is reported when the source is interpreted.
+static void dropAssertions(Operation *root) {
+  for (cf::AssertOp assertion : collect<cf::AssertOp>(root))
+    assertion.erase();
+}
+
+static void inlineResource(Value value) {
+  auto constant = value.getDefiningOp<arith::ConstantOp>();
+  if (constant && isa<DenseResourceElementsAttr>(constant.getValue()))
+    if (DenseElementsAttr elements = elementsOf(constant))
+      constant.setValueAttr(elements);
 }
 
 /// A task sees nothing outside its kernel, so each body computes the scalars that it needs.
@@ -41,13 +90,6 @@ static void sinkScalars(linalg::GenericOp generic) {
       sank = true;
     }
   }
-}
-
-static bool isPlain(AffineMap map, ArrayRef<int64_t> shape) {
-  return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
-         llvm::all_of_zip(map.getResults(), shape, [](AffineExpr position, int64_t extent) {
-           return isa<AffineDimExpr>(position) || extent == 1;
-         });
 }
 
 /// An output that is written at computed positions gets loops of its own. Each of its elements
@@ -97,17 +139,24 @@ static linalg::GenericOp giveOutputItsOwnLoops(linalg::GenericOp generic) {
 
 static LogicalResult checkBody(linalg::GenericOp generic) {
   for (Operation &op : generic.getBody()->without_terminator())
-    if (!isLaneOperator(&op) && !isa<arith::ConstantOp, linalg::IndexOp, tensor::ExtractOp>(op))
+    if (!isLaneOperator(&op) && !isApproximatedMath(&op) &&
+        !isa<arith::ConstantOp, linalg::IndexOp, tensor::ExtractOp>(op))
       return op.emitError() << "hardware has no '" << op.getName() << "'; use a CPU path";
   return success();
 }
 
-static LogicalResult legalize(linalg::GenericOp generic) {
+FailureOr<linalg::GenericOp> legalizeGeneric(linalg::GenericOp generic) {
+  if (!generic.hasPureTensorSemantics() || generic.hasDynamicShape() ||
+      generic->getNumResults() == 0)
+    return generic.emitError("hardware needs a generic from static tensors to static tensors");
+  dropAssertions(generic);
+  generic->walk([](Operation *op) { llvm::for_each(op->getOperands(), inlineResource); });
   auto hasPlainMap = [&](OpOperand &output) {
     return isPlain(generic.getMatchingIndexingMap(&output), generic.getShape(&output));
   };
   if (generic.getNumDpsInits() == 1 && !hasPlainMap(*generic.getDpsInitOperand(0)))
     generic = giveOutputItsOwnLoops(generic);
+  restoreFills(generic);
   sinkScalars(generic);
   eraseDeadOps(generic);
   if (failed(checkBody(generic)))
@@ -136,29 +185,37 @@ static LogicalResult legalize(linalg::GenericOp generic) {
       result.replaceAllUsesWith(arith::ConstantOp::create(
           builder, generic.getLoc(),
           DenseElementsAttr::get(cast<ShapedType>(result.getType()), value)));
-  return success();
+  return generic;
 }
 
-static bool isReshape(Operation *op) {
-  return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
+static bool isNest(Operation *op) { return op && op->hasAttr(nestAttribute); }
+
+/// Whether the user can take the tensor as it is. Pads and reshapes change a stream, which a task
+/// or a DMA makes. Other users need the tensor to lie in memory.
+static bool canTake(Operation *user, Value tensor) {
+  Value root = tensor;
+  while (isReshape(root.getDefiningOp()))
+    root = root.getDefiningOp()->getOperand(0);
+  Operation *source = root.getDefiningOp();
+  bool isWritten = isa_and_present<KernelOp, bufferization::ToTensorOp>(source);
+  if (isReshape(user) || isa<tensor::PadOp>(user))
+    return !source || isWritten || isNest(source) || isa<linalg::GenericOp>(source);
+  if (isNest(source) || isa_and_present<linalg::GenericOp>(source) ||
+      (isa_and_present<KernelOp>(source) && !source->hasAttr(fusedAttribute)))
+    return true;
+  bool isGiven = !source || isa<arith::ConstantOp>(source);
+  return root == tensor && (isWritten || (isGiven && !isa<func::ReturnOp>(user)));
 }
 
-/// Pads, reshapes and DMAs take streams. Constants and pads only become one through a task.
 static void copyWhatIsNoStream(func::FuncOp function) {
   for (Operation &op : function.getFunctionBody().front()) {
-    if (!isReshape(&op) && !isa<tensor::PadOp, func::ReturnOp>(op))
+    if (!isReshape(&op) && !op.hasAttr(fusedAttribute) &&
+        !isa<tensor::PadOp, func::ReturnOp, bufferization::ToBufferOp>(op))
       continue;
-    for (OpOperand &operand : op.getOpOperands()) {
-      Operation *source = operand.get().getDefiningOp();
-      bool isArgument = !source && !isa<func::ReturnOp>(op);
-      bool isStream =
-          isArgument || isa_and_present<linalg::GenericOp>(source) ||
-          (isReshape(source) &&
-           (!isa<func::ReturnOp>(op) || source->getOperand(0).getDefiningOp<linalg::GenericOp>()));
-      OpBuilder builder(&op);
-      if (!isStream && isa<RankedTensorType>(operand.get().getType()))
+    OpBuilder builder(&op);
+    for (OpOperand &operand : op.getOpOperands())
+      if (isa<RankedTensorType>(operand.get().getType()) && !canTake(&op, operand.get()))
         operand.set(buildCopy(builder, op.getLoc(), operand.get()));
-    }
   }
 }
 
@@ -166,6 +223,9 @@ static LogicalResult checkTopLevel(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
       constant && isa<ShapedType>(constant.getType()) && !denseConstant(constant))
     return op->emitError("hardware needs this constant's values as dense elements");
+  if (isNest(op) || isa<KernelOp, bufferization::ToBufferOp, bufferization::ToTensorOp,
+                        memref::AllocOp, memref::GetGlobalOp>(op))
+    return success();
   auto pad = dyn_cast<tensor::PadOp>(op);
   if (pad ? !constantPadding(pad)
           : !isReshape(op) &&
@@ -177,9 +237,20 @@ static LogicalResult checkTopLevel(Operation *op) {
 static LogicalResult legalizeFunction(func::FuncOp function) {
   if (function.isExternal())
     return success();
-  function.walk(inlineResource);
-  if (failed(forEach<linalg::GenericOp>(function, legalize)))
-    return failure();
+  dropAssertions(function);
+  for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
+    OpBuilder builder(&op);
+    if (auto instance = dyn_cast<TensorInstanceOp>(op))
+      op.replaceAllUsesWith(
+          tensor::EmptyOp::create(builder, op.getLoc(), instance.getType(), ValueRange()));
+    else if (isa<arith::ConstantOp>(op))
+      inlineResource(op.getResult(0));
+    else if (isReshape(&op))
+      foldConstantMove(&op);
+    else if (auto generic = dyn_cast<linalg::GenericOp>(op);
+             generic && failed(legalizeGeneric(generic)))
+      return failure();
+  }
   eraseDeadOps(function);
   for (Operation &op : function.getFunctionBody().getOps())
     if (failed(checkTopLevel(&op)))

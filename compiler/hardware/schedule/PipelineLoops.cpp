@@ -1,9 +1,13 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
+#include "compiler/hardware/schedule/Guards.h"
 #include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Directives.h"
+#include "semantics/ir/dataflow/Functions.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/SCF/Utils/Utils.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -30,6 +34,8 @@ public:
     builder.createBlock(&pipeline.getRegion(), {},
                         SmallVector<Type>(trips.size(), builder.getIndexType()),
                         SmallVector<Location>(trips.size(), task.getLoc()));
+    if (Attribute interval = loops.empty() ? nullptr : directiveOf(loops.back(), pipelineDirective))
+      setDirective(pipeline, pipelineDirective, interval);
     if (failed(copyLevel(0, *task.getBody())))
       return failure();
     YieldOp::create(builder, nextValues);
@@ -131,19 +137,39 @@ private:
                                             builder, op.getLoc(), apply.getMap(), operands)));
       return success();
     }
+    if (Value guard = guardFor(builder, &op, copies, pipeline)) {
+      copies.map(op.getResult(0), guard);
+      return success();
+    }
     auto access = ChannelAccess::of(&op);
     bool takesGuard = access && access->kind != ChannelAccess::Kind::Touch;
     // Before a loop an op's operands stay as they are, so it can be repeated unless it writes.
     bool canRepeat = end == End::First ? !hasEffect<MemoryEffects::Write>(&op) : isPure(&op);
     Value guard = takesGuard || !canRepeat ? guardOf(level, end) : Value();
-    if (op.getNumRegions() != 0 || (guard && (!takesGuard || access->guard)))
+    if (op.getNumRegions() != 0 || (guard && !takesGuard))
       return op.emitOpError("cannot be part of a pipeline here");
     Operation *copy = builder.clone(op, copies);
-    if (!guard)
-      return success();
-    copy->insertOperands(copy->getNumOperands(), guard);
-    if (end == End::First && op.getNumResults() == 1)
+    if (takesGuard && failed(restrict(copy, guard)))
+      return failure();
+    if (guard && end == End::First && op.getNumResults() == 1)
       copies.map(op.getResult(0), carry(guard, copy->getResult(0)).first);
+    return success();
+  }
+
+  /// Makes a channel op due only where its own guard and `guard` hold. Either may be missing.
+  LogicalResult restrict(Operation *op, Value guard) {
+    Value own = ChannelAccess::of(op).value_or(ChannelAccess()).guard;
+    if (own) {
+      OpBuilder::InsertionGuard scope(builder);
+      builder.setInsertionPoint(op);
+      guard = bothGuards(builder, own, guard, pipeline);
+      if (!guard)
+        return op->emitOpError("needs a guard that is linear in the loop indices, so that timing "
+                               "does not depend on data");
+      op->eraseOperand(op->getNumOperands() - 1);
+    }
+    if (guard)
+      op->insertOperands(op->getNumOperands(), guard);
     return success();
   }
 
@@ -159,9 +185,23 @@ private:
 
 } // namespace
 
+static LogicalResult unroll(scf::ForOp loop) {
+  constexpr uint64_t most = 4096;
+  if (!directiveOf(loop, unrollDirective))
+    return success();
+  std::optional<APInt> count = loop.getStaticTripCount();
+  if (!count || count->ugt(most))
+    return loop.emitOpError("needs a constant count of at most ") << most << " to be unrolled";
+  return loopUnrollFull(loop);
+}
+
 static LogicalResult flatten(TaskOp task) {
   if (pipelineOf(task))
     return success();
+  if (failed(requireNone<PragmaOp>(task, "lockstep-absorb-pragmas")) ||
+      failed(requireNone<affine::AffineForOp>(task, "lockstep-lower-affine-loops")) ||
+      failed(forEach<scf::ForOp>(task, unroll)))
+    return failure();
   if (task.getNumResults() != 0)
     return task.emitOpError("has results; run 'streamtensor-comprehensive-bufferize' first");
   SmallVector<scf::ForOp> loops;

@@ -2,6 +2,7 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
 #include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Directives.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
 using namespace mlir;
@@ -117,12 +118,16 @@ static LogicalResult schedule(TaskOp task, const Board &board) {
     return failure();
 
   Builder builder(task.getContext());
-  for (int64_t interval = 1; interval <= 1 + llvm::sum_of(body.latencies); ++interval) {
+  auto wanted = dyn_cast_if_present<IntegerAttr>(directiveOf(pipeline, pipelineDirective));
+  int64_t least = wanted ? std::clamp<int64_t>(wanted.getValue().getSExtValue(), 1, 1 << 16) : 1;
+  for (int64_t interval = least; interval <= least + llvm::sum_of(body.latencies); ++interval) {
     auto cycles = earliestCycles(body, interval);
     if (!cycles)
       continue;
     delayWiring(body, interval, *cycles);
     pipeline.setInterval(interval);
+    if (wanted)
+      setDirective(pipeline, pipelineDirective, builder.getI64IntegerAttr(interval));
     for (auto [op, cycle, latency] : llvm::zip(body.ops, *cycles, body.latencies)) {
       op->setAttr(cycleAttribute, builder.getI64IntegerAttr(cycle));
       op->setAttr(latencyAttribute, builder.getI64IntegerAttr(latency));

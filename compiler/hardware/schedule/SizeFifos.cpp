@@ -1,7 +1,8 @@
+#include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
+#include "compiler/hardware/schedule/PlanDepths.h"
 #include "semantics/ir/dataflow/Clock.h"
-#include "semantics/ir/dataflow/Schedule.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -11,122 +12,159 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_SIZEFIFOS
 #include "compiler/hardware/StreamPasses.h.inc"
 
-/// The least depth that passes a token in every cycle.
-static constexpr int64_t leastDepth = 2;
-/// Tightening stops after this many task cycles, so that its time is bounded and its result does
-/// not depend on the machine.
-static constexpr int64_t tighteningEffort = 100'000'000;
+// The search is bounded by the token model's steps, so that its result does not depend on the
+// machine. A long kernel gets a few runs, unless even those are too many.
+static constexpr int64_t leastEffort = 50'000'000;
+static constexpr int64_t mostEffort = 700'000'000;
+static constexpr int64_t runsOfLongKernel = 12;
+/// This stands in for no bound at all.
+static constexpr int64_t ampleDepth = 1 << 16;
 
 namespace {
 
+using Depths = SmallVector<int64_t>;
+
+/// A run that finished.
+struct Trial {
+  int64_t cycles = 0;
+  Depths depths; ///< As deep as the run filled them, which takes it no longer.
+  bool wasDeepened = false;
+};
+
 class Sizer {
 public:
-  explicit Sizer(KernelOp kernel)
-      : atStart(kernel), tasks(llvm::range_size(kernel.getOps<TaskOp>())) {
-    for (auto stream : kernel.getOps<StreamOp>())
-      if (stream.getType().getDepth() == 0)
-        streams.push_back(stream);
-  }
+  Sizer(KernelOp kernel, ArrayRef<StreamOp> streams, int64_t mostBits)
+      : atStart(kernel), streams(streams), mostBits(mostBits) {}
 
-  ArrayRef<StreamOp> unsized() const { return streams; }
-
-  /// Starts from depths at which no writer ever waits, then lowers them while the time holds.
-  SmallVector<int64_t> chooseDepths() {
-    SmallVector<int64_t> depths(streams.size(), leastDepth);
-    Clock unbounded = atStart;
+  Depths chooseDepths(const Depths &planned) {
+    Depths least(streams.size(), leastDepth);
+    std::optional<Trial> ample = runDeepening(llvm::map_to_vector(
+        planned, [](int64_t depth) { return std::max(2 * depth, ampleDepth); }));
     // A deadlock that no depth cures is for the estimate and the interpreter to report.
-    if (unbounded.run() != Clock::Outcome::Finished)
-      return depths;
-    allowedCycles = unbounded.cycles() + unbounded.cycles() / 100;
-    if (isFastEnough(depths))
-      return depths;
+    if (!ample || ample->depths == least)
+      return least;
+    int64_t oneRun = spent;
+    effort = std::clamp(runsOfLongKernel * oneRun, leastEffort, mostEffort);
+    allowedCycles = withSlack(ample->cycles);
 
-    for (auto [stream, depth] : llvm::zip(streams, depths))
-      depth = std::max(leastDepth, unbounded.highWater(stream));
-    SmallVector<size_t> order = llvm::to_vector(llvm::seq(streams.size()));
-    auto bits = [&](size_t fifo) {
-      return depths[fifo] * tokenBits(streams[fifo].getType().getTokenType());
-    };
-    llvm::sort(order,
-               [&](size_t a, size_t b) { return std::pair(bits(a), a) > std::pair(bits(b), b); });
-    for (size_t fifo : order)
-      tighten(depths, fifo);
-    return effort > 0 ? depths : growUntilLive();
+    Trial live = runDeepening(least).value_or(*ample);
+    if (live.cycles <= allowedCycles)
+      return live.depths;
+    Trial best = confirm(planned, *ample, live);
+    allowedCycles = std::max(allowedCycles, best.cycles);
+    tighten(best.depths, live.depths, /*isThorough=*/effort > 256 * oneRun);
+    return best.depths;
   }
 
 private:
-  Clock clockWith(ArrayRef<int64_t> depths) {
-    Clock clock = atStart;
+  static int64_t withSlack(int64_t cycles) { return cycles + cycles / 100; }
+
+  int64_t bitsOf(size_t fifo, int64_t depth) const {
+    return depth * tokenBits(StreamOp(streams[fifo]).getType().getTokenType());
+  }
+
+  int64_t bitsOf(const Depths &depths) const {
+    int64_t bits = 0;
+    for (auto [fifo, depth] : llvm::enumerate(depths))
+      bits += bitsOf(fifo, depth);
+    return bits;
+  }
+
+  std::optional<Trial> run(Clock clock, const Depths &depths) {
     for (auto [stream, depth] : llvm::zip(streams, depths))
       clock.setDepth(stream, depth);
-    return clock;
-  }
-
-  bool isFastEnough(ArrayRef<int64_t> depths) {
-    Clock clock = clockWith(depths);
     bool finishes = clock.run() == Clock::Outcome::Finished;
-    effort -= clock.cycles() * static_cast<int64_t>(tasks);
-    return finishes && clock.cycles() <= allowedCycles;
-  }
-
-  void tighten(MutableArrayRef<int64_t> depths, size_t fifo) {
-    int64_t tooShallow = leastDepth - 1;
-    int64_t enough = depths[fifo];
-    // Most FIFOs need the least depth, so that is tried before halving.
-    for (int64_t next = leastDepth; effort > 0 && tooShallow + 1 < enough;
-         next = (tooShallow + enough) / 2) {
-      depths[fifo] = next;
-      (isFastEnough(depths) ? enough : tooShallow) = next;
+    spent += clock.effort();
+    if (!finishes)
+      return std::nullopt;
+    Trial trial{.cycles = clock.cycles()};
+    for (auto [stream, depth] : llvm::zip(streams, depths)) {
+      trial.depths.push_back(std::max(leastDepth, clock.highWater(stream)));
+      trial.wasDeepened = trial.wasDeepened || clock.depth(stream) != depth;
     }
-    depths[fifo] = enough;
+    return trial;
   }
 
-  /// For kernels too long to run many times: one run that deepens a FIFO at each deadlock.
-  SmallVector<int64_t> growUntilLive() {
-    SmallVector<int64_t> depths(streams.size(), leastDepth);
-    Clock clock = clockWith(depths);
-    while (clock.run() == Clock::Outcome::Deadlocked) {
-      int64_t *shallowest = nullptr;
-      for (StreamOp full : clock.blockingFifos())
-        if (const auto *found = llvm::find(streams, full); found != streams.end())
-          if (int64_t *depth = &depths[found - streams.begin()];
-              !shallowest || *depth < *shallowest)
-            shallowest = depth;
-      if (!shallowest)
+  /// Deepens a FIFO at each deadlock. The final depths take at most the cycles that it gives.
+  std::optional<Trial> runDeepening(const Depths &depths) {
+    Clock clock = atStart;
+    for (StreamOp stream : streams)
+      clock.allowDeepening(stream);
+    return run(std::move(clock), depths);
+  }
+
+  std::optional<Trial> runInTime(const Depths &depths) {
+    Clock clock = atStart;
+    clock.giveUpAfter(allowedCycles);
+    return run(std::move(clock), depths);
+  }
+
+  /// Runs the planned depths, and doubles the FIFOs that fill up until the time is met. Where it
+  /// is not, more memory has to gain more than the slack.
+  Trial confirm(Depths depths, const Trial &ample, Trial best) {
+    for (auto [depth, most] : llvm::zip(depths, ample.depths))
+      depth = std::min(depth, most);
+    while (std::optional<Trial> trial = runDeepening(depths)) {
+      if (bitsOf(trial->depths) > mostBits)
         break;
-      *shallowest *= 2;
-      clock.setDepth(streams[shallowest - depths.begin()], *shallowest);
+      if (trial->cycles <= allowedCycles || withSlack(trial->cycles) < best.cycles)
+        best = *trial;
+      Depths before = depths;
+      for (auto [depth, filled, most] : llvm::zip(depths, trial->depths, ample.depths))
+        if (filled >= depth)
+          depth = trial->wasDeepened ? filled : std::max(depth, std::min(2 * depth, most));
+      if (best.cycles <= allowedCycles || spent > effort / 2 || depths == before)
+        break;
     }
-    return depths;
+    return best;
+  }
+
+  /// Lowers one FIFO after the other, the one with the most bits to spare first.
+  void tighten(Depths &depths, const Depths &live, bool isThorough) {
+    SmallVector<size_t> order = llvm::to_vector(llvm::seq(streams.size()));
+    auto rank = [&](size_t fifo) {
+      return std::pair(bitsOf(fifo, live[fifo] - depths[fifo]), fifo);
+    };
+    llvm::sort(order, [&](size_t a, size_t b) { return rank(a) < rank(b); });
+    for (size_t fifo : order) {
+      // Most FIFOs need no more than keeps them live, so that is tried before halving.
+      int64_t tooShallow = live[fifo] - 1;
+      for (int64_t next = live[fifo];
+           spent < effort && depths[fifo] - tooShallow > (isThorough ? 1 : 1 + depths[fifo] / 4);
+           next = (tooShallow + depths[fifo]) / 2) {
+        Depths lower = depths;
+        lower[fifo] = next;
+        if (std::optional<Trial> trial = runInTime(lower))
+          depths = trial->depths;
+        else
+          tooShallow = next;
+      }
+    }
   }
 
   Clock atStart;
-  size_t tasks;
-  SmallVector<StreamOp> streams;
+  ArrayRef<StreamOp> streams;
+  int64_t mostBits;
   int64_t allowedCycles = 0;
-  int64_t effort = tighteningEffort;
+  int64_t effort = 0;
+  int64_t spent = 0;
 };
 
 } // namespace
 
-static void setDepth(StreamOp stream, int64_t depth) {
-  stream.getStream().setType(
-      StreamType::get(stream.getContext(), stream.getType().getTokenType(), depth));
-}
-
-static LogicalResult size(KernelOp kernel, int64_t forcedDepth) {
-  if (!isScheduled(kernel))
-    return kernel.emitOpError("has no schedule; run 'lockstep-schedule-tasks' first");
-  if (forcedDepth > 0) {
-    for (auto stream : kernel.getOps<StreamOp>())
-      setDepth(stream, forcedDepth);
-    return success();
-  }
-  Sizer sizer(kernel);
-  if (!sizer.unsized().empty())
-    for (auto [stream, depth] : llvm::zip(sizer.unsized(), sizer.chooseDepths()))
-      setDepth(stream, depth);
-  return success();
+static void size(KernelOp kernel, const Board &board, int64_t forcedDepth) {
+  SmallVector<StreamOp> streams =
+      llvm::filter_to_vector(kernel.getOps<StreamOp>(), [&](StreamOp fifo) {
+        return forcedDepth > 0 || fifo.getType().getDepth() == 0;
+      });
+  Depths depths(streams.size(), forcedDepth);
+  // Speed is not bought with more than a quarter of the memory; buffers need the rest.
+  if (forcedDepth <= 0 && !streams.empty())
+    depths = Sizer(kernel, streams, (board.onChipBits() + board.resources.lutramBits) / 4)
+                 .chooseDepths(planDepths(kernel, streams));
+  for (auto [stream, depth] : llvm::zip(streams, depths))
+    stream.getStream().setType(
+        StreamType::get(stream.getContext(), stream.getType().getTokenType(), depth));
 }
 
 namespace {
@@ -135,9 +173,11 @@ struct SizeFifos : impl::SizeFifosBase<SizeFifos> {
   using SizeFifosBase::SizeFifosBase;
 
   void runOnOperation() override {
-    if (failed(forEach<KernelOp>(getOperation(),
-                                 [&](KernelOp kernel) { return size(kernel, depth); })))
-      signalPassFailure();
+    FailureOr<Board> chosen = readBoard(board, getOperation());
+    if (failed(chosen) || failed(requireSchedule(getOperation())))
+      return signalPassFailure();
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      size(kernel, *chosen, depth);
   }
 };
 

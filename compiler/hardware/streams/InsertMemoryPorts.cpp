@@ -1,7 +1,11 @@
+#include "compiler/hardware/Banking.h"
+#include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
 #include "compiler/hardware/itensors/Runs.h"
+#include "semantics/ir/Tensor.h"
+#include "semantics/ir/dataflow/Memories.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -11,96 +15,153 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_INSERTMEMORYPORTS
 #include "compiler/hardware/StreamPasses.h.inc"
 
-/// Leaves a task nothing but its loops and what `kept` needs.
-static void keepOnly(TaskOp task, Operation *kept) {
-  SmallVector<Operation *> ops = collect<Operation *>(task);
-  for (Operation *op : llvm::reverse(ops))
-    if (op != kept && op->use_empty() && op->getNumRegions() == 0 &&
-        !op->hasTrait<OpTrait::IsTerminator>())
-      op->erase();
+namespace {
+
+/// A new task with the loops that stand around an op of another.
+class Companion {
+public:
+  Companion(Operation *op, StringRef suffix, OpBuilder &at)
+      : source(op->getParentOfType<TaskOp>()), builder(op->getLoc(), at) {
+    auto task =
+        TaskOp::create(builder, TypeRange(), (source.getName() + suffix).str(), ValueRange());
+    builder.createBlock(&task.getRegion());
+    builder.setInsertionPoint(YieldOp::create(builder));
+    enter(op->getParentOp());
+  }
+
+  /// The value as the new task computes it.
+  Value copy(Value value) {
+    Operation *op = value.getDefiningOp();
+    if (copies.contains(value) || !source.getRegion().isAncestor(value.getParentRegion()))
+      return copies.lookupOrDefault(value);
+    isOnIndices = isOnIndices && op && isPure(op) && op->getNumRegions() == 0;
+    if (!isOnIndices)
+      return value;
+    for (Value operand : op->getOperands())
+      copy(operand);
+    return builder.clone(*op, copies)->getResult(cast<OpResult>(value).getResultNumber());
+  }
+
+  TaskOp source;
+  ImplicitLocOpBuilder builder;
+  bool isOnIndices = true; ///< Whether all that was copied depends on loop indices alone.
+
+private:
+  void enter(Operation *parent) {
+    auto loop = dyn_cast<scf::ForOp>(parent);
+    isOnIndices = isOnIndices && (loop || parent == source);
+    if (!loop)
+      return;
+    enter(loop->getParentOp());
+    Value lower = copy(loop.getLowerBound());
+    Value upper = copy(loop.getUpperBound());
+    auto twin = scf::ForOp::create(builder, lower, upper, copy(loop.getStep()));
+    copies.map(loop.getInductionVar(), twin.getInductionVar());
+    builder.setInsertionPoint(twin.getBody()->getTerminator());
+  }
+
+  IRMapping copies;
+};
+
+} // namespace
+
+static Value asToken(ImplicitLocOpBuilder &builder, Value value, VectorType token) {
+  if (isa<VectorType>(value.getType()))
+    return reshapeVector(builder, value, token);
+  return vector::BroadcastOp::create(builder, token, value);
 }
 
-static Value elementOffset(ImplicitLocOpBuilder &builder, VectorTransferOpInterface transfer) {
-  AffineExpr offset = builder.getAffineConstantExpr(0);
-  for (auto [dimension, stride] :
-       llvm::enumerate(computeStrides(transfer.getShapedType().getShape())))
-    offset = offset + builder.getAffineDimExpr(dimension) * stride;
-  SmallVector<OpFoldResult> indices = getAsOpFoldResult(transfer.getIndices());
-  return affine::makeComposedAffineApply(builder, builder.getLoc(),
-                                         AffineMap::get(indices.size(), 0, offset), indices);
+static Value fromToken(ImplicitLocOpBuilder &builder, Value token, Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return reshapeVector(builder, token, vector);
+  return vector::ExtractOp::create(builder, token, 0);
 }
 
-static LogicalResult checkAccess(VectorTransferOpInterface transfer, const Board &board) {
-  ShapedType memory = transfer.getShapedType();
-  VectorType token = transfer.getVectorType();
-  if (transfer.getMask() || !transfer.getPermutationMap().isMinorIdentity() ||
-      !isRun(token.getShape(), memory.getShape()) ||
-      !llvm::is_contained(memoryRuns(memory, board), token.getNumElements()))
-    return transfer->emitOpError("needs to move consecutive elements, a power of two of them, in "
-                                 "one memory word of ")
-           << board.memory.wordBits << " bits";
+/// The port's interval is set later, when all that share its channel are known.
+static LogicalResult split(Operation *op, const Board &board) {
+  auto task = op->getParentOfType<TaskOp>();
+  std::optional<MemoryAccess> access = MemoryAccess::of(op);
+  if (!access || !task || !isa<KernelOp>(task->getParentOp()))
+    return op->emitOpError("reaches external memory, which takes a task's plain load, store or "
+                           "vector transfer");
+  auto memory = cast<MemRefType>(access->memory.getType());
+  int64_t elements = computeProduct(access->tile);
+  if (!isRun(access->tile, memory.getShape()) || !llvm::isPowerOf2_64(elements) ||
+      !memory.getLayout().isIdentity())
+    return op->emitOpError("needs to move consecutive elements, a power of two of them");
+
+  ImplicitLocOpBuilder builder(op->getLoc(), task);
+  auto token = VectorType::get({elements}, memory.getElementType());
+  Value port = PortOp::create(builder, PortType::get(builder.getContext(), token), task.getName(),
+                              access->memory, board.memory.latency, 1, board.memory.outstanding);
+  bool writes = op->getNumResults() == 0;
+  if (writes)
+    builder.setInsertionPointAfter(task);
+  Companion other(op, writes ? "_confirm" : "_request", builder);
+  builder.setInsertionPoint(op);
+  if (writes) {
+    WriteResponseOp::create(other.builder, port, /*guard=*/Value());
+    Value data = asToken(builder, op->getOperand(0), token);
+    WriteRequestOp::create(builder, data, port, access->flatOffset(builder), Value());
+  } else {
+    for (Value &offset : access->offsets)
+      offset = other.copy(offset);
+    ReadRequestOp::create(other.builder, port, access->flatOffset(other.builder), Value());
+    op->getResult(0).replaceAllUsesWith(fromToken(
+        builder, ReadResponseOp::create(builder, port, Value()), op->getResult(0).getType()));
+  }
+  if (!other.isOnIndices)
+    return op->emitOpError("needs to stand in plain loops, and to read external memory at an "
+                           "address that depends on their indices alone");
+  op->erase();
   return success();
 }
 
-static void split(VectorTransferOpInterface transfer, int64_t interval, const Board &board) {
-  auto task = transfer->getParentOfType<TaskOp>();
-  ImplicitLocOpBuilder builder(transfer->getLoc(), task);
-  VectorType token = flatType(transfer.getVectorType());
-  Value port =
-      PortOp::create(builder, PortType::get(builder.getContext(), token), task.getName(),
-                     transfer.getBase(), board.memory.latency, interval, board.memory.outstanding);
-  auto write = dyn_cast<vector::TransferWriteOp>(*transfer);
-  if (write)
-    builder.setInsertionPointAfter(task);
-  IRMapping copies;
-  auto other = cast<TaskOp>(builder.clone(*task, copies));
-  other.setName((task.getName() + (write ? "_confirm" : "_request")).str());
-  auto copy = cast<VectorTransferOpInterface>(copies.lookup(transfer.getOperation()));
-
-  builder.setInsertionPoint(copy);
-  if (write)
-    keepOnly(other, WriteResponseOp::create(builder, port, /*guard=*/Value()));
-  else
-    keepOnly(other, ReadRequestOp::create(builder, port, elementOffset(builder, copy), Value()));
-
-  builder.setInsertionPoint(transfer);
-  if (write) {
-    Value flat = reshapeVector(builder, write.getValueToStore(), token);
-    WriteRequestOp::create(builder, flat, port, elementOffset(builder, transfer), Value());
-  } else {
-    Value flat = ReadResponseOp::create(builder, port, /*guard=*/Value());
-    transfer->getResult(0).replaceAllUsesWith(
-        reshapeVector(builder, flat, transfer.getVectorType()));
+/// Ports on one channel take turns. Without a connectivity, ports beyond the board's channels
+/// share them all evenly.
+static LogicalResult setIntervals(KernelOp kernel, const Board &board) {
+  auto channels = kernel->getAttrOfType<DenseI64ArrayAttr>(channelsAttribute);
+  auto channelOf = [&](PortOp port) -> int64_t {
+    auto input = dyn_cast<BlockArgument>(port.getMemory());
+    return channels && input && input.getArgNumber() < channels.size()
+               ? channels[input.getArgNumber()]
+               : 0;
+  };
+  SmallVector<int64_t> taken = llvm::map_to_vector(kernel.getOps<PortOp>(), channelOf);
+  for (auto port : kernel.getOps<PortOp>()) {
+    if (channelOf(port) >= board.memory.channels)
+      return emitError(kernel.getLoc())
+             << "the connectivity uses channel " << channelOf(port) << ", and board '" << board.name
+             << "' has " << board.memory.channels << "; generate it with that 'num-hbm-port'";
+    int64_t turns = channels ? llvm::count(taken, channelOf(port))
+                             : llvm::divideCeilSigned(std::ssize(taken), board.memory.channels);
+    VectorType token = port.getType().getTokenType();
+    int64_t bytes = token.getNumElements() * elementBytes(token.getElementType());
+    int64_t word = std::min(bytes, board.memory.wordBits / 8);
+    port.setInterval(turns * llvm::divideCeilSigned(bytes, word) * board.requestInterval(word));
   }
-  transfer->erase();
+  return success();
 }
 
 static LogicalResult insertPorts(KernelOp kernel, const Board &board) {
-  SmallVector<VectorTransferOpInterface> transfers;
-  DenseSet<Operation *> tasks;
-  for (Value memory : kernel.getBody()->getArguments()) {
-    if (!isa<MemRefType>(memory.getType()))
-      return kernel.emitOpError("needs memrefs; run 'streamtensor-comprehensive-bufferize' first");
+  SmallVector<Operation *> accesses;
+  DenseMap<Value, int> directions;
+  for (Value memory : kernel.getBody()->getArguments())
     for (Operation *user : memory.getUsers()) {
       if (isa<PortOp>(user))
         continue;
-      auto transfer = dyn_cast<VectorTransferOpInterface>(user);
-      auto task = user->getParentOfType<TaskOp>();
-      if (!transfer || !task || !tasks.insert(task).second)
-        return user->emitOpError("reaches external memory, which takes a task of its own with "
-                                 "one vector transfer");
-      if (failed(checkAccess(transfer, board)))
-        return failure();
-      transfers.push_back(transfer);
+      accesses.push_back(user);
+      if ((directions[rootMemory(memory)] |= user->getNumResults() == 0 ? 1 : 2) == 3)
+        return user->emitOpError("needs memory that its kernel either reads or writes, since "
+                                 "ports keep no order among each other");
     }
-  }
-  // Ports beyond the board's channels share them by taking turns.
-  int64_t turns =
-      llvm::divideCeilSigned(static_cast<int64_t>(transfers.size()), board.memory.channels);
-  for (VectorTransferOpInterface transfer : transfers)
-    split(transfer, board.memory.interval * turns, board);
+  for (Operation *access : accesses)
+    if (failed(split(access, board)))
+      return failure();
+  if (accesses.empty() && !kernel->hasAttr(channelsAttribute))
+    return success();
   eraseDeadOps(kernel);
-  return success();
+  return setIntervals(kernel, board);
 }
 
 namespace {
@@ -110,8 +171,11 @@ struct InsertMemoryPorts : impl::InsertMemoryPortsBase<InsertMemoryPorts> {
 
   void runOnOperation() override {
     FailureOr<Board> chosen = loadBoard(board, getOperation());
-    if (failed(chosen) || failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
-          return insertPorts(kernel, *chosen);
+    if (failed(chosen) || failed(requireTasks(getOperation())) ||
+        failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
+          return success(
+              succeeded(requireNone<affine::AffineForOp>(kernel, "lockstep-lower-affine-loops")) &&
+              succeeded(insertPorts(kernel, *chosen)));
         })))
       signalPassFailure();
   }

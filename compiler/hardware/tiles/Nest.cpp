@@ -1,25 +1,26 @@
 #include "compiler/hardware/tiles/Nest.h"
 
-#include "semantics/ir/dataflow/TileOrder.h"
+#include "compiler/hardware/linalg/Generics.h"
 
 using namespace mlir;
 using lockstep::dataflow::LinearForm;
 
 namespace lockstep::hardware {
 
-Operation *commutativeCombiner(linalg::GenericOp generic, unsigned output) {
-  Block *body = generic.getBody();
-  Value accumulator = body->getArgument(generic.getInputs().size() + output);
+Operation *commutativeCombiner(linalg::LinalgOp reduction, unsigned output) {
+  Block *body = reduction.getBlock();
+  Value accumulator =
+      body->getArgument(body->getNumArguments() - reduction->getNumResults() + output);
   Operation *op = body->getTerminator()->getOperand(output).getDefiningOp();
   if (!isa_and_present<arith::AddIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::MaxSIOp,
-                       arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp>(op))
+                       arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp, arith::MaximumFOp,
+                       arith::MinimumFOp>(op))
     return nullptr;
   bool isAlone = op->hasOneUse() && accumulator.hasOneUse() && *accumulator.user_begin() == op;
   return isAlone ? op : nullptr;
 }
 
-/// Whether consecutive iterations touch a box that starts at the first one's position.
-static bool movesForward(AffineExpr position, unsigned loops) {
+bool movesForward(AffineExpr position, unsigned loops) {
   auto form = LinearForm::of(position, loops);
   return form && llvm::all_of(form->coefficients, [](int64_t factor) { return factor >= 0; });
 }
@@ -42,7 +43,7 @@ Nest::Nest(linalg::GenericOp generic)
       loopOrder.push_back(loop.getPosition());
   outputLoopCount = loopOrder.size();
 
-  bool anyOrder = llvm::all_of(llvm::seq<unsigned>(generic->getNumResults()), [&](unsigned output) {
+  anyOrder = llvm::all_of(llvm::seq<unsigned>(generic->getNumResults()), [&](unsigned output) {
     return commutativeCombiner(generic, output) != nullptr;
   });
   for (unsigned loop = 0; loop < loops; ++loop) {
@@ -52,10 +53,52 @@ Nest::Nest(linalg::GenericOp generic)
     unrollable[loop] = unrollable[loop] && anyOrder;
   }
   for (AffineMap map : generic.getIndexingMapsArray())
+    indexingMaps.push_back(withoutIdleRemainders(map, loopExtents));
+  for (AffineMap map : indexingMaps)
     for (AffineExpr position : map.getResults())
       for (unsigned loop = 0; loop < loops; ++loop)
         if (position.isFunctionOfDim(loop) && !movesForward(position, loops))
           unrollable[loop] = false;
+}
+
+SmallVector<Nest::Level> Nest::levels(const Schedule &schedule) const {
+  SmallVector<Level> blocks;
+  SmallVector<Level> inner;
+  for (int64_t position : schedule.order) {
+    auto loop = static_cast<unsigned>(position);
+    bool reduces = llvm::is_contained(reductionLoops(), loop);
+    int64_t block = reduces || schedule.tile[loop] == 0 ? loopExtents[loop] : schedule.tile[loop];
+    blocks.push_back({loop, loopExtents[loop] / block, block, reduces});
+    inner.push_back({loop, block / schedule.unroll[loop], schedule.unroll[loop], reduces});
+  }
+  llvm::append_range(blocks, inner);
+  llvm::erase_if(blocks, [](const Level &level) { return level.trips == 1; });
+  return blocks;
+}
+
+Order Nest::orderOf(OpOperand &operand, const Schedule &schedule) const {
+  AffineMap map = indexingMaps[operand.getOperandNumber()];
+  SmallVector<Level> around = levels(schedule);
+  while (!around.empty() && !map.isFunctionOfDim(around.back().loop))
+    around.pop_back();
+  Order order = Order::single(tileOf(map, schedule.unroll));
+  for (const Level &level : around)
+    order.loops.push_back({level.trips, order.start});
+  for (auto [dimension, position] : llvm::enumerate(map.getResults())) {
+    auto form = LinearForm::of(position, loopExtents.size());
+    if (!form) {
+      // Only that it is irregular matters to a plan.
+      Order still = Order::single(order.tile);
+      still.addLoop(order.tokens(), 0, 0);
+      still.irregular = map;
+      still.bounds.assign(cast<ShapedType>(operand.get().getType()).getShape());
+      return still;
+    }
+    order.start[dimension] = form->constant;
+    for (auto [loop, level] : llvm::zip(order.loops, around))
+      loop.strides[dimension] = form->coefficients[level.loop] * level.step;
+  }
+  return order;
 }
 
 SmallVector<int64_t> Nest::tileOf(AffineMap map, ArrayRef<int64_t> unroll) {
@@ -83,23 +126,63 @@ AffineMap Nest::mapWithinTile(AffineMap map, ArrayRef<int64_t> unroll) {
   return AffineMap::get(unroll.size(), 0, positions, context);
 }
 
-FailureOr<SmallVector<int64_t>> unrollFactors(linalg::GenericOp generic) {
-  if (!generic->hasAttr(unrollAttribute))
-    return SmallVector<int64_t>(generic.getNumLoops(), 1);
-  auto factors = generic->getAttrOfType<DenseI64ArrayAttr>(unrollAttribute);
-  if (!factors || factors.size() != generic.getNumLoops())
-    return generic.emitError() << "'" << unrollAttribute << "' needs an array<i64> of "
-                               << generic.getNumLoops() << " factors, one for each loop";
+/// Leaves `values` as they are if the generic has no such attribute.
+static LogicalResult readList(linalg::GenericOp generic, StringRef name,
+                              SmallVector<int64_t> &values) {
+  if (!generic->hasAttr(name))
+    return success();
+  auto list = generic->getAttrOfType<DenseI64ArrayAttr>(name);
+  if (!list || list.size() != generic.getNumLoops())
+    return generic.emitError() << "'" << name << "' needs an array<i64> of "
+                               << generic.getNumLoops() << " numbers, one for each loop";
+  values.assign(list.asArrayRef());
+  return success();
+}
+
+static LogicalResult checkOrder(linalg::GenericOp generic, const Nest &nest,
+                                ArrayRef<int64_t> order) {
+  if (!std::ranges::is_permutation(order, nest.order(), std::equal_to<int64_t>()))
+    return generic.emitError() << "the order needs each loop once, got [" << order << "]";
+  ArrayRef<int64_t> last = order.take_back(nest.reductionLoops().size());
+  if (!std::ranges::is_permutation(last, nest.reductionLoops(), std::equal_to<int64_t>()))
+    return generic.emitError() << "the order needs the reductions [" << nest.reductionLoops()
+                               << "] last, because a task keeps one tile of accumulators; unroll "
+                                  "an output loop to keep more";
+  if (!nest.reducesInAnyOrder() && !llvm::is_sorted(last))
+    return generic.emitError("the reductions need to keep their order, or the result would change");
+  return success();
+}
+
+FailureOr<Schedule> Schedule::of(linalg::GenericOp generic) {
   Nest nest(generic);
-  for (auto [loop, factor, extent] : llvm::enumerate(factors.asArrayRef(), nest.extents())) {
-    if (factor < 1 || extent % factor != 0)
+  Schedule schedule{.unroll = SmallVector<int64_t>(generic.getNumLoops(), 1),
+                    .tile = SmallVector<int64_t>(generic.getNumLoops(), 0),
+                    .order = SmallVector<int64_t>(nest.order())};
+  if (failed(readList(generic, unrollAttribute, schedule.unroll)) ||
+      failed(readList(generic, tileAttribute, schedule.tile)) ||
+      failed(readList(generic, orderAttribute, schedule.order)) ||
+      failed(checkOrder(generic, nest, schedule.order)))
+    return failure();
+  for (auto [loop, factor, block, extent] :
+       llvm::enumerate(schedule.unroll, schedule.tile, nest.extents())) {
+    if (block < 0 || (block > 0 && extent % block != 0))
+      return generic.emitError() << "loop " << loop << " needs a tile size that divides " << extent
+                                 << ", got " << block;
+    if (int64_t within = block == 0 ? extent : block; factor < 1 || within % factor != 0)
       return generic.emitError() << "loop " << loop << " needs an unroll factor that divides "
-                                 << extent << ", got " << factor;
+                                 << within << ", got " << factor;
     if (factor > 1 && !nest.canUnroll(loop))
       return generic.emitError() << "loop " << loop << " cannot be unrolled: it gathers, counts "
                                  << "down, is divided in a map, or reduces in a fixed order";
   }
-  return SmallVector<int64_t>(factors.asArrayRef());
+  return schedule;
+}
+
+void Schedule::attachTo(linalg::GenericOp generic) const {
+  Builder builder(generic.getContext());
+  generic->setAttr(unrollAttribute, builder.getDenseI64ArrayAttr(unroll));
+  generic->setAttr(tileAttribute, builder.getDenseI64ArrayAttr(tile));
+  generic->setAttr(orderAttribute, builder.getDenseI64ArrayAttr(order));
 }
 
 LogicalResult requireLegalized(linalg::GenericOp generic) {

@@ -1,12 +1,33 @@
-// How a generic's loops are ordered, and what unrolling them does to its operands.
+// How a generic's loops are tiled, ordered and unrolled, and what that does to its operands.
 #pragma once
 
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/itensors/Order.h"
 
 namespace lockstep::hardware {
 
+/// Each list has an entry for each of a generic's loops.
+struct Schedule {
+  llvm::SmallVector<int64_t> unroll;
+  llvm::SmallVector<int64_t> tile;  ///< The block that is finished before the next; 0 is all.
+  llvm::SmallVector<int64_t> order; ///< Outermost first, of the blocks and again within one.
+
+  /// From the generic's attributes, or their defaults. Fails if they are not valid for it.
+  static mlir::FailureOr<Schedule> of(mlir::linalg::GenericOp generic);
+  void attachTo(mlir::linalg::GenericOp generic) const;
+};
+
 class Nest {
 public:
+  /// One loop of the task.
+  struct Level {
+    unsigned loop = 0;
+    int64_t trips = 1;
+    int64_t step = 1;
+    bool reduces = false;
+    bool operator==(const Level &) const = default;
+  };
+
   /// The generic is as `lockstep-legalize-generics` leaves it.
   explicit Nest(mlir::linalg::GenericOp generic);
 
@@ -15,9 +36,18 @@ public:
   llvm::ArrayRef<unsigned> outputLoops() const { return order().take_front(outputLoopCount); }
   llvm::ArrayRef<unsigned> reductionLoops() const { return order().drop_front(outputLoopCount); }
   llvm::ArrayRef<int64_t> extents() const { return loopExtents; }
+  /// By operand, without the remainders that change nothing.
+  llvm::ArrayRef<mlir::AffineMap> maps() const { return indexingMaps; }
 
   /// Whether several iterations of the loop can run side by side.
   bool canUnroll(unsigned loop) const { return unrollable[loop]; }
+  /// Whether the reductions give the same result in any order.
+  bool reducesInAnyOrder() const { return anyOrder; }
+
+  /// The task's loops, outermost first, without those of one trip.
+  llvm::SmallVector<Level> levels(const Schedule &schedule) const;
+  /// The order in which the task takes or gives an operand's tiles.
+  Order orderOf(mlir::OpOperand &operand, const Schedule &schedule) const;
 
   /// The size of the part of an operand that one unrolled iteration touches.
   static llvm::SmallVector<int64_t> tileOf(mlir::AffineMap map, llvm::ArrayRef<int64_t> unroll);
@@ -29,17 +59,23 @@ private:
   llvm::SmallVector<unsigned> loopOrder;
   size_t outputLoopCount = 0;
   llvm::SmallVector<int64_t> loopExtents;
+  llvm::SmallVector<mlir::AffineMap> indexingMaps;
   llvm::SmallVector<bool> unrollable;
+  bool anyOrder = false;
 };
+
+/// Whether consecutive iterations touch a box that starts at the first one's position.
+bool movesForward(mlir::AffineExpr position, unsigned loops);
 
 /// The op that folds a value into an output, if it alone uses that output and its operands can be
 /// taken in any order. Null otherwise.
-mlir::Operation *commutativeCombiner(mlir::linalg::GenericOp generic, unsigned output);
-
-/// The generic's unroll factors, all 1 if it has none. Fails if they are not valid for it.
-mlir::FailureOr<llvm::SmallVector<int64_t>> unrollFactors(mlir::linalg::GenericOp generic);
+mlir::Operation *commutativeCombiner(mlir::linalg::LinalgOp reduction, unsigned output);
 
 /// Fails, naming the pass that must come first, unless the generic has the form that `Nest` needs.
 mlir::LogicalResult requireLegalized(mlir::linalg::GenericOp generic);
+
+/// Replaces a generic by its named nest of loops.
+mlir::FailureOr<mlir::scf::ExecuteRegionOp> tileGeneric(mlir::linalg::GenericOp generic,
+                                                        UniqueNames &names);
 
 } // namespace lockstep::hardware

@@ -2,8 +2,10 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Runs.h"
-#include "compiler/hardware/tiles/Nest.h"
+#include "compiler/hardware/linalg/Generics.h"
+#include "compiler/hardware/tiles/ChooseSchedules.h"
 #include "semantics/ir/Tensor.h"
+#include "semantics/ir/dataflow/Channels.h"
 
 using namespace mlir;
 
@@ -17,6 +19,7 @@ static constexpr int64_t defaultDsp = 256;
 /// Operators that take no DSP still take logic.
 static constexpr int64_t maxLanesWithoutDsp = 64;
 static constexpr int64_t maxLanes = 4096;
+static constexpr size_t mostUnrolls = 32;
 
 namespace {
 
@@ -27,7 +30,7 @@ struct Choice {
 
 struct Node {
   linalg::GenericOp generic;
-  int64_t work = 1;
+  int64_t work = 1; ///< The cycles that one lane would take.
   int64_t dspPerLane = 0;
   std::vector<Choice> choices; ///< By rising lanes; among equals, inner loops unrolled last.
 
@@ -40,22 +43,18 @@ struct Node {
 
 } // namespace
 
-static bool isStreamed(Value operand) {
-  return isa<ShapedType>(operand.getType()) && !operand.getDefiningOp<tensor::EmptyOp>() &&
-         !denseConstant(operand);
-}
-
-static bool tokensFit(linalg::GenericOp generic, ArrayRef<int64_t> unroll) {
+static bool tokensFit(linalg::GenericOp generic, const Nest &nest, ArrayRef<int64_t> unroll) {
   return llvm::all_of(generic->getOpOperands(), [&](OpOperand &operand) {
     if (!isStreamed(operand.get()) && !generic.isDpsInit(&operand))
       return true;
-    int64_t size = computeProduct(Nest::tileOf(generic.getMatchingIndexingMap(&operand), unroll));
+    int64_t size = computeProduct(Nest::tileOf(nest.maps()[operand.getOperandNumber()], unroll));
     return size <= maxBanks &&
            size * elementBits(getElementTypeOrSelf(operand.get())) <= maxTokenBits;
   });
 }
 
-static std::vector<Choice> listChoices(linalg::GenericOp generic, int64_t mostLanes) {
+static std::vector<Choice> listChoices(linalg::GenericOp generic, ArrayRef<int64_t> tile,
+                                       int64_t mostLanes) {
   Nest nest(generic);
   std::vector<Choice> choices{{SmallVector<int64_t>(nest.extents().size(), 1), 1}};
   for (auto [loop, extent] : llvm::enumerate(nest.extents())) {
@@ -64,12 +63,12 @@ static std::vector<Choice> listChoices(linalg::GenericOp generic, int64_t mostLa
     for (size_t earlier = 0, count = choices.size(); earlier < count; ++earlier)
       for (int64_t factor = 2; factor <= std::min(extent, mostLanes / choices[earlier].lanes);
            ++factor) {
-        if (extent % factor != 0)
+        if (extent % factor != 0 || tile[loop] % factor != 0)
           continue;
         Choice wider = choices[earlier];
         wider.unroll[loop] = factor;
         wider.lanes *= factor;
-        if (tokensFit(generic, wider.unroll))
+        if (tokensFit(generic, nest, wider.unroll))
           choices.push_back(std::move(wider));
       }
   }
@@ -79,35 +78,35 @@ static std::vector<Choice> listChoices(linalg::GenericOp generic, int64_t mostLa
   return choices;
 }
 
-/// The tile in which an operand is made, if a planned generic makes it.
-static std::optional<SmallVector<int64_t>> producedTile(Value operand) {
-  if (auto pad = operand.getDefiningOp<tensor::PadOp>())
-    operand = pad.getSource();
-  auto producer = operand.getDefiningOp<linalg::GenericOp>();
-  if (!producer)
-    return std::nullopt;
-  return Nest::tileOf(producer.getIndexingMapMatchingResult(cast<OpResult>(operand)),
-                      producer->getAttrOfType<DenseI64ArrayAttr>(unrollAttribute));
+/// The elements of all the tokens of one iteration.
+static int64_t wiringOf(linalg::GenericOp generic, const Nest &nest, ArrayRef<int64_t> unroll) {
+  int64_t elements = 0;
+  for (auto [operand, map] : llvm::zip(generic->getOpOperands(), nest.maps()))
+    if (isStreamed(operand.get()) || generic.isDpsInit(&operand))
+      elements += computeProduct(Nest::tileOf(map, unroll));
+  return elements;
 }
 
-/// Ranks choices of equal speed by their wiring: token widths and the banks of converters.
-static int64_t wiringCost(linalg::GenericOp generic, const Nest &nest, const Choice &choice) {
-  int64_t cost = 0;
-  for (OpOperand &operand : generic->getOpOperands()) {
-    if (!isStreamed(operand.get()) && !generic.isDpsInit(&operand))
-      continue;
-    AffineMap map = generic.getMatchingIndexingMap(&operand);
-    SmallVector<int64_t> tile = Nest::tileOf(map, choice.unroll);
-    int64_t size = computeProduct(tile);
-    auto made = producedTile(operand.get());
-    // Without a producer the other side is memory, which moves rows.
-    int64_t banks = made ? countBanks(*made, tile) : size / (tile.empty() ? 1 : tile.back());
-    cost += size + (banks > maxBanks ? 100 : 2) * banks;
+/// The cycles from one step of a reduction to the next: the longest way from an accumulator to its
+/// next value.
+static int64_t recurrenceOf(linalg::GenericOp generic, const Board &board, ValueRanges &ranges) {
+  if (generic.getNumReductionLoops() == 0)
+    return 1;
+  DenseMap<Value, int64_t> ready;
+  for (Value accumulator : generic.getRegionOutputArgs())
+    ready[accumulator] = 0;
+  int64_t longest = 1;
+  for (Operation &op : *generic.getBody()) {
+    int64_t start = -1;
+    for (Value operand : op.getOperands())
+      start = std::max(start, ready.lookup_or(operand, -1));
+    if (isa<linalg::YieldOp>(op))
+      longest = std::max(longest, start);
+    else if (start >= 0)
+      for (Value result : op.getResults())
+        ready[result] = start + operatorLatency(&op, board, ranges).value_or(0);
   }
-  // Tasks overlap along the outermost loop, and unrolling it makes each hand-over that much later.
-  const auto *outermost =
-      llvm::find_if(nest.order(), [&](unsigned loop) { return nest.extents()[loop] > 1; });
-  return outermost == nest.order().end() ? cost : cost * choice.unroll[*outermost];
+  return longest;
 }
 
 /// No task can usefully be faster than the slowest DMA or the slowest task.
@@ -123,23 +122,29 @@ static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes, co
   return std::max<int64_t>(1, cycles / 4);
 }
 
-static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, int64_t budget) {
+static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, int64_t budget,
+                                int64_t lutShare) {
   if (failed(requireLegalized(generic)))
     return failure();
-  Node node{.generic = generic, .work = computeProduct(generic.getStaticLoopRanges())};
-  ValueRanges ranges;
-  for (Operation &op : *generic.getBody())
-    node.dspPerLane += dspPerLane(&op, board, ranges);
-  if (!generic->hasAttr(unrollAttribute)) {
-    node.choices =
-        listChoices(generic, node.dspPerLane == 0 ? maxLanesWithoutDsp
-                                                  : std::min(maxLanes, budget / node.dspPerLane));
-    return node;
-  }
-  auto given = unrollFactors(generic);
+  FailureOr<Schedule> given = Schedule::of(generic);
   if (failed(given))
     return failure();
-  node.choices = {{*given, computeProduct(*given)}};
+  ValueRanges ranges;
+  Resources lane;
+  for (Operation &op : *generic.getBody())
+    lane += costPerLane(&op, board, ranges);
+  Node node{generic,
+            computeProduct(generic.getStaticLoopRanges()) * recurrenceOf(generic, board, ranges),
+            lane.dsp};
+  int64_t mostLanes = lane.dsp == 0 ? maxLanesWithoutDsp : std::min(maxLanes, budget / lane.dsp);
+  // The DSP budget bounds what goes with each DSP, but not a lane that is mostly logic.
+  if (int64_t logic =
+          lane.lut - lane.dsp * (board.resources.lut / std::max<int64_t>(1, budget) / 2);
+      logic > 0)
+    mostLanes = std::min(mostLanes, lutShare / logic);
+  node.choices = generic->hasAttr(unrollAttribute)
+                     ? std::vector<Choice>{{given->unroll, computeProduct(given->unroll)}}
+                     : listChoices(generic, given->tile, mostLanes);
   return node;
 }
 
@@ -182,37 +187,69 @@ static SmallVector<int64_t> shareLanes(ArrayRef<Node> nodes, int64_t budget, int
   }
 }
 
+/// Leaves the largest constants in external memory, until the others take a third of the chip.
+static void placeConstants(func::FuncOp function, const Board &board) {
+  SmallVector<std::pair<int64_t, Operation *>> tables;
+  int64_t total = 0;
+  for (auto constant : function.getOps<arith::ConstantOp>())
+    if (DenseElementsAttr values = denseConstant(constant);
+        values && !values.isSplat() && isOnChipConstant(constant)) {
+      int64_t bits = dataflow::tokenBits(constant.getType()) * constant.getResult().getNumUses();
+      total += bits;
+      // A table that is gathered from would be fetched whole anyway.
+      if (llvm::all_of(constant->getUsers(), llvm::IsaPred<linalg::GenericOp>))
+        tables.emplace_back(bits, constant);
+    }
+  llvm::sort(tables, [](auto a, auto b) {
+    return a.first != b.first ? a.first < b.first : a.second->isBeforeInBlock(b.second);
+  });
+  for (; !tables.empty() && total > board.onChipBits() / 3; tables.pop_back()) {
+    tables.back().second->setAttr(externalAttribute, UnitAttr::get(function.getContext()));
+    total -= tables.back().first;
+  }
+}
+
+static Candidates candidatesOf(Node &node, int64_t lanes) {
+  Candidates task{node.generic, node.work / lanes};
+  for (const Choice &choice : node.choices)
+    // Without DSPs, a few more lanes are cheaper than a converter.
+    if (choice.lanes >= lanes && choice.lanes <= lanes * (node.dspPerLane == 0 ? 2 : 1))
+      task.unrolls.push_back(choice.unroll);
+  Nest nest(node.generic);
+  llvm::sort(task.unrolls, [&](const auto &a, const auto &b) {
+    return std::pair(wiringOf(node.generic, nest, a), a) <
+           std::pair(wiringOf(node.generic, nest, b), b);
+  });
+  task.unrolls.resize(std::min(task.unrolls.size(), mostUnrolls));
+  return task;
+}
+
 static LogicalResult plan(func::FuncOp function, const Board &board, int64_t budget) {
+  SmallVector<linalg::GenericOp> generics(function.getOps<linalg::GenericOp>());
+  if (generics.empty())
+    return success();
+  placeConstants(function, board);
   std::vector<Node> nodes;
   int64_t leastDsp = 0;
-  for (auto generic : function.getOps<linalg::GenericOp>()) {
-    FailureOr<Node> node = describe(generic, board, std::max(budget, defaultDsp));
+  for (linalg::GenericOp generic : generics) {
+    FailureOr<Node> node = describe(generic, board, std::max(budget, defaultDsp),
+                                    board.resources.lut / 2 / std::ssize(generics));
     if (failed(node))
       return failure();
     leastDsp += node->dspPerLane * node->choices.front().lanes;
     nodes.push_back(std::move(*node));
   }
   if (budget < 0)
-    budget = std::min(board.resources.dsp, std::max(defaultDsp, leastDsp));
+    budget = std::min(board.resources.dsp, std::max(defaultDsp, leastDsp + defaultDsp * 3 / 4));
   if (leastDsp > budget)
     return emitError(function.getLoc()) << "this program needs at least " << leastDsp
                                         << " DSPs, and the budget is " << budget << "; raise --dsp";
 
   SmallVector<int64_t> lanes = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, board));
-  for (auto [node, wanted] : llvm::zip(nodes, lanes)) {
-    Nest nest(node.generic);
-    const Choice *best = nullptr;
-    int64_t bestCost = INT64_MAX;
-    for (const Choice &choice : node.choices) {
-      // Without DSPs, a few more lanes are cheaper than a converter.
-      if (choice.lanes < wanted || choice.lanes > wanted * (node.dspPerLane == 0 ? 2 : 1))
-        continue;
-      if (int64_t cost = wiringCost(node.generic, nest, choice); cost <= bestCost)
-        std::tie(best, bestCost) = std::pair(&choice, cost);
-    }
-    node.generic->setAttr(unrollAttribute,
-                          DenseI64ArrayAttr::get(function.getContext(), best->unroll));
-  }
+  std::vector<Candidates> tasks;
+  for (auto [node, count] : llvm::zip(nodes, lanes))
+    tasks.push_back(candidatesOf(node, count));
+  chooseSchedules(tasks, MemoryLimits::of(board));
   return success();
 }
 

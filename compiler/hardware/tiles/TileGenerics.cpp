@@ -1,6 +1,9 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/linalg/Generics.h"
 #include "compiler/hardware/tiles/Nest.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 
@@ -14,11 +17,11 @@ namespace {
 /// Builds the nest of one generic, outermost loop first. Loops of one trip are left out.
 class NestBuilder {
 public:
-  NestBuilder(linalg::GenericOp generic, ArrayRef<int64_t> unroll)
-      : generic(generic), nest(generic), unroll(unroll), builder(generic.getLoc(), generic),
-        indices(unroll.size()), tiles(generic->getNumOperands()) {}
+  NestBuilder(linalg::GenericOp generic, const Schedule &schedule)
+      : generic(generic), nest(generic), unroll(schedule.unroll), levels(nest.levels(schedule)),
+        builder(generic.getLoc(), generic), tiles(generic->getNumOperands()) {}
 
-  void replaceGeneric(StringRef name) {
+  scf::ExecuteRegionOp replaceGeneric(StringRef name) {
     for (OpResult result : generic->getResults())
       if (!result.use_empty())
         usedResults.push_back(result);
@@ -29,38 +32,40 @@ public:
     SmallVector<Value> outputs;
     for (Value result : usedResults)
       outputs.push_back(tensor::EmptyOp::create(builder, result.getType(), ValueRange()));
-    scf::YieldOp::create(builder, buildOutputLoops(nest.outputLoops(), outputs));
+    scf::YieldOp::create(builder, buildOutputLoops(outputs));
     for (auto [before, after] : llvm::zip(usedResults, region.getResults()))
       before.replaceAllUsesWith(after);
     generic->erase();
+    return region;
   }
 
 private:
   using Values = SmallVector<Value>;
 
-  bool isLoop(unsigned loop) const { return nest.extents()[loop] > unroll[loop]; }
+  ArrayRef<Nest::Level> remaining() const { return ArrayRef(levels).drop_front(indices.size()); }
 
-  Values buildLoop(unsigned loop, ValueRange carried, function_ref<Values(ValueRange)> body) {
-    if (!isLoop(loop))
-      return body(carried);
+  Values buildLoop(ValueRange carried, function_ref<Values(ValueRange)> body) {
+    const Nest::Level &level = remaining().front();
     Location location = builder.getLoc();
     Value begin = indexConstant(builder, location, 0);
-    Value end = indexConstant(builder, location, nest.extents()[loop]);
-    Value step = indexConstant(builder, location, unroll[loop]);
+    Value end = indexConstant(builder, location, level.trips * level.step);
+    Value step = indexConstant(builder, location, level.step);
     auto op = scf::ForOp::create(builder, begin, end, step, carried);
     OpBuilder::InsertionGuard restore(builder);
     builder.setInsertionPointToStart(op.getBody());
-    indices[loop] = op.getInductionVar();
+    indices.push_back(op.getInductionVar());
     scf::YieldOp::create(builder, body(op.getRegionIterArgs()));
+    indices.pop_back();
     return op.getResults();
   }
 
   SmallVector<OpFoldResult> offsetsOf(AffineMap map) {
-    SmallVector<OpFoldResult> operands;
-    for (Value index : indices)
-      operands.push_back(index ? OpFoldResult(index) : builder.getIndexAttr(0));
-    return affine::makeComposedFoldedMultiResultAffineApply(builder, builder.getLoc(), map,
-                                                            operands);
+    SmallVector<AffineExpr> loops(unroll.size(), builder.getAffineConstantExpr(0));
+    for (auto [position, level] : llvm::enumerate(ArrayRef(levels).take_front(indices.size())))
+      loops[level.loop] = loops[level.loop] + builder.getAffineDimExpr(position);
+    return affine::makeComposedFoldedMultiResultAffineApply(
+        builder, builder.getLoc(), map.replaceDimsAndSymbols(loops, {}, indices.size(), 0),
+        getAsOpFoldResult(indices));
   }
 
   SmallVector<OpFoldResult> constants(ArrayRef<int64_t> values) {
@@ -72,9 +77,9 @@ private:
     auto type = dyn_cast<RankedTensorType>(whole.getType());
     if (!type)
       return whole;
-    AffineMap map = generic.getMatchingIndexingMap(&operand);
+    AffineMap map = nest.maps()[operand.getOperandNumber()];
     SmallVector<int64_t> shape = Nest::tileOf(map, unroll);
-    if (whole.getDefiningOp<tensor::EmptyOp>())
+    if (isEmptyTensor(whole))
       return tensor::EmptyOp::create(builder, shape, type.getElementType());
     if (DenseElementsAttr constant = denseConstant(whole); constant && constant.isSplat())
       return arith::ConstantOp::create(builder, constant.resizeSplat(type.clone(shape)));
@@ -85,25 +90,22 @@ private:
   /// Takes each input's tile as far out as it can be, so that it is read as seldom as it can be.
   void takeInputsThatAreSettled() {
     for (OpOperand *input : generic.getDpsInputOperands()) {
-      AffineMap map = generic.getMatchingIndexingMap(input);
-      bool isSettled = llvm::none_of(nest.order(), [&](unsigned loop) {
-        return isLoop(loop) && !indices[loop] && map.isFunctionOfDim(loop);
-      });
+      AffineMap map = nest.maps()[input->getOperandNumber()];
+      bool isSettled = llvm::none_of(
+          remaining(), [&](const Nest::Level &level) { return map.isFunctionOfDim(level.loop); });
       if (Value &tile = tiles[input->getOperandNumber()]; !tile && isSettled)
         tile = buildTile(*input);
     }
   }
 
-  Values buildOutputLoops(ArrayRef<unsigned> loops, ValueRange outputs) {
+  Values buildOutputLoops(ValueRange outputs) {
     takeInputsThatAreSettled();
-    if (!loops.empty())
-      return buildLoop(loops.front(), outputs, [&](ValueRange carried) {
-        return buildOutputLoops(loops.drop_front(), carried);
-      });
+    if (!remaining().empty() && !remaining().front().reduces)
+      return buildLoop(outputs, [&](ValueRange carried) { return buildOutputLoops(carried); });
     Values starts;
     for (OpOperand &init : generic.getDpsInitsMutable())
       starts.push_back(buildTile(init));
-    Values finished = buildReductionLoops(nest.reductionLoops(), starts);
+    Values finished = buildReductionLoops(starts);
     Values updated;
     for (auto [result, output] : llvm::zip(usedResults, outputs)) {
       AffineMap map = generic.getIndexingMapMatchingResult(cast<OpResult>(result));
@@ -115,24 +117,26 @@ private:
     return updated;
   }
 
-  Values buildReductionLoops(ArrayRef<unsigned> loops, ValueRange accumulators) {
+  Values buildReductionLoops(ValueRange accumulators) {
     takeInputsThatAreSettled();
-    if (!loops.empty())
-      return buildLoop(loops.front(), accumulators, [&](ValueRange carried) {
-        return buildReductionLoops(loops.drop_front(), carried);
-      });
+    if (!remaining().empty())
+      return buildLoop(accumulators,
+                       [&](ValueRange carried) { return buildReductionLoops(carried); });
     SmallVector<AffineMap> maps;
-    for (AffineMap map : generic.getIndexingMapsArray())
+    for (AffineMap map : nest.maps())
       maps.push_back(Nest::mapWithinTile(map, unroll));
+    Values firstIndices = getValueOrCreateConstantIndexOp(
+        builder, builder.getLoc(), offsetsOf(builder.getMultiDimIdentityMap(unroll.size())));
     auto tiled = linalg::GenericOp::create(builder, accumulators.getTypes(),
                                            ArrayRef(tiles).take_front(generic.getNumDpsInputs()),
                                            accumulators, maps, generic.getIteratorTypesArray());
     tiled.getRegion().takeBody(generic.getRegion());
     for (linalg::IndexOp lane : collect<linalg::IndexOp>(tiled)) {
-      if (!indices[lane.getDim()])
+      Value first = firstIndices[lane.getDim()];
+      if (isZeroInteger(first))
         continue;
       OpBuilder inner(lane->getBlock(), std::next(lane->getIterator()));
-      auto index = arith::AddIOp::create(inner, lane.getLoc(), indices[lane.getDim()], lane);
+      auto index = arith::AddIOp::create(inner, lane.getLoc(), first, lane);
       lane.getResult().replaceAllUsesExcept(index, index);
     }
     return tiled.getResults();
@@ -141,8 +145,9 @@ private:
   linalg::GenericOp generic;
   Nest nest;
   ArrayRef<int64_t> unroll;
+  SmallVector<Nest::Level> levels;
   ImplicitLocOpBuilder builder;
-  Values indices; ///< By loop. Null until that loop is built.
+  Values indices; ///< Of the levels around the insertion point.
   Values tiles;   ///< By operand.
   Values usedResults;
 };
@@ -157,6 +162,15 @@ static std::string nameOf(linalg::GenericOp generic) {
   return place ? kind + "_line" + std::to_string(place.getLine()) : kind;
 }
 
+FailureOr<scf::ExecuteRegionOp> tileGeneric(linalg::GenericOp generic, UniqueNames &names) {
+  if (failed(requireLegalized(generic)))
+    return failure();
+  FailureOr<Schedule> schedule = Schedule::of(generic);
+  if (failed(schedule))
+    return failure();
+  return NestBuilder(generic, *schedule).replaceGeneric(names.take(nameOf(generic)));
+}
+
 namespace {
 
 struct TileGenerics : impl::TileGenericsBase<TileGenerics> {
@@ -166,14 +180,8 @@ struct TileGenerics : impl::TileGenericsBase<TileGenerics> {
     UniqueNames names;
     eraseDeadOps(getOperation());
     auto tile = [&](linalg::GenericOp generic) {
-      if (!isa<func::FuncOp>(generic->getParentOp()))
-        return success();
-      if (failed(requireLegalized(generic)))
-        return failure();
-      auto unroll = unrollFactors(generic);
-      if (succeeded(unroll))
-        NestBuilder(generic, *unroll).replaceGeneric(names.take(nameOf(generic)));
-      return LogicalResult(unroll);
+      return success(!isa<func::FuncOp>(generic->getParentOp()) ||
+                     succeeded(tileGeneric(generic, names)));
     };
     if (failed(forEach<linalg::GenericOp>(getOperation(), tile)))
       return signalPassFailure();

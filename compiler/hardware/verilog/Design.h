@@ -1,7 +1,9 @@
 // A scheduled kernel as hardware: its tasks, the channels between them, and all their names.
 #pragma once
 
+#include "compiler/hardware/Banking.h"
 #include "compiler/hardware/PassSupport.h"
+#include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -13,28 +15,6 @@ struct Pin {
   std::string role;
   bool fromTask = false;
   int64_t bits = 1;
-};
-
-/// A load or store of a box of elements.
-struct MemoryAccess {
-  mlir::Value memory;
-  llvm::SmallVector<mlir::Value> offsets;
-  llvm::SmallVector<int64_t> tile; ///< With the memory's rank.
-
-  /// Empty unless `op` is a scalar load or a plain vector transfer.
-  static std::optional<MemoryAccess> of(mlir::Operation *op);
-};
-
-/// How a buffer is cut so that a tile can be written and another read in every cycle. Elements that
-/// always move together form a word. Each list has one entry per dimension, and at least one.
-struct Banking {
-  llvm::SmallVector<int64_t> word;                ///< In elements.
-  llvm::SmallVector<int64_t> banks, rows;         ///< Words go round the banks, then down the rows.
-  llvm::SmallVector<int64_t> writeTile, readTile; ///< In words.
-
-  static Banking of(const MemoryAccess &write, const MemoryAccess &read);
-  /// For each element of a tile as the memory orders them, word by word, its row-major position.
-  llvm::SmallVector<int64_t> elementOrder(llvm::ArrayRef<int64_t> tileInWords) const;
 };
 
 struct Channel {
@@ -55,11 +35,8 @@ struct Task {
   llvm::SetVector<std::pair<const Channel *, int>> ends; ///< With 1 for the producer's end.
 };
 
-class Design {
-public:
-  /// Fails unless the entry is one scheduled kernel between its arguments and results.
-  static llvm::Expected<std::unique_ptr<Design>> of(mlir::FunctionOpInterface entry);
-
+/// One kernel.
+struct Design {
   std::string topModule() const { return "kernel_" + name; }
   std::string taskModule(const Task &task) const { return "task_" + name + "_" + task.name; }
   const Channel &channel(mlir::Value value) const { return channels.find(value)->second; }
@@ -69,5 +46,21 @@ public:
   llvm::MapVector<mlir::Value, Channel> channels;
   std::vector<Task> tasks;
 };
+
+/// The kernels, which run one after the other, and the external memory that they share.
+struct System {
+  /// Fails unless the entry is scheduled kernels between its arguments and results.
+  static llvm::Expected<System> of(mlir::FunctionOpInterface entry);
+
+  std::vector<std::unique_ptr<Design>> designs;
+  llvm::SmallVector<mlir::memref::GetGlobalOp> weights; ///< Each is `weight_N`.
+  llvm::SmallVector<mlir::memref::AllocOp> workspace;   ///< Each is `workspace_N`.
+};
+
+/// The value of a constant global, if it is present.
+std::optional<Tensor> contentsOf(mlir::memref::GetGlobalOp table);
+
+/// The file from which the bench loads a tensor, or to which it saves one.
+std::string hexFileOf(llvm::StringRef tensor);
 
 } // namespace lockstep::hardware

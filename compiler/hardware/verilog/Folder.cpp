@@ -1,5 +1,6 @@
 #include "compiler/hardware/verilog/Folder.h"
 
+#include "compiler/hardware/Levels.h"
 #include "compiler/hardware/verilog/Modules.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/HardwareFiles.h"
@@ -31,7 +32,26 @@ static int64_t cycleLimit(const Design &design) {
   return limit;
 }
 
-static json::Object describe(const Design &design, const Board &board, const FileTexts &files) {
+static json::Array describePorts(const Design &design) {
+  auto channels = design.kernel->getAttrOfType<DenseI64ArrayAttr>(channelsAttribute);
+  json::Array ports;
+  for (const auto &[value, channel] : design.channels) {
+    auto port = value.getDefiningOp<PortOp>();
+    if (!port)
+      continue;
+    json::Object fields{{"name", channel.name},
+                        {"tensor", channel.tensor},
+                        {"access", channel.writes ? "write" : "read"},
+                        {"elements", port.getType().getTokenType().getNumElements()}};
+    if (auto input = dyn_cast<BlockArgument>(port.getMemory());
+        input && channels && input.getArgNumber() < channels.size())
+      fields["channel"] = channels[input.getArgNumber()];
+    ports.push_back(std::move(fields));
+  }
+  return ports;
+}
+
+static json::Object describe(const System &system, const Board &board, const FileTexts &files) {
   json::Array sources;
   json::Array benchSources;
   json::Array roms;
@@ -40,39 +60,64 @@ static json::Object describe(const Design &design, const Board &board, const Fil
       roms.push_back(path);
     else
       (StringRef(path).starts_with("rtl/") ? sources : benchSources).push_back(path);
-  json::Array ports;
-  for (const auto &[value, channel] : design.channels)
-    if (auto port = value.getDefiningOp<PortOp>())
-      ports.push_back(json::Object{{"name", channel.name},
-                                   {"tensor", channel.tensor},
-                                   {"access", channel.writes ? "write" : "read"},
-                                   {"elements", port.getType().getTokenType().getNumElements()}});
+  json::Array kernels;
+  int64_t limit = 0;
+  for (const std::unique_ptr<Design> &design : system.designs) {
+    kernels.push_back(
+        json::Object{{"top", design->topModule()}, {"ports", describePorts(*design)}});
+    limit += cycleLimit(*design) + 1;
+  }
+  const Design &first = *system.designs.front();
   return json::Object{{"board", board.name},
                       {"clock_mhz", board.clockMhz},
-                      {"top", design.topModule()},
+                      {"top", first.topModule()},
                       {"sources", std::move(sources)},
                       {"roms", std::move(roms)},
-                      {"ports", std::move(ports)},
+                      {"ports", describePorts(first)},
+                      {"kernels", std::move(kernels)},
                       {"bench", json::Object{{"top", benchModule},
                                              {"sources", std::move(benchSources)},
-                                             {"cycle_limit", cycleLimit(design)}}}};
+                                             {"cycle_limit", limit}}}};
+}
+
+/// Adds the weights' files, and lists the weights and the workspace.
+static llvm::Error addMemories(const System &system, int64_t alignment, FileTexts &files,
+                               Manifest &manifest) {
+  for (memref::GetGlobalOp table : system.weights) {
+    std::optional<Tensor> contents = contentsOf(table);
+    if (!contents)
+      return makeProblem(ProblemKind::Unsupported, "SystemVerilog needs this constant's data",
+                         table);
+    std::string name = "weight_" + std::to_string(manifest.weights.size());
+    manifest.weights.push_back(ManifestBuffer::of(name, table.getType(), alignment));
+    files[hexFileOf(name)] = asHexLines(contents->bytes());
+  }
+  for (memref::AllocOp memory : system.workspace)
+    manifest.workspace.push_back(ManifestBuffer::of("workspace_" + Twine(manifest.workspace.size()),
+                                                    memory.getType(), alignment));
+  return llvm::Error::success();
 }
 
 llvm::Error writeVerilogFolder(FunctionOpInterface entry, const Board &board, StringRef folder) {
   auto signature = signatureOf(entry);
   if (!signature)
     return signature.takeError();
-  auto described = Design::of(entry);
-  if (!described)
-    return described.takeError();
-  const Design &design = **described;
+  auto system = System::of(entry);
+  if (!system)
+    return system.takeError();
 
   FileTexts files;
-  for (const Task &task : design.tasks)
-    if (llvm::Error error = addTaskModule(design, task, files))
-      return error;
-  files["rtl/" + design.topModule() + ".sv"] = topModule(design, board);
-  files[("bench/" + benchModule + ".sv").str()] = testBench(design);
+  int64_t alignment = board.memory.wordBits / 8;
+  Manifest manifest = Manifest::of("rtl", entry.getName(), *signature, alignment);
+  if (llvm::Error error = addMemories(*system, alignment, files, manifest))
+    return error;
+  for (const std::unique_ptr<Design> &design : system->designs) {
+    for (const Task &task : design->tasks)
+      if (llvm::Error error = addTaskModule(*design, task, files))
+        return error;
+    files["rtl/" + design->topModule() + ".sv"] = topModule(*design, board);
+  }
+  files[("bench/" + benchModule + ".sv").str()] = testBench(*system);
   for (const HardwareFile &cell : hardwareFiles("cells"))
     files["rtl/" + llvm::sys::path::filename(cell.path).str()] = cell.text;
   for (const HardwareFile &model : hardwareFiles("bench"))
@@ -81,8 +126,7 @@ llvm::Error writeVerilogFolder(FunctionOpInterface entry, const Board &board, St
     if (llvm::Error error = writeFile(joinPath(folder, path), contents))
       return error;
 
-  Manifest manifest = Manifest::of("rtl", entry.getName(), *signature, board.memory.wordBits / 8);
-  manifest.details = describe(design, board, files);
+  manifest.details = describe(*system, board, files);
   return manifest.write(folder);
 }
 

@@ -18,7 +18,7 @@ llvm::Error addTaskModule(const Design &design, const Task &task, FileTexts &fil
 /// The tasks and the channels between them.
 std::string topModule(const Design &design, const Board &board);
 
-/// The top module between models of its memory ports.
-std::string testBench(const Design &design);
+/// The top modules between models of their memory ports, each started when the one before is done.
+std::string testBench(const System &system);
 
 } // namespace lockstep::hardware

@@ -81,7 +81,7 @@ private:
   LogicalResult addOp(Operation *op) {
     auto access = ChannelAccess::of(op);
     auto memory = MemoryAccess::of(op);
-    if (memory && !isa<vector::TransferWriteOp>(op) && latencyOf(op) < 1)
+    if (memory && op->getNumResults() != 0 && latencyOf(op) < 1)
       return failure();
     if (!access)
       return memory ? addRom(op, *memory) : emitArithmetic(op, path);
@@ -113,6 +113,8 @@ private:
     if (access.kind != Kind::Acquire)
       path.addLine(
           text("assign {0} = {1} && advance_o;", pinName(channel, access.producer, 1), due));
+    else if (access.producer && channel.value.getDefiningOp<BufferOp>().getSlide())
+      path.addLine(text("assign {0} = {1} && advance_o;", pinName(channel, true, 5), due));
   }
 
   void addToken(Operation *op, const Channel &channel, bool producer) {
@@ -161,15 +163,11 @@ private:
   /// A row of the ROM is what one access reads, so it must take whole inner dimensions.
   LogicalResult addRom(Operation *op, const MemoryAccess &access) {
     auto table = access.memory.getDefiningOp<memref::GetGlobalOp>();
-    auto global = table ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
-                              op->getParentOfType<KernelOp>(), table.getNameAttr())
-                        : nullptr;
-    auto contents =
-        dyn_cast_if_present<DenseElementsAttr>(global ? global.getConstantInitValue() : nullptr);
+    std::optional<Tensor> contents = table ? contentsOf(table) : std::nullopt;
     if (!contents || op->getNumResults() != 1)
       return failure();
     int64_t lanes = computeProduct(access.tile);
-    ArrayRef<int64_t> shape = contents.getType().getShape();
+    ArrayRef<int64_t> shape = contents->shape();
     SmallVector<std::string> terms;
     for (auto [offset, size, extent, stride] :
          llvm::zip(access.offsets, access.tile, shape, computeStrides(shape))) {
@@ -183,7 +181,8 @@ private:
 
     Signal row = path.define(op->getResult(0), cycleOf(op) + 1);
     std::string file = text("rtl/{0}_{1}.hex", design.taskModule(task), roms++);
-    SmallVector<APInt> values = llvm::to_vector(contents.getValues<APInt>());
+    SmallVector<APInt> values = llvm::map_to_vector(
+        llvm::seq(contents->size()), [&](int64_t position) { return contents->bits(position); });
     std::string &rows = files[file];
     for (size_t first = 0; first < values.size(); first += lanes)
       rows += hexOf(ArrayRef(values).slice(first, lanes), row.bits) + "\n";

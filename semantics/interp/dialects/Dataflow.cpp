@@ -1,6 +1,7 @@
 // Kernels, tasks and pipelines, as docs/dataflow.md specifies them.
 #include "semantics/interp/dialects/Kernel.h"
 #include "semantics/interp/engine/Formula.h"
+#include "semantics/ir/dataflow/Functions.h"
 #include "semantics/ir/dataflow/Timing.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -10,7 +11,7 @@ using namespace lockstep::dataflow;
 
 namespace lockstep::interp {
 
-static void checkSchedule(Machine &machine, KernelOp op) {
+static void checkSchedule(Machine &machine, Operation *op) {
   llvm::Expected<Estimate> timing = estimate(op, machine.options.deadline);
   if (timing)
     return;
@@ -20,7 +21,7 @@ static void checkSchedule(Machine &machine, KernelOp op) {
 
 static void checkAllRead(Frame &f, Kernel &kernel) {
   for (auto &[value, queue] : kernel.queues)
-    if (queue->ready && isa<StreamOp>(queue->op))
+    if (queue->ready && isa<StreamOp, ITensorToStreamOp>(queue->op))
       f.machine.fail(ProblemKind::Deadlock,
                      queue->description + " is left with " + Twine(queue->ready) + " unread " +
                          (queue->ready == 1 ? "token" : "tokens"),
@@ -36,7 +37,8 @@ static void checkAllRead(Frame &f, Kernel &kernel) {
   }
 }
 
-static void decodeKernel(Decoder &d, KernelOp op) {
+void emitKernel(Decoder &d, Operation *op, function_ref<void()> enter,
+                function_ref<void(Operation *)> leave) {
   auto kernel = std::make_shared<Kernel>();
   llvm::SaveAndRestore scope(d.kernel, kernel.get());
   // The stages of a scheduled pipeline hold tokens too, so its clock judges the depths.
@@ -45,15 +47,43 @@ static void decodeKernel(Decoder &d, KernelOp op) {
       checkSchedule(f.machine, op);
     kernel->scheduler.reset(f.machine.options.seed, !isTimed);
   });
-  for (auto [argument, input] : llvm::zip(op.getBody()->getArguments(), op->getOpOperands()))
-    emitBoundary(d, argument, input);
-  Operation *yield = d.decodeBody(*op.getBody());
+  enter();
+  Operation *terminator = d.decodeBody(op->getRegion(0).front());
   d.emit([kernel](Frame &f) {
     kernel->scheduler.finishAll(f);
     checkAllRead(f, *kernel);
   });
-  for (auto [result, value] : llvm::zip(op.getResults(), yield->getOpOperands()))
-    emitBoundary(d, result, value);
+  leave(terminator);
+}
+
+static void decodeKernel(Decoder &d, KernelOp op) {
+  for (Operation &inner : *op.getBody())
+    for (Value result : inner.getResults())
+      if (auto type = dyn_cast<ITensorType>(result.getType());
+          type && result.use_empty() && !isa<ITensorEmptyOp, ITensorInstanceOp>(inner))
+        d.emit([type, at = &inner](Frame &f) {
+          f.machine.fail(
+              ProblemKind::Deadlock,
+              "none of this itensor's " + Twine(type.getTokenCount()) + " tokens is read", at);
+        });
+  auto enter = [&] {
+    for (auto [argument, input] : llvm::zip(op.getBody()->getArguments(), op->getOpOperands()))
+      emitBoundary(d, argument, input);
+  };
+  emitKernel(d, op, enter, [&](Operation *yield) {
+    for (auto [result, value] : llvm::zip(op.getResults(), yield->getOpOperands()))
+      emitBoundary(d, result, value);
+  });
+}
+
+void emitTask(Decoder &d, StringRef name, bool isAwaited, function_ref<void()> decode) {
+  Label *start = d.decodeDetached(decode);
+  ++d.kernel->taskCount;
+  d.emit([&scheduler = d.kernel->scheduler, start, name, isAwaited](Frame &f) {
+    scheduler.spawn(name, start->target);
+    if (isAwaited)
+      scheduler.finishNewest(f);
+  });
 }
 
 static void decodeTask(Decoder &d, TaskOp op) {
@@ -62,17 +92,11 @@ static void decodeTask(Decoder &d, TaskOp op) {
     d.emitMoves(d.regs(op.getResults()), d.decodeBody(*op.getBody())->getOpOperands());
   };
   // Itensors and tensors never change, so without channels every order gives the same values.
-  if (!isa<KernelOp>(op->getParentOp()) || d.kernel->queues.empty())
+  if (!isKernel(op->getParentOp()) || !d.kernel || d.kernel->queues.empty())
     return decode();
-  Label *start = d.decodeDetached([&] {
+  emitTask(d, op.getName(), op.getNumResults() > 0, [&] {
     emitBufferViews(d, op);
     decode();
-  });
-  d.emit([&scheduler = d.kernel->scheduler, start, name = op.getName(),
-          isAwaited = op.getNumResults() > 0](Frame &f) {
-    scheduler.spawn(name, start->target);
-    if (isAwaited)
-      scheduler.finishNewest(f);
   });
 }
 
@@ -102,7 +126,10 @@ static void decodeGuard(Decoder &d, GuardOp op) {
 void addDataflowOps(OpTable &table) {
   table.addAll(decodeKernel, decodeTask, decodePipeline, decodeGuard);
   addChannelOps(table);
+  addFunctionOps(table);
   addITensorOps(table);
+  addBridgeOps(table);
+  addDataflowTensorOps(table);
 }
 
 } // namespace lockstep::interp

@@ -15,9 +15,11 @@ static void declare(Decoder &d, Operation *op, StringRef name, int64_t depth) {
   queue.description = (op->getName().stripDialect() + " '" + name + "'").str();
   queue.depth = depth;
   queue.op = op;
+  queue.mayDeepen = isa<StreamOp>(op);
   d.emit([&queue](Frame &f) {
     queue.used = queue.ready = queue.head = 0;
     queue.views.clear();
+    queue.lastBlock = View();
     queue.ring = f.machine.allocate(0, 0);
   });
 }
@@ -39,13 +41,17 @@ static void push(Machine &machine, Queue &queue, Lanes token, int64_t bytes) {
 /// Emits an op that does nothing if its guard is false, and otherwise waits until it can `act`.
 template <typename Op, typename Act>
 static void emitChannelOp(Decoder &d, Op op, Value channel, bool needsRoom, Act act) {
-  if (!d.kernel || !d.kernel->queues.contains(channel))
+  while (auto cast = channel.getDefiningOp<StreamCastOp>())
+    channel = cast.getSource();
+  Queue *declared = d.kernel ? d.kernel->queueOf(channel) : nullptr;
+  if (!declared)
     return d.unsupported("its channel is not declared in the kernel's body");
+  (needsRoom ? declared->writer : declared->reader) = d.kernel->taskCount;
   Label *skip = d.label();
   Label *end = d.label();
   if (op.getGuard())
     d.emitJumpIf(skip, [guard = d.reg(op.getGuard())](Frame &f) { return !f.condition(guard); });
-  d.emitControl([&scheduler = d.kernel->scheduler, &queue = *d.kernel->queues[channel], needsRoom,
+  d.emitControl([&scheduler = d.kernel->scheduler, &queue = *declared, needsRoom,
                  act](Frame &f, Instruction &self) -> Instruction * {
     constexpr bool waits = !std::is_same_v<Op, BufferReleaseOp>;
     if (waits && !(needsRoom ? scheduler.hasRoom(queue) : scheduler.hasToken(queue))) {
@@ -109,7 +115,8 @@ static void decodePort(Decoder &d, PortOp op) {
 template <typename Op>
 static void decodeRequest(Decoder &d, Op op) {
   constexpr bool writes = std::is_same_v<Op, WriteRequestOp>;
-  auto port = op.getPort().template getDefiningOp<PortOp>();
+  Queue *declared = d.kernel ? d.kernel->queueOf(op.getPort()) : nullptr;
+  auto port = declared ? dyn_cast<PortOp>(declared->op) : nullptr;
   if (!port || !port.getMemory().getType().getLayout().isIdentity())
     return d.unsupported("its port must be declared in the kernel, on row-major memory");
   emitChannelOp(d, op, op.getPort(), true,
@@ -140,18 +147,22 @@ static void emitUnheldView(Decoder &d, Value buffer) {
   });
 }
 
+void emitBufferView(Decoder &d, Value buffer) {
+  d.bind(buffer, d.scratch(buffer.getType()));
+  emitUnheldView(d, buffer);
+}
+
 void emitBufferViews(Decoder &d, TaskOp task) {
   for (Value channel : d.kernel->queues.keys()) {
     if (!channel.getDefiningOp<BufferOp>() ||
         llvm::none_of(channel.getUsers(), [&](Operation *user) { return task->isAncestor(user); }))
       continue;
-    d.bind(channel, d.scratch(channel.getType()));
-    emitUnheldView(d, channel);
+    emitBufferView(d, channel);
   }
 }
 
 static void decodeBuffer(Decoder &d, BufferOp op) {
-  declare(d, op, op.getName(), 2);
+  declare(d, op, op.getName(), op.getSingle() ? 1 : 2);
   emitUnheldView(d, op);
 }
 
@@ -161,13 +172,19 @@ static void decodeAcquire(Decoder &d, BufferAcquireOp op) {
                 [writes, own = d.reg(op.getBuffer()), type = op.getBuffer().getType(),
                  mark = d.mark()](Frame &f, Queue &queue) {
                   Buffer &held = *f.view(own).buffer;
-                  if (!held.whyReleased)
+                  bool isHeld = !held.whyReleased;
+                  auto slide = cast<BufferOp>(queue.op).getSlide();
+                  if (isHeld && !(writes && slide))
                     return f.machine.fail(ProblemKind::Undefined,
                                           "the task already holds a half of " + queue.description);
                   if (writes) {
-                    held.swapContents(
-                        *allocateMemRef(f.machine, type, type.getShape(), mark).buffer);
-                    ++queue.used;
+                    View fresh = allocateMemRef(f.machine, type, type.getShape(), mark);
+                    if (const View &last = isHeld ? f.view(own) : queue.lastBlock;
+                        slide && last.buffer)
+                      slideRows(f, fresh, last, (*slide)[0], (*slide)[1]);
+                    held.swapContents(*fresh.buffer);
+                    // A half that is acquired again must not count against its own writer.
+                    queue.used += slide ? 0 : 1;
                     return;
                   }
                   held.swapContents(*queue.views.front().buffer);
@@ -185,6 +202,10 @@ static void decodeRelease(Decoder &d, BufferReleaseOp op) {
                     return f.machine.fail(ProblemKind::Undefined,
                                           "the task holds no half of " + queue.description);
                   if (writes) {
+                    if (cast<BufferOp>(queue.op).getSlide()) {
+                      queue.lastBlock = f.copyOf(f.view(own));
+                      ++queue.used;
+                    }
                     queue.views.push_back(f.machine.allocate({0}, 1, 0));
                     held.swapContents(*queue.views.back().buffer);
                     ++queue.ready;

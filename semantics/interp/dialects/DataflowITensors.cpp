@@ -27,11 +27,17 @@ public:
     return tokens;
   }
 
-  void collect(Frame &f, const View &tokens, const View &full) const {
+  bool isComplete(Frame &f, const View &tokens) const {
     if (tokens.sizes[0] != count)
-      return f.machine.fail(ProblemKind::Deadlock, "this waits for " + Twine(count) +
-                                                       " tokens of an itensor that has " +
-                                                       Twine(tokens.sizes[0]));
+      f.machine.fail(ProblemKind::Deadlock, "this waits for " + Twine(count) +
+                                                " tokens of an itensor that has " +
+                                                Twine(tokens.sizes[0]));
+    return !f.machine.failed();
+  }
+
+  void collect(Frame &f, const View &tokens, const View &full) const {
+    if (!isComplete(f, tokens))
+      return;
     forEachTile(f, tokens, full,
                 [&](const View &token, const View &part) { copyView(f, part, token); });
   }
@@ -97,8 +103,10 @@ static void decodeSameTokens(Decoder &d, Operation *op) {
 
 static void decodeWrite(Decoder &d, ITensorWriteOp op) {
   d.emit([result = d.reg(op), dest = d.source(op.getDestMutable()), token = d.reg(op.getToken()),
-          tiling = Tiling(op.getType())](Frame &f) {
+          guard = d.reg(op.getGuard()), tiling = Tiling(op.getType())](Frame &f) {
     View &tokens = f.view(result) = f.take(dest);
+    if (guard.bytes && !f.condition(guard))
+      return;
     int64_t written = tokens.sizes[0];
     if (written == tiling.count)
       return f.machine.fail(ProblemKind::Deadlock,
@@ -123,7 +131,15 @@ static void decodeRead(Decoder &d, ITensorReadOp op) {
     d.kernel->readers.emplace_back(op, cursor);
   // A kernel rewinds its readers when it ends. Elsewhere the last token does.
   d.emit([token = d.reg(op), source = d.reg(op.getSource()), cursor, rewinds = !d.kernel,
+          guard = d.reg(op.getGuard()), mark = d.mark(),
           tiling = Tiling(op.getSource().getType())](Frame &f) {
+    if (guard.bytes && !f.condition(guard)) {
+      if (token.isView)
+        f.view(token) = f.machine.allocate(tiling.tile, tiling.elementBytes, mark);
+      else
+        f.setUndefined(token, mark);
+      return;
+    }
     const View &tokens = f.view(source);
     int64_t number = f.peek(cursor);
     if (number >= tokens.sizes[0])
@@ -171,13 +187,57 @@ static void decodeConverter(Decoder &d, ITensorConverterOp op) {
   });
 }
 
+/// Moves tokens between an itensor and its parts, which take turns. There is one round of turns for
+/// each iteration of the whole's first `outerLoops` loops.
+static void emitTurns(Decoder &d, Value whole, ValueRange parts, size_t outerLoops, bool splits) {
+  auto type = cast<ITensorType>(whole.getType());
+  std::vector<Tiling> tilings;
+  for (Type part : parts.getTypes())
+    tilings.emplace_back(cast<ITensorType>(part));
+  d.emit([all = d.reg(whole), each = d.regs(parts), tiling = Tiling(type), tilings, splits,
+          rounds = elementCount(type.getTrips().take_front(outerLoops))](Frame &f) {
+    auto prepare = [&](Reg reg, const Tiling &of, bool isResult) {
+      if (isResult)
+        f.view(reg) = of.allocate(f.machine);
+      return !f.machine.failed() && of.isComplete(f, f.view(reg));
+    };
+    if (!prepare(all, tiling, !splits))
+      return;
+    for (auto [reg, part] : llvm::zip(each, tilings))
+      if (!prepare(reg, part, splits))
+        return;
+    int64_t at = 0;
+    for (int64_t round = 0; round < rounds; ++round)
+      for (auto [reg, part] : llvm::zip(each, tilings)) {
+        int64_t bytes = part.count / rounds * part.tokenBytes;
+        if (splits)
+          f.view(reg).buffer->write(round * bytes, f.view(all).buffer->lanes() + at, bytes);
+        else
+          f.view(all).buffer->write(at, f.view(reg).buffer->lanes() + round * bytes, bytes);
+        at += bytes;
+      }
+  });
+}
+
+static void decodeChunk(Decoder &d, ITensorChunkOp op) {
+  emitTurns(d, op.getSource(), op.getParts(), op.getLoop(), /*splits=*/true);
+}
+
+static void decodeConcat(Decoder &d, ITensorConcatOp op) {
+  emitTurns(d, op, op.getParts(), op.getLoop(), /*splits=*/false);
+}
+
+static void decodeJoin(Decoder &d, ITensorJoinOp op) {
+  emitTurns(d, op, op.getParts(), op.getType().getTrips().size() - 1, /*splits=*/false);
+}
+
 void addITensorOps(OpTable &table) {
   for (StringRef name : {"dataflow.itensor_empty", "dataflow.itensor_instance"})
     table.add(name, decodeNoTokens);
-  for (StringRef name :
-       {"dataflow.itensor_cast", "dataflow.itensor_reassociate", "dataflow.itensor_fork"})
+  for (StringRef name : {"dataflow.itensor_cast", "dataflow.itensor_reassociate",
+                         "dataflow.itensor_repack", "dataflow.itensor_fork"})
     table.add(name, decodeSameTokens);
-  table.addAll(decodeWrite, decodeRead, decodeConverter);
+  table.addAll(decodeWrite, decodeRead, decodeConverter, decodeChunk, decodeConcat, decodeJoin);
 }
 
 } // namespace lockstep::interp

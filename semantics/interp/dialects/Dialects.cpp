@@ -11,16 +11,27 @@ const OpTable &knownOps() {
           addMemRefOps, addQuantOps, addScfOps, addTensorOps, addTosaOps, addVectorOps})
       add(all);
     // These get their meaning from the op around them, or from those that refer to them.
-    for (llvm::StringRef name : {"affine.yield",        "builtin.module",
-                                 "dataflow.yield",      "func.func",
-                                 "func.return",         "linalg.yield",
-                                 "llvm.func",           "llvm.mlir.global",
-                                 "llvm.return",         "memref.alloca_scope.return",
-                                 "memref.atomic_yield", "memref.global",
-                                 "scf.condition",       "scf.forall.in_parallel",
-                                 "scf.reduce",          "scf.reduce.return",
-                                 "scf.yield",           "tensor.yield",
-                                 "tosa.yield",          "vector.yield"})
+    for (llvm::StringRef name : {"affine.yield",
+                                 "builtin.module",
+                                 "dataflow.connectivity",
+                                 "dataflow.yield",
+                                 "func.func",
+                                 "func.return",
+                                 "linalg.yield",
+                                 "llvm.func",
+                                 "llvm.mlir.global",
+                                 "llvm.return",
+                                 "memref.alloca_scope.return",
+                                 "memref.atomic_yield",
+                                 "memref.global",
+                                 "scf.condition",
+                                 "scf.forall.in_parallel",
+                                 "scf.reduce",
+                                 "scf.reduce.return",
+                                 "scf.yield",
+                                 "tensor.yield",
+                                 "tosa.yield",
+                                 "vector.yield"})
       all.add(name, [](Decoder &d, mlir::Operation *) { d.unsupported("it is out of place"); });
     return all;
   }();

@@ -13,6 +13,9 @@ struct Channel {
   int64_t depth = 0;       ///< Zero if it is never full.
   int64_t used = 0;        ///< Places that the writer cannot have.
   int64_t ready = 0;       ///< Places that the reader can have.
+  int writer = -1;         ///< The tasks at its ends, by the order in which they are spawned.
+  int reader = -1;
+  bool mayDeepen = false; ///< Whether a greater depth can be offered as a cure.
 };
 
 class Scheduler {
@@ -22,8 +25,8 @@ public:
   void spawn(llvm::StringRef name, Instruction *start) { tasks.push_back({name, start}); }
 
   /// Each tells whether the running task can go on, and if not notes what it waits for.
-  bool hasRoom(const Channel &channel);
-  bool hasToken(const Channel &channel);
+  bool hasRoom(Channel &channel);
+  bool hasToken(Channel &channel);
   void noteProgress() { progressed = true; }
 
   /// Runs until every task has ended, or fails with a deadlock.
@@ -35,14 +38,22 @@ private:
   struct Task {
     llvm::StringRef name;
     Instruction *next = nullptr; ///< Null once it has ended.
-    const Channel *awaited = nullptr;
+    Channel *awaited = nullptr;
     bool wantsRoom = false;
   };
 
-  bool proceedIf(bool can, const Channel &channel, bool wantsRoom);
+  bool proceedIf(bool can, Channel &channel, bool wantsRoom);
   bool isBinding(const Channel &channel) const { return enforcesDepths && channel.depth > 0; }
-  void runUntil(Frame &f, llvm::function_ref<bool()> isDone);
-  void reportDeadlock(Machine &machine) const;
+  /// False if no task can go on before then.
+  bool runUntil(Frame &f, llvm::function_ref<bool()> isDone);
+  bool hasEnded() const;
+  /// The number of the task at the other end of what `task` waits for, or -1.
+  int awaitedTask(const Task &task) const;
+  /// A full FIFO among tasks that wait on each other in a circle, or null.
+  Channel *findFullFifo() const;
+  /// Runs on, and deepens a FIFO whenever it has to.
+  std::string findCure(Frame &f);
+  void reportDeadlock(Frame &f);
 
   std::vector<Task> tasks;
   Task *running = nullptr;

@@ -25,6 +25,15 @@ struct ChannelAccess {
   static std::optional<ChannelAccess> of(mlir::Operation *op);
 };
 
+struct ChannelUse {
+  mlir::Operation *op = nullptr;
+  mlir::Operation *task = nullptr; ///< The task around it, or the call that leads to it; or null.
+  std::optional<ChannelAccess> access; ///< Of this channel. Empty only in IR that does not verify.
+};
+
+/// The ops on a declared channel, those in task functions included.
+llvm::SmallVector<ChannelUse> usesOf(mlir::Value channel);
+
 /// The name that a `stream`, `buffer` or `port` op gave its result.
 llvm::StringRef channelName(mlir::Value channel);
 

@@ -2,212 +2,224 @@
 
 #include "semantics/ir/dataflow/Schedule.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
-
 using namespace mlir;
 
 namespace lockstep::dataflow {
 
 using Kind = ChannelAccess::Kind;
 
-static constexpr int64_t never = -1;
+static constexpr int64_t firstLead = 256;
+/// The fill of a FIFO without a depth is followed no further than this.
+static constexpr int64_t mostTracked = 1 << 20;
+/// A task yields after this many steps, so that the deadline is looked at.
+static constexpr int64_t longestTurn = 1 << 16;
 
-Clock::Clock(KernelOp kernel) {
-  for (Operation &op : *kernel.getBody()) {
-    if (auto task = dyn_cast<TaskOp>(op))
-      addTask(task);
+void Clock::Channel::setCapacity(int64_t tokens) {
+  capacity = tokens;
+  lead = std::max(lead, firstLead);
+  lead = capacity == 0 ? lead : std::min(lead, capacity);
+}
+
+// The fill passes `highWater` if token `n` comes no later than token `n - highWater` goes. Either
+// of the two may be worked out first, so the one that is second looks.
+
+inline void Clock::Channel::push(int64_t cycle) {
+  auto size = static_cast<int64_t>(ring.size());
+  if (std::max(pushes - pops, highWater) + 1 >= size) [[unlikely]] {
+    // A token's place in the larger ring is in one of the two copies.
+    ring.resize(2 * size);
+    std::copy_n(ring.begin(), size, ring.begin() + size);
+  }
+  int64_t earlier = pushes - highWater;
+  if (earlier >= 0 && earlier < pops && stay(earlier).popped >= cycle &&
+      (capacity != 0 || highWater < mostTracked))
+    ++highWater;
+  stay(pushes++).pushed = cycle;
+  nextPush = cycle + interval;
+}
+
+inline void Clock::Channel::pop(int64_t cycle) {
+  while (pops + highWater < pushes && stay(pops + highWater).pushed <= cycle)
+    ++highWater;
+  stay(pops++).popped = cycle;
+}
+
+Clock::Clock(Operation *kernel, int64_t firstCycle) : startCycle(firstCycle) {
+  for (Operation &op : kernel->getRegion(0).front()) {
+    if (std::optional<Process> process = Process::of(&op))
+      addTask(*process);
     if (!isa<StreamOp, BufferOp, PortOp>(op))
       continue;
     channelNumbers[op.getResult(0)] = channels.size();
-    Channel &channel = channels.emplace_back(Channel{.value = op.getResult(0), .capacity = 2});
-    if (auto stream = dyn_cast<StreamOp>(op))
-      channel.capacity = stream.getType().getDepth();
-    if (auto port = dyn_cast<PortOp>(op)) {
-      channel.isPort = true;
-      channel.capacity = static_cast<int64_t>(port.getOutstanding());
+    Channel &channel = channels.emplace_back(Channel{.value = op.getResult(0)});
+    if (auto stream = dyn_cast<StreamOp>(op)) {
+      channel.setCapacity(stream.getType().getDepth());
+    } else if (auto port = dyn_cast<PortOp>(op)) {
+      channel.setCapacity(static_cast<int64_t>(port.getOutstanding()));
       channel.latency = static_cast<int64_t>(port.getLatency());
       channel.interval = static_cast<int64_t>(port.getInterval());
+    } else {
+      // A writer waits at its acquire, before the fill shows that it might have to.
+      channel.setCapacity(2);
+      channel.highWater = 2;
     }
   }
 }
 
-void Clock::addTask(TaskOp op) {
-  PipelineOp pipeline = pipelineOf(op);
-  Task task{.timing = {.name = op.getName().str(), .firstCycle = never},
-            .trips = SmallVector<int64_t>(pipeline.getTrips()),
-            .iterations = pipeline.getIterationCount(),
-            .interval = static_cast<int64_t>(pipeline.getInterval().value_or(1))};
-  task.endTime = (task.iterations - 1) * task.interval + lastCycle(pipeline) + 1;
+void Clock::addTask(const Process &process) {
+  PipelineOp pipeline = pipelineOf(*process.body);
+  auto interval = static_cast<int64_t>(pipeline.getInterval().value_or(1));
+  Task task{.cycle = startCycle,
+            .endTime = (pipeline.getIterationCount() - 1) * interval + lastCycle(pipeline) + 1,
+            .process = process};
+  auto number = static_cast<int>(tasks.size());
   for (Operation &step : *pipeline.getBody()) {
     auto access = ChannelAccess::of(&step);
-    if (!access || access->kind == Kind::Touch)
+    auto found = channelNumbers.find(access ? process.outside(access->channel) : Value());
+    if (!access || access->kind == Kind::Touch || found == channelNumbers.end())
       continue;
-    Event event{.kind = access->kind,
-                .producer = access->producer,
-                .channel = channelNumbers.lookup(access->channel),
-                .counters = SmallVector<int64_t>(task.trips.size(), 0),
-                .dueTime = cycleOf(&step)};
-    if (access->guard) {
-      IntegerSet set = access->guard.getDefiningOp<GuardOp>().getSet().getValue();
-      for (auto [side, isEquality] : llvm::zip(set.getConstraints(), set.getEqFlags()))
-        event.guard.push_back(
-            {LinearForm::of(side, task.trips.size()).value_or(LinearForm()), isEquality});
-    }
-    seekDue(task, event);
-    task.events.push_back(std::move(event));
+    task.events.push_back(
+        {DueTimes(pipeline, &step), access->kind, access->producer, found->second});
+    Channel &channel = channels[found->second];
+    (access->producer ? channel.writer : channel.reader) = number;
+    if (isa<StreamWriteOp>(step))
+      channel.totalBits = task.events.back().due.count() * tokenBits(step.getOperand(0).getType());
   }
   tasks.push_back(std::move(task));
+  awake.push_back(number);
 }
 
-void Clock::passIteration(const Task &task, Event &event) {
-  ++event.iteration;
-  event.dueTime += task.interval;
-  if (event.guard.empty())
-    return;
-  for (size_t loop = task.trips.size(); loop-- > 0;) {
-    if (++event.counters[loop] < task.trips[loop])
+inline void Clock::wake(Channel &channel) {
+  if (channel.sleeper != nobody)
+    awake.push_back(std::exchange(channel.sleeper, nobody));
+}
+
+void Clock::runTask(int number) {
+  Task &task = tasks[number];
+  task.awaited = nobody;
+  for (int64_t turnEnd = steps + longestTurn; steps < turnEnd;) {
+    int64_t time = task.endTime;
+    for (const Event &event : task.events)
+      time = std::min(time, event.due.next());
+    task.cycle += time - task.time;
+    task.time = time;
+    if (time == task.endTime)
       return;
-    event.counters[loop] = 0;
-  }
-}
 
-void Clock::seekDue(const Task &task, Event &event) {
-  auto holds = [&](const Constraint &constraint) {
-    int64_t value = constraint.side.constant;
-    for (size_t loop = 0; loop < event.counters.size(); ++loop)
-      value += constraint.side.coefficients[loop] * event.counters[loop];
-    return constraint.isEquality ? value == 0 : value >= 0;
-  };
-  while (event.iteration < task.iterations && !llvm::all_of(event.guard, holds))
-    passIteration(task, event);
-  if (event.iteration == task.iterations)
-    event.dueTime = never;
-}
-
-bool Clock::canProceed(const Event &event) const {
-  const Channel &channel = channels[event.channel];
-  if (event.kind == Kind::Release)
-    return true;
-  if (event.producer)
-    return (channel.capacity == 0 || channel.held < channel.capacity) && now >= channel.nextRequest;
-  return channel.held > 0 && (!channel.isPort || now >= channel.answerCycles.front());
-}
-
-const Clock::Event *Clock::firstBlocked(const Task &task) const {
-  for (const Event &event : task.events)
-    if (event.dueTime == task.time && !canProceed(event))
-      return &event;
-  return nullptr;
-}
-
-void Clock::advance(Task &task) {
-  for (Event &event : task.events) {
-    if (event.dueTime != task.time)
-      continue;
-    Channel &channel = channels[event.channel];
-    if (event.kind != Kind::Acquire)
-      channel.held += event.producer ? 1 : -1;
-    if (channel.isPort && event.producer) {
-      channel.answerCycles.push_back(now + channel.latency);
-      channel.nextRequest = now + channel.interval;
-    } else if (channel.isPort) {
-      channel.answerCycles.pop_front();
+    // Full and empty are registered, so all due ops decide before any acts.
+    int64_t cycle = task.cycle;
+    for (const Event &event : task.events) {
+      if (event.due.next() != time || event.kind == Kind::Release)
+        continue;
+      Channel &channel = channels[event.channel];
+      int64_t held = channel.pushes - channel.pops;
+      if (event.producer ? held >= channel.lead : held <= 0) {
+        task.awaited = static_cast<int>(&event - task.events.data());
+        channel.sleeper = number;
+        return;
+      }
+      if (!event.producer) {
+        cycle = std::max(cycle, channel.stay(channel.pops).pushed + channel.latency);
+        continue;
+      }
+      cycle = std::max(cycle, channel.nextPush);
+      // A FIFO that has never been full cannot hold up its writer yet.
+      if (channel.capacity != 0 && channel.highWater >= channel.capacity &&
+          channel.pushes >= channel.capacity)
+        cycle = std::max(cycle, channel.stay(channel.pushes - channel.capacity).popped + 1);
     }
-    if (task.timing.firstCycle == never)
-      task.timing.firstCycle = now;
-    passIteration(task, event);
-    seekDue(task, event);
+    for (Event &event : task.events) {
+      if (event.due.next() != time)
+        continue;
+      ++steps;
+      event.due.advance();
+      if (event.kind == Kind::Acquire)
+        continue;
+      Channel &channel = channels[event.channel];
+      event.producer ? channel.push(cycle) : channel.pop(cycle);
+      wake(channel);
+    }
+    task.firstCycle = std::min(task.firstCycle, cycle);
+    task.firstTime = std::min(task.firstTime, time);
+    task.cycle = cycle + 1;
+    task.time = time + 1;
   }
-  ++task.time;
-  task.timing.busyCycles += task.timing.firstCycle == never ? 0 : 1;
-  task.timing.lastCycle = lastAdvance = now;
+  awake.push_back(number);
 }
 
-bool Clock::portsWillChange() const {
-  return llvm::any_of(channels, [&](const Channel &channel) {
-    return channel.nextRequest > now ||
-           (!channel.answerCycles.empty() && channel.answerCycles.front() > now);
-  });
+bool Clock::lengthenLeads() {
+  for (Channel &channel : channels) {
+    if (channel.sleeper == nobody || channel.pushes - channel.pops < channel.lead ||
+        channel.lead == channel.capacity)
+      continue;
+    channel.lead *= 2;
+    channel.setCapacity(channel.capacity);
+    wake(channel);
+  }
+  return !awake.empty();
 }
 
 Clock::Outcome Clock::run(const Deadline &deadline) {
-  SmallVector<Task *> unfinished;
-  for (Task &task : tasks)
-    unfinished.push_back(&task);
-  SmallVector<Task *> advancing;
-  for (;; ++now) {
-    llvm::erase_if(unfinished, [](const Task *task) { return task->time == task->endTime; });
-    if (unfinished.empty())
-      return Outcome::Finished;
-    if (now % 65536 == 0 && hasPassed(deadline))
-      return Outcome::OutOfTime;
-
-    // Full and empty are registered, so every task decides before any acts.
-    advancing.clear();
-    for (Task *task : unfinished)
-      if (!firstBlocked(*task))
-        advancing.push_back(task);
-    if (advancing.empty() && !portsWillChange())
-      return Outcome::Deadlocked;
-    for (Task *task : advancing)
-      for (const Event &event : task->events)
-        if (Channel &channel = channels[event.channel];
-            event.dueTime == task->time && event.kind == Kind::Push)
-          channel.highWater = std::max(channel.highWater, channel.held + 1);
-    for (Task *task : advancing)
-      advance(*task);
-  }
+  std::vector<int> round;
+  int64_t nextLook = steps;
+  do {
+    while (!awake.empty()) {
+      if (steps >= nextLook) {
+        if (hasPassed(deadline))
+          return Outcome::OutOfTime;
+        nextLook = steps + longestTurn;
+      }
+      round.swap(awake);
+      awake.clear();
+      bool isLate = false;
+      for (int number : round) {
+        runTask(number);
+        const Task &task = tasks[number];
+        isLate = isLate || task.cycle + task.endTime - task.time > mostCycles;
+      }
+      if (isLate)
+        return Outcome::OutOfTime;
+    }
+  } while (lengthenLeads() || deepen());
+  return llvm::all_of(tasks, [](const Task &task) { return task.time == task.endTime; })
+             ? Outcome::Finished
+             : Outcome::Deadlocked;
 }
 
 void Clock::setDepth(StreamOp stream, int64_t depth) {
-  channels[channelNumbers.lookup(stream)].capacity = depth;
+  Channel &channel = channelOf(stream);
+  channel.setCapacity(depth);
+  wake(channel);
+}
+
+int64_t Clock::cycles() const {
+  int64_t count = startCycle;
+  for (const Task &task : tasks)
+    count = std::max(count, task.cycle);
+  return count;
 }
 
 int64_t Clock::highWater(StreamOp stream) const {
-  return channels[channelNumbers.lookup(stream)].highWater;
-}
-
-SmallVector<StreamOp> Clock::blockingFifos() const {
-  SmallVector<StreamOp> full;
-  for (const Task &task : tasks)
-    for (const Event &event : task.events)
-      if (auto stream = channels[event.channel].value.getDefiningOp<StreamOp>();
-          stream && event.producer && event.dueTime == task.time && !canProceed(event))
-        full.push_back(stream);
-  return full;
-}
-
-std::string Clock::describeDeadlock() const {
-  // Full FIFOs come first, since a deeper one is the usual cure.
-  SmallVector<std::string> writers;
-  SmallVector<std::string> readers;
-  for (const Task &task : tasks) {
-    const Event *event = firstBlocked(task);
-    if (!event)
-      continue;
-    const Channel &channel = channels[event->channel];
-    StringRef name = channelName(channel.value);
-    if (event->producer)
-      writers.push_back(llvm::formatv("'{0}' waits to write '{1}', which is full at depth {2}",
-                                      task.timing.name, name, channel.capacity));
-    else
-      readers.push_back(llvm::formatv("'{0}' waits to read '{1}'", task.timing.name, name));
-  }
-  llvm::append_range(writers, readers);
-  return llvm::formatv("deadlock after {0} cycles: {1}", cycles(), llvm::join(writers, "; "));
+  const Channel &channel = channelOf(stream);
+  return std::max(channel.highWater, channel.pushes - channel.pops);
 }
 
 Value Clock::unreadChannel() const {
-  auto unread = llvm::find_if(channels, [](const Channel &channel) { return channel.held != 0; });
+  auto unread = llvm::find_if(
+      channels, [](const Channel &channel) { return channel.pushes != channel.pops; });
   return unread == channels.end() ? Value() : unread->value;
 }
 
 std::vector<TaskTiming> Clock::taskTimings() const {
   std::vector<TaskTiming> timings;
   for (const Task &task : tasks) {
-    timings.push_back(task.timing);
-    timings.back().firstCycle = std::max<int64_t>(task.timing.firstCycle, 0);
+    bool hasBegun = task.firstCycle != DueTimes::never;
+    timings.push_back({.name = task.process.name.str(),
+                       .firstCycle = hasBegun ? task.firstCycle : startCycle,
+                       .lastCycle = task.cycle - 1,
+                       .busyCycles = hasBegun ? task.time - task.firstTime : 0});
+    if (auto die = task.process.op->getAttrOfType<IntegerAttr>(dieAttribute))
+      timings.back().die = die.getValue().getSExtValue();
   }
   return timings;
 }

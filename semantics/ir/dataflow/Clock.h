@@ -1,11 +1,12 @@
-// A scheduled kernel's control state, stepped one clock cycle at a time by docs/timing.md.
+// The token model: in which clock cycle each channel op of a scheduled kernel happens, by
+// docs/timing.md. That cycle follows from those of the ops that it waits for, so the tasks are run
+// one at a time, each as far as it gets, and cycles without a channel op cost nothing.
 #pragma once
 
 #include "semantics/ir/dataflow/Channels.h"
-#include "semantics/ir/dataflow/TileOrder.h"
+#include "semantics/ir/dataflow/DueTimes.h"
+#include "semantics/ir/dataflow/Functions.h"
 #include "semantics/ir/dataflow/Timing.h"
-
-#include <deque>
 
 namespace lockstep::dataflow {
 
@@ -13,74 +14,104 @@ class Clock {
 public:
   enum class Outcome : uint8_t { Finished, Deadlocked, OutOfTime };
 
-  /// At cycle 0, with the depths in the IR. The kernel is scheduled.
-  explicit Clock(KernelOp kernel);
+  /// With the depths in the IR. The kernel is scheduled, and its tasks start in `firstCycle`.
+  explicit Clock(mlir::Operation *kernel, int64_t firstCycle = 0);
 
-  /// Zero means never full. A deadlocked clock can be run on after this.
+  /// Zero means never full. Set it before the run, or raise it after a deadlock and run on.
   void setDepth(StreamOp stream, int64_t depth);
+  int64_t depth(StreamOp stream) const { return channelOf(stream).capacity; }
+  /// Lets a run give the FIFO one more place whenever that ends a deadlock.
+  void allowDeepening(StreamOp stream) { channelOf(stream).mayDeepen = true; }
+  /// A run is `OutOfTime` as soon as it cannot finish in this many cycles.
+  void giveUpAfter(int64_t cycles) { mostCycles = cycles; }
   Outcome run(const Deadline &deadline = {});
 
-  int64_t cycles() const { return lastAdvance + 1; }
+  int64_t cycles() const;
+  /// The work done so far, which does not depend on the machine.
+  int64_t effort() const { return steps; }
   int64_t highWater(StreamOp stream) const;
   /// After a deadlock, the full FIFOs that tasks wait to write.
   llvm::SmallVector<StreamOp> blockingFifos() const;
-  std::string describeDeadlock() const;
+  /// Who waits on whom, and depths that would cure it if they are found by the deadline.
+  std::string describeDeadlock(const Deadline &deadline = {}) const;
   /// The first channel that still holds something, or null.
   mlir::Value unreadChannel() const;
   std::vector<TaskTiming> taskTimings() const;
 
 private:
+  static constexpr int nobody = -1;
+
+  /// The cycles in which a token came and went.
+  struct Stay {
+    int64_t pushed = 0;
+    int64_t popped = 0;
+  };
+
   struct Channel {
-    mlir::Value value;
+    int64_t pushes = 0;
+    int64_t pops = 0;
     int64_t capacity = 0; ///< Zero means none.
-    int64_t held = 0;
+    /// How far the writer may be run ahead of the reader. Below the capacity it only saves memory.
+    int64_t lead = 0;
     int64_t highWater = 0;
-    bool isPort = false;
-    int64_t latency = 0;
+    int64_t latency = 1;
     int64_t interval = 0;
-    int64_t nextRequest = 0;
-    std::deque<int64_t> answerCycles;
+    int64_t nextPush = 0;
+    std::vector<Stay> ring = std::vector<Stay>(4); ///< The latest tokens; a power of two of them.
+    int sleeper = nobody;                          ///< The task that waits for this channel.
+    int writer = nobody;
+    int reader = nobody;
+    bool mayDeepen = false;
+    int64_t totalBits = 0; ///< Of all tokens that will pass.
+    mlir::Value value;
+
+    Stay &stay(int64_t token) { return ring[token & (ring.size() - 1)]; }
+    void setCapacity(int64_t tokens);
+    void push(int64_t cycle);
+    void pop(int64_t cycle);
   };
 
-  struct Constraint {
-    LinearForm side;
-    bool isEquality = false;
-  };
-
-  /// A channel op, and the next iteration in which it is due.
   struct Event {
+    DueTimes due;
     ChannelAccess::Kind kind = ChannelAccess::Kind::Push;
     bool producer = false;
     unsigned channel = 0;
-    llvm::SmallVector<Constraint, 2> guard;
-    llvm::SmallVector<int64_t> counters;
-    int64_t iteration = 0;
-    int64_t dueTime = 0;
   };
 
   struct Task {
-    TaskTiming timing;
-    llvm::SmallVector<int64_t> trips;
-    int64_t iterations = 0;
-    int64_t interval = 1;
     int64_t time = 0;
+    int64_t cycle = 0;   ///< The first in which it could advance from `time`.
     int64_t endTime = 0; ///< It is finished once its time has reached this.
     std::vector<Event> events;
+    int awaited = nobody; ///< The event that it waits at.
+    int64_t firstCycle = DueTimes::never;
+    int64_t firstTime = DueTimes::never;
+    Process process;
   };
 
-  void addTask(TaskOp op);
-  static void seekDue(const Task &task, Event &event);
-  static void passIteration(const Task &task, Event &event);
-  bool canProceed(const Event &event) const;
-  const Event *firstBlocked(const Task &task) const;
-  void advance(Task &task);
-  bool portsWillChange() const;
+  Channel &channelOf(StreamOp stream) { return channels[channelNumbers.lookup(stream)]; }
+  const Channel &channelOf(StreamOp stream) const {
+    return channels[channelNumbers.lookup(stream)];
+  }
+  void addTask(const Process &process);
+  void wake(Channel &channel);
+  /// Runs it until it has finished or has to wait.
+  void runTask(int number);
+  bool lengthenLeads();
+  /// Tasks that each wait on the next: round a circle, or up to one that waits in vain.
+  llvm::SmallVector<int> findWaits() const;
+  bool deepen();
+  std::string describeWait(const Task &task) const;
+  std::string describeWaits() const;
+  std::string describeCure(const Deadline &deadline) const;
 
   std::vector<Channel> channels;
   llvm::DenseMap<mlir::Value, unsigned> channelNumbers;
   std::vector<Task> tasks;
-  int64_t now = 0;
-  int64_t lastAdvance = -1;
+  std::vector<int> awake;
+  int64_t startCycle = 0;
+  int64_t mostCycles = INT64_MAX;
+  int64_t steps = 0;
 };
 
 } // namespace lockstep::dataflow

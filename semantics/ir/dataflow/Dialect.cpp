@@ -1,4 +1,4 @@
-#include "semantics/ir/dataflow/Dataflow.h"
+#include "semantics/ir/dataflow/Functions.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -12,6 +12,9 @@
 #define GET_OP_CLASSES
 #include "semantics/ir/dataflow/Ops.cpp.inc"
 
+#define GET_OP_CLASSES
+#include "semantics/ir/dataflow/FunctionOps.cpp.inc"
+
 namespace lockstep::dataflow {
 
 void DataflowDialect::initialize() {
@@ -22,6 +25,10 @@ void DataflowDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "semantics/ir/dataflow/Ops.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "semantics/ir/dataflow/FunctionOps.cpp.inc"
       >();
 }
 

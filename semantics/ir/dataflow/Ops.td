@@ -44,6 +44,31 @@ def YieldOp : Dataflow_Op<"yield",
   let builders = [OpBuilder<(ins), [{ /* nothing to add */ }]>];
 }
 
+// Tensors
+
+def TensorInstanceOp : Dataflow_Op<"tensor_instance"> {
+  let summary = "An empty tensor that becomes one buffer";
+  let results = (outs Res<AnyStaticShapeTensor, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def TensorChunkOp : Dataflow_Op<"tensor_chunk", [Pure]> {
+  let summary = "Cuts a tensor into consecutive parts along one dimension";
+  let arguments = (ins AnyStaticShapeTensor:$source, I64Attr:$dimension);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$parts);
+  let assemblyFormat = "$source `dimension` $dimension attr-dict `:` type($source) `to` type($parts)";
+  let hasVerifier = 1;
+}
+
+def TensorSlideOp : Dataflow_Op<"tensor_slide", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "Drops the first rows of a dimension, and leaves as many undefined at its end";
+  let arguments = (ins AnyStaticShapeTensor:$source, I64Attr:$dimension, I64Attr:$step);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$source `dimension` $dimension `step` $step attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
 // Itensors
 
 def ITensorEmptyOp : Dataflow_Op<"itensor_empty", [Pure]> {
@@ -61,18 +86,24 @@ def ITensorInstanceOp : Dataflow_Op<"itensor_instance"> {
 
 def ITensorReadOp : Dataflow_Op<"itensor_read", [TokenOf<"source", "token", "ITensorType">]> {
   let summary = "Pops the next tile";
-  let arguments = (ins ITensorType:$source);
+  let arguments = (ins ITensorType:$source, Optional<I1>:$guard);
   let results = (outs AnyType:$token);
-  let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
+  let assemblyFormat = "$source (`if` $guard^)? attr-dict `:` qualified(type($source))";
+  let builders = [OpBuilder<(ins "::mlir::Value":$source), [{
+    build($_builder, $_state, source, ::mlir::Value());
+  }]>];
   let hasVerifier = 1;
 }
 
 def ITensorWriteOp : Dataflow_Op<"itensor_write",
     [TokenOf<"dest", "token", "ITensorType">, AllTypesMatch<["dest", "result"]>]> {
   let summary = "Pushes the next tile";
-  let arguments = (ins AnyType:$token, ITensorType:$dest);
+  let arguments = (ins AnyType:$token, ITensorType:$dest, Optional<I1>:$guard);
   let results = (outs ITensorType:$result);
-  let assemblyFormat = "$token `into` $dest attr-dict `:` qualified(type($dest))";
+  let assemblyFormat = "$token `into` $dest (`if` $guard^)? attr-dict `:` qualified(type($dest))";
+  let builders = [OpBuilder<(ins "::mlir::Value":$token, "::mlir::Value":$dest), [{
+    build($_builder, $_state, dest.getType(), token, dest, ::mlir::Value());
+  }]>];
   let hasVerifier = 1;
 }
 
@@ -90,6 +121,10 @@ def ITensorCastOp : ITensorRetypeOp<"itensor_cast"> {
 
 def ITensorReassociateOp : ITensorRetypeOp<"itensor_reassociate"> {
   let summary = "The same tokens as tiles of a reshaped tensor";
+}
+
+def ITensorRepackOp : ITensorRetypeOp<"itensor_repack"> {
+  let summary = "The same tokens as tiles of a tensor that is laid out in another way";
 }
 
 def ITensorConverterOp : Dataflow_Op<"itensor_converter", [Pure]> {
@@ -110,6 +145,55 @@ def ITensorForkOp : Dataflow_Op<"itensor_fork", [Pure]> {
   let results = (outs Variadic<ITensorType>:$copies);
   let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` type($copies)";
   let hasVerifier = 1;
+}
+
+def ITensorChunkOp : Dataflow_Op<"itensor_chunk", [Pure]> {
+  let summary = "Gives each result a range of the iterations of one loop";
+  let arguments = (ins ITensorType:$source, I64Attr:$loop);
+  let results = (outs Variadic<ITensorType>:$parts);
+  let assemblyFormat =
+      "$source `loop` $loop attr-dict `:` qualified(type($source)) `to` type($parts)";
+  let hasVerifier = 1;
+}
+
+def ITensorConcatOp : Dataflow_Op<"itensor_concat", [Pure]> {
+  let summary = "Takes a range of the iterations of one loop from each operand";
+  let arguments = (ins Variadic<ITensorType>:$parts, I64Attr:$loop);
+  let results = (outs ITensorType:$result);
+  let assemblyFormat =
+      "$parts `loop` $loop attr-dict `:` type($parts) `to` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def ITensorJoinOp : Dataflow_Op<"itensor_join", [Pure]> {
+  let summary = "Takes a token from each operand in turn";
+  let arguments = (ins Variadic<ITensorType>:$parts);
+  let results = (outs ITensorType:$result);
+  let assemblyFormat = "$parts attr-dict `:` type($parts) `to` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+// Bridges
+
+class RetypeStreamOp<string mnemonic, Type from, Type to>
+    : Dataflow_Op<mnemonic, [HasParent<"KernelOp">]> {
+  let arguments = (ins from:$source);
+  let results = (outs to:$result);
+  let assemblyFormat =
+      "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def ITensorToStreamOp : RetypeStreamOp<"itensor_to_stream", ITensorType, StreamType> {
+  let summary = "The reading end of an itensor, as a stream";
+}
+
+def StreamToITensorOp : RetypeStreamOp<"stream_to_itensor", StreamType, ITensorType> {
+  let summary = "The reading end of a stream, as an itensor";
+}
+
+def StreamCastOp : RetypeStreamOp<"stream_cast", StreamType, StreamType> {
+  let summary = "The same FIFO, with its tokens in another shape";
 }
 
 // Channels. An op whose guard is false does nothing, and its result is undefined.
@@ -148,9 +232,17 @@ def Side : I32EnumAttr<"Side", "the end of a buffer that a task holds",
 
 def BufferOp : Dataflow_Op<"buffer"> {
   let summary = "A ping-pong buffer: two halves of this shape, one writer and one reader";
-  let arguments = (ins StrAttr:$name);
+  // `slide` holds a dimension, a step, and the rows of the ring that both halves lie in.
+  let arguments = (ins StrAttr:$name, UnitAttr:$single, OptionalAttr<DenseI64ArrayAttr>:$slide);
   let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc]>:$buffer);
-  let assemblyFormat = "$name attr-dict `:` type($buffer)";
+  let assemblyFormat = "$name (`single` $single^)? (`slide` $slide^)? attr-dict `:` type($buffer)";
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::llvm::StringRef":$name), [{
+    build($_builder, $_state, type, name, false, ::mlir::DenseI64ArrayAttr());
+  }]>];
+  let extraClassDeclaration = [{
+    /// The bits of all its halves.
+    int64_t getStoredBits();
+  }];
   let hasVerifier = 1;
 }
 

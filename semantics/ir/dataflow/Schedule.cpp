@@ -1,6 +1,7 @@
 #include "semantics/ir/dataflow/Schedule.h"
 
 #include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Functions.h"
 #include "semantics/ir/dataflow/TileOrder.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -11,7 +12,8 @@ using namespace mlir;
 namespace lockstep::dataflow {
 
 bool needsCycle(Operation *op) {
-  return !op->hasTrait<OpTrait::ConstantLike>() && !isa<YieldOp, memref::GetGlobalOp>(op);
+  return !op->hasTrait<OpTrait::ConstantLike>() &&
+         !isa<YieldOp, func::ReturnOp, memref::GetGlobalOp, PragmaOp, ViewOp>(op);
 }
 
 static int64_t integerAttribute(Operation *op, StringRef name, int64_t otherwise) {
@@ -41,9 +43,11 @@ int64_t chargedDsp(Operation *root) {
   return dsp;
 }
 
-PipelineOp pipelineOf(TaskOp task) {
+PipelineOp pipelineOf(TaskOp task) { return pipelineOf(*task.getBody()); }
+
+PipelineOp pipelineOf(Block &task) {
   PipelineOp found;
-  for (Operation &op : *task.getBody()) {
+  for (Operation &op : task) {
     if (!found && isa<PipelineOp>(op))
       found = cast<PipelineOp>(op);
     else if (needsCycle(&op))
@@ -103,6 +107,9 @@ static LogicalResult verifySchedule(PipelineOp pipeline) {
 }
 
 LogicalResult PipelineOp::verifyRegions() {
+  if (Operation *parent = (*this)->getParentOp();
+      !isa<TaskOp>(parent) && !parent->hasAttr(taskAttribute))
+    return emitOpError("needs to stand directly in a task or a task's function [pipeline_c2]");
   auto yield = getBody()->empty() ? nullptr : dyn_cast<YieldOp>(getBody()->back());
   if (!yield || llvm::any_of(getTrips(), [](int64_t trips) { return trips < 1; }) ||
       getBody()->getNumArguments() < getTrips().size() ||

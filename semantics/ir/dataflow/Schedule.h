@@ -9,8 +9,12 @@ inline constexpr llvm::StringLiteral cycleAttribute = "dataflow.cycle";
 inline constexpr llvm::StringLiteral latencyAttribute = "dataflow.latency";
 /// The DSP blocks that an op is charged, where it is charged any.
 inline constexpr llvm::StringLiteral dspAttribute = "dataflow.dsp";
+/// On a task that has been placed.
+inline constexpr llvm::StringLiteral dieAttribute = "dataflow.die";
+/// On a kernel that has been placed: what it takes, by the keys of `resourceKinds`.
+inline constexpr llvm::StringLiteral resourcesAttribute = "dataflow.resources";
 
-/// Constants and the final yield have no place in time.
+/// Constants, views, pragmas and the final yield have no place in time.
 bool needsCycle(mlir::Operation *op);
 
 /// Zero for an op that has none.
@@ -28,5 +32,6 @@ int64_t chargedDsp(mlir::Operation *root);
 
 /// The task's pipeline, if that is all it does besides making constants.
 PipelineOp pipelineOf(TaskOp task);
+PipelineOp pipelineOf(mlir::Block &task);
 
 } // namespace lockstep::dataflow

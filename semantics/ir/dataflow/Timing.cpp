@@ -1,7 +1,11 @@
 #include "semantics/ir/dataflow/Timing.h"
 
 #include "semantics/ir/dataflow/Clock.h"
+#include "semantics/ir/dataflow/Directives.h"
+#include "semantics/ir/dataflow/Memories.h"
 #include "semantics/ir/dataflow/Schedule.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 
@@ -9,47 +13,115 @@ namespace lockstep::dataflow {
 
 bool isScheduled(Operation *kernel) {
   return llvm::all_of(kernel->getRegion(0).front(), [](Operation &op) {
-    auto task = dyn_cast<TaskOp>(op);
+    std::optional<Process> task = Process::of(&op);
     if (!task)
       return isa<StreamOp, BufferOp, PortOp>(op) || !needsCycle(&op);
-    PipelineOp pipeline = pipelineOf(task);
+    PipelineOp pipeline = pipelineOf(*task->body);
     return pipeline && pipeline.getInterval().has_value();
   });
 }
 
-llvm::Expected<Estimate> estimate(Operation *op, const Deadline &deadline) {
-  auto kernel = cast<KernelOp>(op);
+static StoredBits storedBits(Operation *kernel) {
+  StoredBits stored;
+  for (Operation &op : kernel->getRegion(0).front()) {
+    if (auto fifo = dyn_cast<StreamOp>(op))
+      stored.fifos += fifo.getType().getDepth() * tokenBits(fifo.getType().getTokenType());
+    else if (auto buffer = dyn_cast<BufferOp>(op))
+      stored.buffers += buffer.getStoredBits();
+    else if (auto table = dyn_cast<memref::GetGlobalOp>(op))
+      stored.constants += tokenBits(table.getType());
+  }
+  for (const Process &task : processesOf(kernel)) {
+    for (Value carried : pipelineOf(*task.body).getCarried())
+      stored.carried += tokenBits(carried.getType());
+    task.body->walk(
+        [&](memref::GetGlobalOp table) { stored.constants += tokenBits(table.getType()); });
+  }
+  return stored;
+}
+
+static Resources recordedResources(Operation *kernel) {
+  Resources resources;
+  if (auto recorded = kernel->getAttrOfType<DictionaryAttr>(resourcesAttribute))
+    for (const ResourceKind &kind : resourceKinds)
+      if (auto amount = recorded.getAs<IntegerAttr>(kind.key))
+        resources.*kind.amount = amount.getValue().getSExtValue();
+  resources.dsp = 0;
+  for (const Process &task : processesOf(kernel))
+    resources.dsp += chargedDsp(task.body->getParentOp());
+  return resources;
+}
+
+/// Runs the kernel after those that `result` has so far.
+static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estimate &result) {
   if (!isScheduled(kernel))
     return makeProblem(ProblemKind::Unsupported,
                        "this kernel has no schedule; run 'lockstep-schedule-tasks' first", kernel);
-  Clock clock(kernel);
+  // A kernel is started in the cycle in which the one before is first seen to be done.
+  int64_t start = result.kernelCycles.empty() ? 0 : result.cycles + 1;
+  Clock clock(kernel, start);
   Clock::Outcome outcome = clock.run(deadline);
   if (outcome == Clock::Outcome::OutOfTime)
     return makeProblem(ProblemKind::Limit, "counting cycles passed the time limit", kernel);
   if (outcome == Clock::Outcome::Deadlocked)
-    return makeProblem(ProblemKind::Deadlock, clock.describeDeadlock(), kernel);
+    return makeProblem(ProblemKind::Deadlock, clock.describeDeadlock(deadline), kernel);
   if (Value unread = clock.unreadChannel())
     return makeProblem(ProblemKind::Deadlock, "'" + channelName(unread) + "' is left unread",
                        unread.getDefiningOp());
 
-  Estimate result{
-      .cycles = clock.cycles(), .dsp = chargedDsp(kernel), .tasks = clock.taskTimings()};
-  for (auto stream : kernel.getOps<StreamOp>())
-    result.fifos.push_back({.name = stream.getName().str(),
-                            .depth = stream.getType().getDepth(),
-                            .bits = tokenBits(stream.getType().getTokenType()),
-                            .highWater = clock.highWater(stream)});
+  result.cycles = clock.cycles();
+  result.kernelCycles.push_back(result.cycles - start);
+  llvm::append_range(result.tasks, clock.taskTimings());
+  for (auto stream : kernel->getRegion(0).getOps<StreamOp>()) {
+    std::optional<Storage> storage = storageOf(stream);
+    result.fifos.push_back(
+        {.name = stream.getName().str(),
+         .depth = stream.getType().getDepth(),
+         .bits = tokenBits(stream.getType().getTokenType()),
+         .highWater = clock.highWater(stream),
+         .storage = storage ? storageNames.at(static_cast<size_t>(*storage)).str() : ""});
+  }
+  Resources own = recordedResources(kernel);
+  for (const ResourceKind &kind : resourceKinds)
+    result.resources.*kind.amount = std::max(result.resources.*kind.amount, own.*kind.amount);
+  result.dsp = result.resources.dsp;
+  StoredBits stored = storedBits(kernel);
+  stored.constants = result.stored.constants = std::max(stored.constants, result.stored.constants);
+  if (stored.activations() > result.stored.activations())
+    result.stored = stored;
+  return llvm::Error::success();
+}
+
+llvm::Expected<Estimate> estimate(Operation *kernel, const Deadline &deadline) {
+  Estimate result;
+  if (llvm::Error error = addKernel(kernel, deadline, result))
+    return error;
   return result;
 }
 
 llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
   SmallVector<KernelOp> kernels;
   module.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
-  if (kernels.size() != 1)
-    return makeProblem(
-        ProblemKind::Unsupported,
-        "an estimate needs one kernel, and this program has " + Twine(kernels.size()), module);
-  return estimate(kernels.front().getOperation(), deadline);
+  if (kernels.empty())
+    return makeProblem(ProblemKind::Unsupported,
+                       "an estimate needs a kernel, and this program has none", module);
+  auto entry = dyn_cast<FunctionOpInterface>(kernels.front()->getParentOp());
+  Estimate result;
+  for (KernelOp kernel : kernels) {
+    if (!entry || kernel->getBlock() != &entry.front())
+      return makeProblem(ProblemKind::Unsupported,
+                         "an estimate needs the kernels one after the other in one function",
+                         kernel);
+    if (llvm::Error error = addKernel(kernel, deadline, result))
+      return error;
+  }
+  for (Value argument : entry.getArguments()) {
+    auto type = dyn_cast<ShapedType>(argument.getType());
+    int64_t elements = type && type.hasStaticShape() ? type.getNumElements() : 1;
+    result.argumentReads.push_back(static_cast<double>(trafficOf(argument).read) /
+                                   static_cast<double>(std::max<int64_t>(elements, 1)));
+  }
+  return result;
 }
 
 } // namespace lockstep::dataflow

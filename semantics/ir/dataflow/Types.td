@@ -29,6 +29,9 @@ def ITensorType : TypeDef<Dataflow_Dialect, "ITensor"> {
     /// Per dimension, the largest offset plus the tile's size.
     ::llvm::SmallVector<int64_t> getFullShape() const;
     int64_t getTokenCount() const;
+    ITensorType withToken(::mlir::Type token) const {
+      return get(getContext(), token, getTrips(), getSteps(), getMap(), getDepth());
+    }
   }];
 }
 

@@ -268,3 +268,126 @@ func.func @schedule_c5() {
   }
   return
 }
+
+// -----
+
+func.func @parts_c1(%x: tensor<4xi8>) {
+  // expected-error @below {{[parts_c1]}}
+  %0:2 = dataflow.tensor_chunk %x dimension 0 : tensor<4xi8> to tensor<1xi8>, tensor<2xi8>
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+!one = !dataflow.itensor<tensor<2xi8>, trips [1], steps [2], (d0) -> (d0)>
+func.func @parts_c1(%x: !two) {
+  // expected-error @below {{[parts_c1]}}
+  %0 = dataflow.itensor_chunk %x loop 0 : !two to !one
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @parts_c1(%x: !two) {
+  // expected-error @below {{[parts_c1]}}
+  %0 = dataflow.itensor_concat %x, %x loop 0 : !two, !two to !two
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+!one = !dataflow.itensor<tensor<2xi8>, trips [1], steps [2], (d0) -> (d0)>
+func.func @join_c1(%x: !one) {
+  // expected-error @below {{[join_c1]}}
+  %0 = dataflow.itensor_join %x, %x : !one, !one to !two
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+!one = !dataflow.itensor<tensor<2xi8>, trips [1], steps [2], (d0) -> (d0)>
+func.func @repack_c1(%x: !one) {
+  // expected-error @below {{[repack_c1]}}
+  %0 = dataflow.itensor_repack %x : !one to !two
+  return
+}
+
+// -----
+
+func.func @slide_c1(%x: tensor<4xi8>) {
+  // expected-error @below {{[slide_c1]}}
+  %0 = dataflow.tensor_slide %x dimension 0 step 5 : tensor<4xi8>
+  return
+}
+
+// -----
+
+func.func @buffer_c1() {
+  dataflow.kernel() : () -> () {
+    // expected-error @below {{[buffer_c1]}}
+    %0 = dataflow.buffer "b" slide [0, 1, 3] : memref<3x4xi8>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @stream_cast_c1() {
+  dataflow.kernel() : () -> () {
+    %0 = dataflow.stream "s" : !dataflow.stream<vector<4xi8>>
+    // expected-error @below {{[stream_cast_c1]}}
+    %1 = dataflow.stream_cast %0 : !dataflow.stream<vector<4xi8>> to !dataflow.stream<vector<2xi8>>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @bridge_c1() {
+  dataflow.kernel() : () -> () {
+    %0 = dataflow.stream "s" : !dataflow.stream<i8>
+    // expected-error @below {{[bridge_c1]}}
+    %1 = dataflow.stream_to_itensor %0 : !dataflow.stream<i8> to !two
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @bridge_c2() {
+  dataflow.kernel() : () -> () {
+    %0 = dataflow.itensor_empty : !two
+    // expected-error @below {{[bridge_c2]}}
+    %1 = dataflow.itensor_to_stream %0 : !two to !dataflow.stream<tensor<2xi8>>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+!two = !dataflow.itensor<tensor<2xi8>, trips [2], steps [2], (d0) -> (d0)>
+func.func @access_c2(%x: !two, %zero: index) {
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  dataflow.task "t" {
+    scf.for %i = %zero to %three step %one {
+      scf.for %j = %zero to %three step %one {
+        %first = arith.cmpi eq, %i, %zero : index
+        // expected-error @below {{[access_c2]}}
+        %0 = dataflow.itensor_read %x if %first : !two
+      }
+    }
+    dataflow.yield
+  }
+  return
+}

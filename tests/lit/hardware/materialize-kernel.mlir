@@ -17,7 +17,7 @@
 // CHECK: dataflow.task "write_output_0"
 // CHECK: dataflow.task "write_output_1"
 func.func @main(%x: tensor<8x8xi8>, %y: tensor<24xi8>) -> (tensor<8x8xi8>, tensor<24xi8>) {
-  %r:2 = dataflow.kernel(%x, %y) : (tensor<8x8xi8>, tensor<24xi8>) -> (tensor<8x8xi8>, tensor<24xi8>) {
+  %r:2 = dataflow.kernel(%x, %y) attributes {lockstep.fused} : (tensor<8x8xi8>, tensor<24xi8>) -> (tensor<8x8xi8>, tensor<24xi8>) {
   ^bb0(%a: !columns, %b: !twos):
     %0 = dataflow.itensor_converter %a : !columns to !columns_twice
     %1 = dataflow.itensor_converter %b : !twos to !threes

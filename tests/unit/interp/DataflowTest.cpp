@@ -59,8 +59,9 @@ TEST_CASE("a FIFO that is one too shallow deadlocks, and the report says who wai
   Problem problem = reconvergent(2, 4, GENERATE(0, 1)).problem();
   CHECK(problem.kind == ProblemKind::Deadlock);
   CHECK(problem.message ==
-        "deadlock: task 'writer' waits to write stream 'early', which is full at depth 2; "
-        "task 'reader' waits to read stream 'late', which is empty");
+        "deadlock: task 'writer' waits to write stream 'early', which is full at depth 2, "
+        "for 'reader'; task 'reader' waits to read stream 'late', which is empty, from 'writer'; "
+        "depth 3 for stream 'early' would cure it");
 }
 
 TEST_CASE("a stream must be read to its end") {

@@ -1,0 +1,94 @@
+"""Checks programs after every pass down to the schedule, and the integer ones on RTL.
+
+A program passes if every level agrees with its source and the chosen FIFO depths do not deadlock.
+One without floats must also agree in Verilator, in as many cycles as the estimate gives.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+FLOAT = re.compile(r"(?<![a-wyzA-Z_])b?f(16|32|64)\b")
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    folder: Path
+    seed: int = 0
+
+
+def fuzzed(options: argparse.Namespace, scratch: Path) -> Iterator[Program]:
+    """Even seeds give integer programs, and odd ones programs of mixed types."""
+    for seed in range(options.seed, options.seed + options.count):
+        types = options.types or ("mixed" if seed % 2 else "integer")
+        flags = ["--seed", str(seed), "--count", "1", "--types", types, "--ops", options.ops]
+        # The fuzzer keeps a program only after some check, so it is given a trivial one.
+        trivial = ["--pipeline", "symbol-dce", "--sets", "1", "--no-reduce", "--keep"]
+        command = [options.lockstep, "fuzz", *flags, *trivial, "-o", str(scratch)]
+        subprocess.run(command, capture_output=True, check=False)
+        yield Program(f"{types} seed {seed}", scratch / f"seed-{seed}", seed)
+
+
+def check(options: argparse.Namespace, program: Program) -> tuple[str, str]:
+    """Gives how far the program agreed, or `failed`, and a line on it."""
+    command = [options.lockstep, "check", str(program.folder), "--path", "rtl", "--every-pass"]
+    command += ["--seed", str(program.seed), "--json", "-", *options.flag]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    if finished.returncode != 0:
+        return "failed", f"exit {finished.returncode}\n{finished.stderr}"
+    report = json.loads(finished.stdout)
+    skipped = [step["pass"] for step in report["steps"] if step["status"] == "skipped"]
+    if skipped:
+        return "failed", f"not compared after {', '.join(skipped)}"
+    rtl = report["paths"]["rtl"]
+    levels = sum(step["status"] == "agree" for step in report["steps"])
+    line = f"{levels} levels, {report['estimate']['cycles']} cycles"
+    if rtl.get("ran") == "simulated":
+        return "on RTL", line
+    if FLOAT.search((program.folder / "program.mlir").read_text()):
+        return "to the schedule", line
+    return "failed", rtl["reason"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lockstep")
+    parser.add_argument("cases", nargs="*", type=Path, help="case folders")
+    parser.add_argument("--count", type=int, default=1000, help="fuzzed programs")
+    parser.add_argument("--seed", type=int, default=0, help="the first one's seed")
+    parser.add_argument("--types", choices=["integer", "mixed", "float"], help="for all of them")
+    parser.add_argument("--ops", default="3:40", help="MIN:MAX ops in each")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument(
+        "--flag", action="append", default=[], help="for check, such as --flag=--dsp=64"
+    )
+    options = parser.parse_args()
+
+    totals: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        programs = [Program(str(case), case) for case in options.cases]
+        programs += fuzzed(options, Path(scratch))
+        for program, (outcome, line) in zip(
+            programs, pool.map(lambda each: check(options, each), programs), strict=True
+        ):
+            totals[outcome] += 1
+            print(f"{program.name}: {outcome}, {line}", flush=True)
+    print(
+        f"{len(programs)} programs: {totals['on RTL']} agree on RTL, "
+        f"{totals['to the schedule']} with floats agree down to the schedule, "
+        f"{totals['failed']} failed"
+    )
+    return 1 if totals["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,62 @@
+// How tiles get from a task or from memory to a task that wants another order. The planner prices
+// the same routes that fusion builds.
+#pragma once
+
+#include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/itensors/Order.h"
+
+namespace lockstep::hardware {
+
+/// A tensor as a task sees it: a source, perhaps reshaped, and then perhaps padded with a constant.
+struct View {
+  mlir::Value source;
+  mlir::RankedTensorType sourceType, type; ///< The second is before the pad.
+  mlir::tensor::PadOp pad;
+
+  static View of(mlir::Value tensor);
+};
+
+struct MemoryLimits {
+  /// A tensor that would be read more often is held on chip instead, unless it is too large.
+  static constexpr int64_t maxReads = 8;
+
+  int64_t wordBits = 256;
+  int64_t interval = 1;
+  int64_t largestBufferBits = INT64_MAX;
+
+  static MemoryLimits of(const Board &board);
+};
+
+struct Route {
+  enum class Step : uint8_t { Reshape, Convert, Pad };
+
+  Order first; ///< Of the producer or the DMA.
+  llvm::SmallVector<std::pair<Step, Order>, 3> steps;
+
+  int64_t storedBits = 0;
+  int64_t banks = 0;
+  double lag = 0;         ///< As a converter's.
+  int64_t mostTokens = 0; ///< On any stretch between two converters.
+
+  /// From a task that makes the view's source.
+  static Route fromStream(const View &view, const Order &made, const Order &wanted);
+  /// From external memory, for a task that runs for `cycles`.
+  static Route fromMemory(const View &view, const Order &wanted, int64_t cycles,
+                          const MemoryLimits &memory);
+  /// To external memory, which takes the view.
+  static Route toMemory(const View &view, const Order &made, const MemoryLimits &memory);
+};
+
+/// Whether a DMA can move each of these tiles in one access to a memory of such words.
+bool suitsMemory(const Order &order, mlir::ShapedType type, int64_t wordBits);
+
+/// The order in which a DMA moves runs of `length`, so that a converter to or from `other` holds
+/// little. It repeats the tensor at most `reads` times, and if it `crops`, leaves out large parts
+/// that `other` does not reach.
+Order memoryOrder(mlir::ShapedType type, int64_t length, const Order &other, int64_t reads = 1,
+                  bool crops = false);
+
+/// How often the order moves the tensor's elements, rounded up.
+int64_t readsOf(const Order &order, mlir::ShapedType type);
+
+} // namespace lockstep::hardware

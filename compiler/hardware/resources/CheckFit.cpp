@@ -1,0 +1,73 @@
+#include "compiler/hardware/Levels.h"
+#include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/StreamPasses.h"
+#include "compiler/hardware/resources/Usage.h"
+#include "semantics/ir/dataflow/Clock.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+
+namespace lockstep::hardware {
+
+#define GEN_PASS_DEF_CHECKFIT
+#include "compiler/hardware/StreamPasses.h.inc"
+
+static LogicalResult checkResources(KernelOp kernel, const Board &board, int64_t dspBudget) {
+  Resources needed = Usage::of(kernel, board).total;
+  Resources onDies;
+  for (const Resources &die : board.dies)
+    onDies += die;
+  SmallVector<std::string> shortages;
+  for (const ResourceKind &kind : resourceKinds) {
+    int64_t most = std::min(board.resources.*kind.amount, onDies.*kind.amount);
+    std::string limit = "board '" + board.name + "' has";
+    if (kind.amount == &Resources::dsp && dspBudget >= 0 && dspBudget < most)
+      std::tie(most, limit) = std::pair(dspBudget, "the budget is");
+    if (int64_t amount = needed.*kind.amount; amount > most)
+      shortages.push_back(llvm::formatv("{0} {1}, and {2} {3}: {4} short", amount, kind.plural,
+                                        limit, most, amount - most));
+  }
+  if (shortages.empty())
+    return success();
+  return emitError(kernel.getLoc()) << "the design needs " << llvm::join(shortages, "; it needs ")
+                                    << "; choose another --dsp or a larger --board";
+}
+
+static LogicalResult checkTimeout(KernelOp kernel, const Board &board) {
+  auto timeout = kernel->getAttrOfType<IntegerAttr>(timeoutAttribute);
+  if (!timeout)
+    return success();
+  Clock clock(kernel);
+  // A deadlock is for the estimate and the interpreter to report.
+  if (clock.run() != Clock::Outcome::Finished)
+    return success();
+  int64_t needed = llvm::divideCeilSigned(clock.cycles(), 1000 * board.clockMhz);
+  if (needed <= timeout.getValue().getSExtValue())
+    return success();
+  return emitError(kernel.getLoc())
+         << "this kernel takes " << clock.cycles() << " cycles, and the host waits "
+         << timeout.getValue().getSExtValue() << " ms for it; at " << board.clockMhz
+         << " MHz it needs a time-out of " << needed << " ms";
+}
+
+namespace {
+
+struct CheckFit : impl::CheckFitBase<CheckFit> {
+  using CheckFitBase::CheckFitBase;
+
+  void runOnOperation() override {
+    FailureOr<Board> chosen = loadBoard(board, getOperation());
+    if (failed(chosen) || failed(requireSchedule(getOperation())) ||
+        failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
+          return success(succeeded(checkResources(kernel, *chosen, dsp)) &&
+                         succeeded(checkTimeout(kernel, *chosen)));
+        })))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace lockstep::hardware

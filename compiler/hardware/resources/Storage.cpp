@@ -1,0 +1,153 @@
+#include "compiler/hardware/resources/Storage.h"
+
+#include "compiler/hardware/Banking.h"
+#include "compiler/hardware/LinearProgram.h"
+#include "compiler/hardware/PassSupport.h"
+#include "semantics/ir/Tensor.h"
+#include "semantics/ir/dataflow/Channels.h"
+
+using namespace mlir;
+using namespace lockstep::dataflow;
+using llvm::divideCeilSigned;
+
+namespace lockstep::hardware {
+
+/// What a unit of each kind is worth, in bits of block memory. LUTs have other uses, and URAM is
+/// the larger store.
+static constexpr StorageUnits worth{8 * bitsPerLut, 18 * 1024, 144 * 1024};
+
+StorageUnits OnChipMemory::units() const {
+  // The shapes of half a BRAM, and of a URAM.
+  int64_t halves = INT64_MAX;
+  for (auto [bits, depth] :
+       {std::pair{36, 512}, {18, 1024}, {9, 2048}, {4, 4096}, {2, 8192}, {1, 16384}})
+    halves = std::min(halves, divideCeilSigned(width, bits) * divideCeilSigned(rows, depth));
+  int64_t urams = divideCeilSigned(width, 72) * divideCeilSigned(rows, 4096);
+  // A LUT is 64 rows of one bit, or 32 of two.
+  int64_t luts = rows <= 32 ? divideCeilSigned(width, 2) : width * divideCeilSigned(rows, 64);
+  return {banks * luts, banks * halves, banks * urams};
+}
+
+/// URAM cannot be loaded with the design, so it is a ROM's last resort.
+static int64_t priceOf(const OnChipMemory &memory, size_t kind) {
+  bool isRomInUram = isa<memref::GetGlobalOp>(memory.op) && Storage(kind) == Storage::Uram;
+  return memory.units()[kind] * worth[kind] * (isRomInUram ? 1024 : 1);
+}
+
+static std::array<size_t, 3> cheapestFirst(const OnChipMemory &memory) {
+  std::array<size_t, 3> kinds{0, 1, 2};
+  llvm::sort(kinds, [&](size_t a, size_t b) {
+    return std::pair(priceOf(memory, a), a) < std::pair(priceOf(memory, b), b);
+  });
+  return kinds;
+}
+
+Storage OnChipMemory::bestKind() const { return Storage(cheapestFirst(*this).front()); }
+
+Resources OnChipMemory::inResources(const StorageUnits &units) {
+  return {.lut = units[0], .bram = divideCeilSigned(units[1], 2), .uram = units[2]};
+}
+
+static OnChipMemory describeBuffer(BufferOp buffer) {
+  int64_t bits = elementBits(buffer.getType().getElementType());
+  int64_t stored = buffer.getStoredBits();
+  std::optional<Banking> banking = Banking::of(buffer);
+  if (!banking)
+    return {buffer, 1, bits, stored / bits};
+  return {buffer, computeProduct(banking->banks), computeProduct(banking->word) * bits,
+          computeProduct(banking->rows) * (buffer.getSingle() || buffer.getSlide() ? 1 : 2)};
+}
+
+/// A row is what the widest access moves, and each read has a copy to itself.
+static OnChipMemory describeTable(Operation *op, MemRefType type) {
+  int64_t lanes = 1;
+  int64_t reads = 0;
+  for (Operation *user : op->getUsers())
+    if (std::optional<MemoryAccess> access = MemoryAccess::of(user)) {
+      lanes = std::max(lanes, computeProduct(access->tile));
+      reads += user->getNumResults();
+    }
+  return {op, std::max<int64_t>(1, reads), lanes * elementBits(type.getElementType()),
+          divideCeilSigned(type.getNumElements(), lanes)};
+}
+
+SmallVector<OnChipMemory> onChipMemories(KernelOp kernel) {
+  SmallVector<OnChipMemory> memories;
+  kernel.walk([&](Operation *op) {
+    if (auto fifo = dyn_cast<StreamOp>(op); fifo && fifo.getType().getDepth() > 0)
+      memories.push_back(
+          {op, 1, tokenBits(fifo.getType().getTokenType()), fifo.getType().getDepth()});
+    if (auto buffer = dyn_cast<BufferOp>(op))
+      memories.push_back(describeBuffer(buffer));
+    if (isa<memref::GetGlobalOp, memref::AllocOp, memref::AllocaOp>(op))
+      if (auto type = cast<MemRefType>(op->getResult(0).getType());
+          type.hasStaticShape() && type.getElementType().isIntOrIndexOrFloat())
+        memories.push_back(describeTable(op, type));
+  });
+  return memories;
+}
+
+static StorageUnits shortfallOf(ArrayRef<OnChipMemory> memories, ArrayRef<Storage> kinds,
+                                StorageUnits budget) {
+  for (auto [memory, kind] : llvm::zip(memories, kinds))
+    budget[size_t(kind)] -= memory.units()[size_t(kind)];
+  for (int64_t &left : budget)
+    left = std::max<int64_t>(0, -left);
+  return budget;
+}
+
+/// The kinds that pass the budgets by least.
+static SmallVector<Storage> searchKinds(ArrayRef<OnChipMemory> memories, ArrayRef<Storage> start,
+                                        const StorageUnits &budget) {
+  LinearProgram program;
+  std::array<SmallVector<LinearProgram::Term>, 3> spent;
+  std::vector<double> choices;
+  for (auto [memory, first] : llvm::zip(memories, start)) {
+    SmallVector<LinearProgram::Term> one;
+    for (size_t kind = 0; kind < spent.size(); ++kind) {
+      one.push_back({program.addChoice(Storage(kind) == memory.bestKind() ? 0 : 1e-3)});
+      spent[kind].push_back({one.back().variable, -static_cast<double>(memory.units()[kind])});
+      choices.push_back(Storage(kind) == first ? 1 : 0);
+    }
+    program.require(1, one, 1);
+  }
+  for (auto [terms, most, unit] : llvm::zip(spent, budget, worth)) {
+    terms.push_back({program.addVariable(static_cast<double>(unit) / worth[0])});
+    program.require(-static_cast<double>(most), terms);
+  }
+  choices = program.search(choices);
+  return llvm::map_to_vector(llvm::seq(memories.size()), [&](size_t memory) {
+    ArrayRef<double> own = ArrayRef(choices).slice(3 * memory, 3);
+    return Storage(llvm::max_element(own) - own.begin());
+  });
+}
+
+StoragePlan planStorage(ArrayRef<OnChipMemory> memories, StorageUnits budget, bool keepsKinds) {
+  auto kept = [&](size_t memory) {
+    return keepsKinds ? storageOf(memories[memory].op) : std::nullopt;
+  };
+  // Large memories choose first, since small ones fit anywhere.
+  SmallVector<size_t> order = llvm::to_vector(llvm::seq(memories.size()));
+  auto rank = [&](size_t memory) {
+    const OnChipMemory &own = memories[memory];
+    return std::tuple(!kept(memory), -own.banks * own.width * own.rows, memory);
+  };
+  llvm::sort(order, [&](size_t a, size_t b) { return rank(a) < rank(b); });
+
+  StoragePlan plan{SmallVector<Storage>(memories.size())};
+  StorageUnits left = budget;
+  for (size_t memory : order) {
+    StorageUnits units = memories[memory].units();
+    std::array<size_t, 3> kinds = cheapestFirst(memories[memory]);
+    const auto *fits = llvm::find_if(kinds, [&](size_t kind) { return units[kind] <= left[kind]; });
+    Storage kind = kept(memory).value_or(Storage(fits == kinds.end() ? kinds.front() : *fits));
+    plan.kinds[memory] = kind;
+    left[size_t(kind)] -= units[size_t(kind)];
+  }
+  if (shortfallOf(memories, plan.kinds, budget) != StorageUnits{})
+    plan.kinds = searchKinds(memories, plan.kinds, budget);
+  plan.shortfall = shortfallOf(memories, plan.kinds, budget);
+  return plan;
+}
+
+} // namespace lockstep::hardware

@@ -1,0 +1,41 @@
+// A kernel's on-chip memories, and the LUTRAM, BRAM or URAM that each is made of.
+#pragma once
+
+#include "semantics/ir/Resources.h"
+#include "semantics/ir/dataflow/Dataflow.h"
+#include "semantics/ir/dataflow/Directives.h"
+
+namespace lockstep::hardware {
+
+/// An amount for each kind of storage: LUTs, halves of a BRAM, and URAMs.
+using StorageUnits = std::array<int64_t, 3>;
+
+struct OnChipMemory {
+  mlir::Operation *op = nullptr; ///< A stream, a buffer, a global or an allocation.
+  int64_t banks = 1;
+  int64_t width = 1; ///< In bits.
+  int64_t rows = 1;
+
+  /// What it would take of each kind, if it were all of that kind.
+  StorageUnits units() const;
+  /// The kind that wastes least.
+  dataflow::Storage bestKind() const;
+  /// The same amount in whole blocks, a half BRAM rounded up.
+  static Resources inResources(const StorageUnits &units);
+};
+
+/// FIFOs without a depth are left out.
+llvm::SmallVector<OnChipMemory> onChipMemories(dataflow::KernelOp kernel);
+
+struct StoragePlan {
+  llvm::SmallVector<dataflow::Storage> kinds;
+  StorageUnits shortfall{}; ///< All zero if it is within the budget.
+};
+
+/// With `keepsKinds`, a memory that has a directive stays what it is.
+StoragePlan planStorage(llvm::ArrayRef<OnChipMemory> memories, StorageUnits budget,
+                        bool keepsKinds);
+
+inline constexpr int64_t bitsPerLut = 64;
+
+} // namespace lockstep::hardware

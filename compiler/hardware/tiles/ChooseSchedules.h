@@ -1,0 +1,21 @@
+// Chooses among equally fast schedules, by what the routes between tasks store and delay.
+#pragma once
+
+#include "compiler/hardware/itensors/Routes.h"
+#include "compiler/hardware/tiles/Nest.h"
+
+namespace lockstep::hardware {
+
+struct Candidates {
+  mlir::linalg::GenericOp generic;
+  int64_t cycles = 1;                              ///< What its task takes.
+  std::vector<llvm::SmallVector<int64_t>> unrolls; ///< At least one.
+};
+
+/// Attaches a schedule to each generic. They are in program order, and their attributes are valid.
+void chooseSchedules(llvm::ArrayRef<Candidates> tasks, const MemoryLimits &memory);
+
+/// Whether a task takes or gives this operand through a FIFO.
+bool isStreamed(mlir::Value operand);
+
+} // namespace lockstep::hardware
