@@ -1,4 +1,5 @@
 import os
+import runpy
 
 import numpy as np
 import pytest
@@ -74,3 +75,26 @@ def test_weights_are_shared_and_layers_kept(tmp_path):
     assert os.stat(module.to_program().file.with_name("weights.safetensors")).st_ino == inode
     for each in (module, module.save(tmp_path)):
         assert lockstep.run(each, [np.ones(4)]).outputs[0].tolist() == [1, 2, 3, 4]
+
+
+@pytest.fixture(scope="module")
+def example(root):
+    return runpy.run_path(str(root / "examples/transformer/lower_block.py"))
+
+
+def test_the_example_reaches_a_host_function(example):
+    text = str(example["module"])
+    for part in ("dataflow.task =", "dataflow.pragma", "dataflow.connectivity", "dataflow.launch"):
+        assert part in text
+    source = example["source"]
+    report = lockstep.check(
+        example["module"], source.inputs, expected=source.expected, paths=["rtl"], sets=0
+    )
+    assert report.verdict == "agree" and report.paths["rtl"].ran == "simulated"
+
+
+def test_the_example_compiles_from_each_level(example, tmp_path):
+    assert len({str(form) for form in example["levels"].values()}) == 7
+    for level, form in example["levels"].items():
+        compiled = lockstep.compile(form, target="rtl", output=tmp_path / level)
+        assert (compiled.folder / "rtl" / f"{compiled.manifest['top']}.sv").is_file()
