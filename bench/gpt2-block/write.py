@@ -172,7 +172,9 @@ class Block:
         query, key, value = parts
         scores = self.product("attn.scores", "thd,shd->hts", query, key)
         weights = self.softmax("attn.softmax", self.rescale("attn.scores", scores, 9))
-        mixed = self.rescale("attn.mix", self.product("attn.mix", "hts,shd->thd", weights, value), 7)
+        mixed = self.rescale(
+            "attn.mix", self.product("attn.mix", "hts,shd->thd", weights, value), 7
+        )
         text = f"tensor.collapse_shape {mixed.name} [[0], [1, 2]] : {mixed.type} into TYPE"
         return self.linear("attn.proj", self.define(x.shape, "i8", text), width)
 

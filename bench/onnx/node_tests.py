@@ -13,10 +13,13 @@ import sys
 import tempfile
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import numpy_helper
+from onnx.backend.test.case.test_case import TestCase
+from onnx.backend.test.loader import load_model_tests
 from onnx.reference import ReferenceEvaluator
 
 from lockstep.errors import UnsupportedError
@@ -57,18 +60,20 @@ CAUSES = {
 }
 BATCH = 40
 
+Outcome = tuple[str, str]
+"""A class and a detail."""
 
-def load_tests(folder):
+
+def load_tests(folder: Path) -> list[TestCase]:
     """The package computes its tests when asked, which takes a while."""
     cache = folder / f"tests-{onnx.__version__}.pickle"
     if not cache.exists():
-        from onnx.backend.test.loader import load_model_tests
-
         cache.write_bytes(pickle.dumps(load_model_tests(kind="node")))
-    return pickle.loads(cache.read_bytes())
+    return list(pickle.loads(cache.read_bytes()))
 
 
-def tensors_of(test):
+def tensors_of(test: TestCase) -> list[list[Any]]:
+    assert test.data_sets
     return [
         [
             numpy_helper.to_array(each) if isinstance(each, onnx.TensorProto) else each
@@ -78,8 +83,8 @@ def tensors_of(test):
     ]
 
 
-def import_test(test, folder):
-    """Gives a class and a detail."""
+def import_test(test: TestCase, folder: Path) -> Outcome:
+    assert test.model
     inputs, outputs = tensors_of(test)
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always")
@@ -92,7 +97,7 @@ def import_test(test, folder):
     return (FIXED if any("holds only for" in str(note.message) for note in notes) else AGREE), ""
 
 
-def import_batch(tests, scratch):
+def import_batch(tests: list[TestCase], scratch: Path) -> list[Outcome]:
     """In a forked process, so that a crash costs the tests of one batch a process each."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
     child = os.fork()
@@ -101,7 +106,7 @@ def import_batch(tests, scratch):
         os._exit(0)
     sender.close()
     try:
-        return receiver.recv()
+        return list(receiver.recv())
     except EOFError:
         if len(tests) == 1:
             return [(FAULT, "the importer died")]
@@ -110,7 +115,7 @@ def import_batch(tests, scratch):
         os.waitpid(child, 0)
 
 
-def read_outputs(test, folder):
+def read_outputs(test: TestCase, folder: Path) -> list[Any]:
     outputs = []
     for position, expected in enumerate(map(np.asarray, tensors_of(test)[1])):
         actual = np.load(folder / f"output_{position}.npy")
@@ -121,7 +126,7 @@ def read_outputs(test, folder):
     return outputs
 
 
-def is_within_tolerance(test, outputs, half_ulps=0):
+def is_within_tolerance(test: TestCase, outputs: Any, half_ulps: int = 0) -> bool:
     """The test's own criterion. ONNX's runner allows bfloat16 two units in the last place."""
     for actual, expected in zip(outputs, map(np.asarray, tensors_of(test)[1]), strict=True):
         name = expected.dtype.name
@@ -139,7 +144,10 @@ def is_within_tolerance(test, outputs, half_ulps=0):
     return True
 
 
-def judge(test, imported, report, folder, options):
+def judge(
+    test: TestCase, imported: str, report: Any, folder: Path, options: argparse.Namespace
+) -> Outcome:
+    assert test.model
     path = report.get("paths", {}).get(options.path, {})
     reason = report.get("reason") or path.get("reason") or ""
     if report["verdict"] == "error":
@@ -164,7 +172,7 @@ def judge(test, imported, report, folder, options):
     ) else TIGHT, ""
 
 
-def run_batch(tests, options):
+def run_batch(tests: list[TestCase], options: argparse.Namespace) -> dict[str, Outcome]:
     scratch = Path(tempfile.mkdtemp(prefix="lockstep-onnx-"))
     results = {
         test.name: result for test, result in zip(tests, import_batch(tests, scratch), strict=True)
@@ -184,7 +192,7 @@ def run_batch(tests, options):
     return results
 
 
-def cause_of(message):
+def cause_of(message: str) -> str:
     for cause, pattern in CAUSES.items():
         if pattern in message:
             return cause
@@ -192,7 +200,7 @@ def cause_of(message):
     return f"an op or a form of it: {found[1]}" if found else message
 
 
-def summarize(results):
+def summarize(results: dict[str, Outcome]) -> int:
     counts = collections.Counter(kind for kind, _ in results.values())
     for kind in CLASSES:
         print(f"{counts[kind]:5} {counts[kind] / len(results):6.1%}  {kind}")
@@ -207,7 +215,7 @@ def summarize(results):
     return counts[SILENT] + counts[FAULT]
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lockstep", required=True, help="the command")
     parser.add_argument("--folder", type=Path, required=True, help="where results are kept")

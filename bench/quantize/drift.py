@@ -41,7 +41,7 @@ def compare(name: str, model: Any, seen: torch.Tensor, unseen: torch.Tensor, how
     for scheme, options in how.items():
         quantized = lockstep.quantize(program, seen, **options)
         with lockstep.compile(quantized) as function:
-            actual = torch.cat([function(each) for each in unseen.split(1)])
+            actual = torch.cat([function(each) for each in torch.split(unseen, 1)])
         if quantized.quantization:
             actual = quantized.dequantize_outputs(actual)
         error = (actual - exact).norm() / exact.norm()
@@ -55,7 +55,7 @@ def resnet18() -> None:
         Image.open(f"{folder}/{name}").convert("RGB").resize((224, 224)) for name in PICTURES
     ]
     model: Any = timm.create_model("resnet18.a1_in1k", pretrained=True)
-    pixels = (np.stack(pictures) / 255 - model.pretrained_cfg["mean"]) / model.pretrained_cfg["std"]
+    pixels = (np.array(pictures) / 255 - model.pretrained_cfg["mean"]) / model.pretrained_cfg["std"]
     images = torch.tensor(pixels, dtype=torch.float32).permute(0, 3, 1, 2).contiguous()
     compare("resnet18", model, images[::2], images[1::2], {"static W8A8": {}})
 

@@ -21,7 +21,9 @@ module = Module(source)
 
 
 def step(
-    apply: Callable[Concatenate[Module, Options], None], *args: Options.args, **kwargs: Options.kwargs
+    apply: Callable[Concatenate[Module, Options], None],
+    *args: Options.args,
+    **kwargs: Options.kwargs,
 ) -> None:
     """Applies one pass, and has the interpreter compare the result with the source."""
     before = str(module)

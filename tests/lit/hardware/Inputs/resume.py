@@ -1,4 +1,4 @@
-"""resume.py PROGRAM FOLDER PIPELINE... checks each pipeline in turn, and estimates what it leaves."""
+"""resume.py PROGRAM FOLDER PIPELINE... checks each pipeline, and estimates what it leaves."""
 
 import pathlib
 import subprocess

@@ -1,4 +1,4 @@
-"""measure.py LOCKSTEP [FLAG...] fails if the block passes its limits on storage or on reads."""
+"""storage.py LOCKSTEP [FLAG...] fails if the block passes its limits on storage or on reads."""
 
 import json
 import resource

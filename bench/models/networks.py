@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import lockstep
 import timm
 import torch
 import transformers
+
+import lockstep
 
 MOST_TIMES_EAGER = 10
 MOST_CHECK_SECONDS = 120
