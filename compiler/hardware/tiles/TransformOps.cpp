@@ -71,9 +71,12 @@ DiagnosedSilenceableFailure TransformMakeKernelOp::applyToOne(TransformRewriter 
   FailureOr<linalg::GenericOp> generic = prepare(rewriter, target);
   if (succeeded(generic))
     generic = legalizeGeneric(*generic);
-  FailureOr<scf::ExecuteRegionOp> nest =
-      failed(generic) ? failure() : tileGeneric(*generic, nestNames);
-  FailureOr<dataflow::KernelOp> kernel = failed(nest) ? failure() : convertNest(*nest, taskNames);
+  if (failed(generic))
+    return DiagnosedSilenceableFailure::definiteFailure();
+  FailureOr<scf::ExecuteRegionOp> nest = tileGeneric(*generic, nestNames);
+  if (failed(nest))
+    return DiagnosedSilenceableFailure::definiteFailure();
+  FailureOr<dataflow::KernelOp> kernel = convertNest(*nest, taskNames);
   if (failed(kernel))
     return DiagnosedSilenceableFailure::definiteFailure();
   results.push_back(*kernel);

@@ -1,6 +1,7 @@
 // The token model against docs/timing.md followed to the letter, one clock cycle at a time.
 #include "semantics/ir/dataflow/Clock.h"
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 
 #include <catch2/catch.hpp>
@@ -125,18 +126,19 @@ struct Stepped {
 TEST_CASE("the token model gives the cycles, fills and deadlocks of stepping every cycle") {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   context.loadDialect<DataflowDialect>();
-  int deadlocks = 0;
+  unsigned deadlocks = 0;
   constexpr unsigned graphs = 400;
   for (unsigned seed = 0; seed < graphs; ++seed) {
     Graph graph(seed);
     CAPTURE(seed);
-    auto kernel = mlir::parseSourceString<KernelOp>(graph.text(), &context);
-    REQUIRE(kernel);
+    auto module = mlir::parseSourceString<mlir::ModuleOp>(graph.text(), &context);
+    REQUIRE(module);
+    auto kernel = *module->getOps<KernelOp>().begin();
     Stepped expected(graph);
-    Clock clock(*kernel);
+    Clock clock(kernel);
     REQUIRE((clock.run() == Clock::Outcome::Finished) == expected.finishes);
     REQUIRE(clock.cycles() == expected.cycles);
-    auto streams = kernel->getOps<StreamOp>();
+    auto streams = kernel.getOps<StreamOp>();
     for (auto [stream, most] : llvm::zip(streams, expected.highWater))
       REQUIRE(clock.highWater(stream) == most);
     if (expected.finishes)
