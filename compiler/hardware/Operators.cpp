@@ -96,7 +96,7 @@ ConstantRange ValueRanges::infer(Value value) {
   return range.isEmptySet() ? any : range;
 }
 
-static bool isDivision(Operation *op) {
+bool isDivision(Operation *op) {
   return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op);
 }
 

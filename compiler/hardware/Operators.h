@@ -31,6 +31,9 @@ std::optional<llvm::SmallVector<int64_t>> counterTrips(mlir::ValueRange operands
 /// Whether hardware has this op, which works lane by lane.
 bool isLaneOperator(mlir::Operation *op);
 
+/// Whether the op gives an integer quotient or remainder.
+bool isDivision(mlir::Operation *op);
+
 /// Whether the op only moves or extends bits.
 bool isWiring(mlir::Operation *op);
 

@@ -42,7 +42,7 @@ step(passes.apply_linalg_fold_unit_extent_dims)
 step(passes.apply_eliminate_empty_tensors)
 step(passes.apply_linalg_inline_scalar_operands)
 step(passes.apply_convert_tensor_primitive_to_linalg)
-step(passes.apply_plan_tiles, dsp=256)
+step(passes.apply_plan_tiles)
 step(passes.apply_tile_generics)
 levels["tiles"] = module.clone()
 

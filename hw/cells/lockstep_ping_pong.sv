@@ -51,7 +51,7 @@ module lockstep_ping_pong #(
     .WriteWords(WriteWords),
     .ReadWords (ReadWords),
     .Banks     ({32'd1, Banks}),
-    .Rows      ({32'(Halves), Rows}),
+    .Rows      ({Halves == 1 ? 32'd1 : 32'd2, Rows}),
     .WriteTile ({32'd1, WriteTile}),
     .ReadTile  ({32'd1, ReadTile})
   ) u_memory (

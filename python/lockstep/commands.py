@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from lockstep.compiled import Compiled, Interpreted, Runnable
-from lockstep.importing import as_program, from_onnx, is_onnx_file
+from lockstep.flags import Flag
+from lockstep.importing import as_program, is_onnx_file
 from lockstep.invocation import FAULT, FINDING, Invocation, as_list
-from lockstep.program import PathLike, ProgramLike, quantization_in
+from lockstep.program import PathLike, Program, ProgramLike, quantization_in
 from lockstep.reports import DoctorReport, EstimateReport, FuzzReport, Report, RunReport
 from lockstep.scratch import Scratch
 from lockstep.tensors import Tensor, like_inputs, read_array
@@ -32,10 +33,8 @@ def check(
     A finding is no exception: it is in the report, which is then false.
     """
     with Invocation("check") as call:
-        source = call.add_program(_with_inputs(program, inputs))
-        return call.run(
-            Report, [source], {"inputs": inputs, "expected": expected, "paths": paths, **flags}
-        )
+        keywords = {"inputs": inputs, "expected": expected, "paths": paths, **flags}
+        return call.run(Report, [call.add_program(_import_onnx(program, keywords))], keywords)
 
 
 def run(
@@ -43,9 +42,9 @@ def run(
 ) -> RunReport:
     """Runs one path, the interpreter by default. The report's `outputs` are the tensors."""
     with Invocation("run") as call:
-        source = call.add_program(_with_inputs(program, inputs))
         folder = Path(flags.pop("output", None) or call.folder)
         keywords = {"inputs": inputs, "path": path, "output": folder, **flags}
+        source = call.add_program(_import_onnx(program, keywords))
         report = call.run(RunReport, [source], keywords, raises_from=FINDING)
         types = source.open_in(call.worker, flags.get("entry")).outputs
         outputs = [read_array(folder / f"output_{n}.npy", type) for n, type in enumerate(types)]
@@ -69,6 +68,7 @@ def compile(
     `target` is this processor's by default, and may be `interp`. The compiled folder is temporary
     unless `output` names it. With `cast`, inputs are converted even where values change.
     """
+    program = _import_onnx(program, flags)
     if target == "interp":
         entry = flags.pop("entry", None)
         flags.pop("threads", None)
@@ -88,7 +88,8 @@ def compile(
 def estimate(program: ProgramLike, **flags: Any) -> EstimateReport:
     """Counts the hardware's cycles, resources and FIFOs, with no data and no simulator."""
     with Invocation("estimate") as call:
-        return call.run(EstimateReport, [call.add_program(program)], flags, raises_from=FINDING)
+        source = call.add_program(_import_onnx(program, flags))
+        return call.run(EstimateReport, [source], flags, raises_from=FINDING)
 
 
 def reduce(program: ProgramLike, output: PathLike, **flags: Any) -> Report:
@@ -109,10 +110,34 @@ def doctor(*parts: str, **flags: Any) -> DoctorReport:
         return call.run(DoctorReport, parts, flags, raises_from=FAULT)
 
 
-def _with_inputs(program: ProgramLike, inputs: Tensors) -> ProgramLike:
-    """The inputs settle an ONNX model's shapes and expected outputs."""
-    return (
-        from_onnx(program, as_list(inputs))
-        if inputs is not None and is_onnx_file(program)
-        else program
-    )
+def _import_onnx(program: ProgramLike, keywords: dict[str, Any]) -> ProgramLike:
+    """Imports an ONNX file as the command does, and takes from `keywords` what its case now has."""
+    if not isinstance(program, str | os.PathLike) or not is_onnx_file(program):
+        return program
+    from lockstep.importers.onnx_command import write_case
+
+    def given(name: str, take: Callable[[str, None], Any] = keywords.pop) -> list[Any]:
+        spellings = (take(name, None), take(f"{name}s", None))
+        return [value for value in spellings if value is not None]
+
+    def texts(flag: Flag, values: list[Any]) -> list[str]:
+        return [text for value in values for text in flag.arguments(value)[1::2]]
+
+    inputs = [tensor for value in given("input") for tensor in as_list(value)]
+    shapes = texts(Flag("shape", "ARG=2x8", repeats=True), given("shape"))
+    # Ranges go on to steer further sets of inputs.
+    ranges = texts(Flag("range", "ARG=0:99", repeats=True), given("range", keywords.get))
+
+    def write(folder: Path) -> None:
+        write_case(
+            program,
+            folder,
+            inputs,
+            shapes=shapes,
+            ranges=ranges,
+            seed=keywords.get("seed") or 0,
+            cast=bool(keywords.get("cast")),
+            every_input=keywords.get("expected") is not None,
+        )
+
+    return Program.create(write, name=f"<{Path(program).name}>")

@@ -144,3 +144,8 @@ def test_an_onnx_file_is_a_program(tmp_path):
     onnx.save(onnx.parser.parse_model(text), tmp_path / "neg.onnx")
     assert lockstep.run(tmp_path / "neg.onnx", [np.float32([1, -2])]).outputs[0].tolist() == [-1, 2]
     assert lockstep.check(tmp_path / "neg.onnx", shape={0: (3,)}, paths="interp")
+    np.save(tmp_path / "x.npy", np.float32([3, 4, 5]))
+    report = lockstep.check(tmp_path / "neg.onnx", [tmp_path / "x.npy"], paths="interp")
+    assert "with the expected output" in str(report)
+    negate = lockstep.compile(tmp_path / "neg.onnx", shape="x=2")
+    assert negate(np.float32([1, -2])).tolist() == [-1, 2]

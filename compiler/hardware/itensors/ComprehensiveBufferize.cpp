@@ -196,6 +196,7 @@ static LogicalResult bufferize(KernelOp kernel, SymbolTable &symbols) {
   if (!findOp(kernel, usesTensors))
     return success();
   sinkIntoTasks(kernel);
+  restoreWholeTransfers(kernel);
   if (failed(requireNone<ITensorReadOp, ITensorWriteOp, ITensorToStreamOp, StreamToITensorOp>(
           kernel, "streamtensor-lower-itensor-to-stream")) ||
       failed(requireTasksOnly(kernel)) ||

@@ -27,7 +27,8 @@ bool hasUntiledOps(FunctionOpInterface function) {
     hasTasks = hasTasks || isTiled;
     if (!isTiled && !isView(&op) &&
         !isa<arith::ConstantOp, tensor::EmptyOp, TensorInstanceOp, func::ReturnOp, memref::AllocOp,
-             memref::GetGlobalOp, bufferization::ToBufferOp, bufferization::ToTensorOp>(op))
+             memref::GetGlobalOp, memref::ReinterpretCastOp, bufferization::ToBufferOp,
+             bufferization::ToTensorOp>(op))
       return true;
   }
   return !hasTasks;

@@ -1,5 +1,6 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/itensors/Preparation.h"
 #include "compiler/hardware/itensors/Tasks.h"
 #include "compiler/hardware/linalg/Constants.h"
 
@@ -80,15 +81,21 @@ static LogicalResult pack(tensor::ExtractSliceOp slice) {
   return success();
 }
 
+LogicalResult packConstants(Operation *root) {
+  if (failed(forEach<tensor::ExtractSliceOp>(root, pack)))
+    return failure();
+  eraseDeadOps(root);
+  return success();
+}
+
 namespace {
 
 struct PackConstants : impl::PackConstantsBase<PackConstants> {
   using PackConstantsBase::PackConstantsBase;
 
   void runOnOperation() override {
-    if (failed(forEach<tensor::ExtractSliceOp>(getOperation(), pack)))
-      return signalPassFailure();
-    eraseDeadOps(getOperation());
+    if (failed(packConstants(getOperation())))
+      signalPassFailure();
   }
 };
 

@@ -96,4 +96,33 @@ void restoreWholeSlices(KernelOp kernel) {
         writeWhole(yielded, memory);
 }
 
+static void copyWhole(OpOperand &use, Value memory) {
+  ImplicitLocOpBuilder builder(use.getOwner()->getLoc(), use.getOwner());
+  auto type = cast<RankedTensorType>(use.get().getType());
+  if (!memory)
+    memory = tensor::EmptyOp::create(builder, type, ValueRange());
+  SmallVector<Value> start(type.getRank(), indexConstant(builder, builder.getLoc(), 0));
+  SmallVector<bool> inBounds(type.getRank(), true);
+  Value elements = vector::TransferReadOp::create(
+      builder, VectorType::get(type.getShape(), type.getElementType()), use.get(), start,
+      std::nullopt, inBounds);
+  use.set(vector::TransferWriteOp::create(builder, elements, memory, start, inBounds).getResult());
+}
+
+void restoreWholeTransfers(KernelOp kernel) {
+  auto isMemory = [&](Value tensor) {
+    return isa<RankedTensorType>(tensor.getType()) &&
+           (llvm::is_contained(kernel.getBody()->getArguments(), tensor) ||
+            isa_and_present<StreamReadOp, arith::ConstantOp>(tensor.getDefiningOp()));
+  };
+  for (StreamWriteOp write : collect<StreamWriteOp>(kernel))
+    if (isMemory(write.getToken()))
+      copyWhole(write.getTokenMutable(), {});
+  for (auto task : kernel.getOps<TaskOp>())
+    for (auto [yielded, memory] : llvm::zip(task.getBody()->getTerminator()->getOpOperands(),
+                                            task.getBody()->getArguments()))
+      if (isMemory(yielded.get()))
+        copyWhole(yielded, memory);
+}
+
 } // namespace lockstep::hardware

@@ -13,7 +13,13 @@ mlir::LogicalResult requireTasksOnly(dataflow::KernelOp kernel);
 /// and CSE hoist and merge.
 void sinkIntoTasks(dataflow::KernelOp kernel);
 
+/// Stores each constant that a task slices as a row per tile, which is how a ROM is read.
+mlir::LogicalResult packConstants(mlir::Operation *root);
+
 /// Folding drops a slice that is all of its tensor. This puts it back where the tensor is a memory.
 void restoreWholeSlices(dataflow::KernelOp kernel);
+
+/// The same on streams, where folding drops a read and a write of all of a tensor.
+void restoreWholeTransfers(dataflow::KernelOp kernel);
 
 } // namespace lockstep::hardware

@@ -101,10 +101,7 @@ static bool isTransferable(OffsetSizeAndStrideOpInterface slice, const SetVector
 
 static LogicalResult vectorizeOp(Operation *op, const SetVector<Value> &storage) {
   if (isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(op)) {
-    auto slice = cast<OffsetSizeAndStrideOpInterface>(op);
-    if (!isTransferable(slice, storage))
-      return op->emitOpError("needs to move a static tile with unit strides");
-    replaceSlice(slice);
+    replaceSlice(cast<OffsetSizeAndStrideOpInterface>(op));
     return success();
   }
   for (Value result : op->getResults()) {
@@ -135,12 +132,18 @@ static LogicalResult vectorize(KernelOp kernel, int64_t maxBits) {
   if (!holds<ITensorReadOp, ITensorWriteOp>(kernel))
     return success();
   sinkIntoTasks(kernel);
+  if (failed(packConstants(kernel)))
+    return failure();
   restoreWholeSlices(kernel);
   SetVector<Value> storage = findStorage(kernel);
   SmallVector<Operation *> ops;
   DenseMap<Operation *, Nest> nests;
   WalkResult walked = kernel.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
+    // Now, since a value that is built later may take the address of an erased one in `storage`.
+    if (isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(op) &&
+        !isTransferable(cast<OffsetSizeAndStrideOpInterface>(op), storage))
+      return WalkResult(op->emitOpError("needs to move a static tile with unit strides"));
     auto generic = dyn_cast<linalg::GenericOp>(op);
     if (!generic)
       return WalkResult::advance();

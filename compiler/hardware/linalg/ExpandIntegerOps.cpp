@@ -77,6 +77,9 @@ static Values expand(ImplicitLocOpBuilder &builder, Operation *op) {
         return {arith::MaxSIOp::create(builder, value, negated)};
       })
       .Case([&](affine::AffineApplyOp apply) {
+        // In the loops of a nest or a task it is an offset, which has to stay affine.
+        if (isa<scf::ForOp, affine::AffineForOp, dataflow::PipelineOp>(op->getParentOp()))
+          return Values();
         auto results =
             affine::expandAffineMap(builder, op->getLoc(), apply.getMap(), apply.getOperands());
         return results ? Values(ArrayRef<Value>(*results)) : Values();

@@ -224,7 +224,7 @@ static LogicalResult checkTopLevel(Operation *op) {
       constant && isa<ShapedType>(constant.getType()) && !denseConstant(constant))
     return op->emitError("hardware needs this constant's values as dense elements");
   if (isNest(op) || isa<KernelOp, bufferization::ToBufferOp, bufferization::ToTensorOp,
-                        memref::AllocOp, memref::GetGlobalOp>(op))
+                        memref::AllocOp, memref::GetGlobalOp, memref::ReinterpretCastOp>(op))
     return success();
   auto pad = dyn_cast<tensor::PadOp>(op);
   if (pad ? !constantPadding(pad)

@@ -1,3 +1,4 @@
+#include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/schedule/Guards.h"
@@ -126,6 +127,12 @@ private:
     return success();
   }
 
+  /// One, until the loops inside `level` end: a divisor that they are still computing may be zero.
+  Value harmlessDivisor(Value divisor, size_t level) {
+    return choose(guardOf(level, End::Last), divisor,
+                  arith::ConstantOp::create(builder, builder.getOneAttr(divisor.getType())));
+  }
+
   LogicalResult copyOp(Operation &op, size_t level, End end) {
     if (auto apply = dyn_cast<affine::AffineApplyOp>(op)) {
       SmallVector<OpFoldResult> operands;
@@ -144,11 +151,17 @@ private:
     auto access = ChannelAccess::of(&op);
     bool takesGuard = access && access->kind != ChannelAccess::Kind::Touch;
     // Before a loop an op's operands stay as they are, so it can be repeated unless it writes.
-    bool canRepeat = end == End::First ? !hasEffect<MemoryEffects::Write>(&op) : isPure(&op);
+    bool canRepeat =
+        end == End::First ? !hasEffect<MemoryEffects::Write>(&op) : isPure(&op) || isDivision(&op);
     Value guard = takesGuard || !canRepeat ? guardOf(level, end) : Value();
     if (op.getNumRegions() != 0 || (guard && !takesGuard))
       return op.emitOpError("cannot be part of a pipeline here");
+    Value divisor = end == End::Last && !isPure(&op) && isDivision(&op)
+                        ? harmlessDivisor(copies.lookupOrDefault(op.getOperand(1)), level)
+                        : Value();
     Operation *copy = builder.clone(op, copies);
+    if (divisor)
+      copy->setOperand(1, divisor);
     if (takesGuard && failed(restrict(copy, guard)))
       return failure();
     if (guard && end == End::First && op.getNumResults() == 1)

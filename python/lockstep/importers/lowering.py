@@ -101,7 +101,6 @@ def _bind_weights(entry: ir.Operation, names: Sequence[str]) -> None:
 
 def _name_layers(entry: ir.Operation, origins: Origins) -> None:
     """An op of no known origin, such as a constant, takes the name of its first reader."""
-    unknown = ir.Location.unknown()
     first_reader: dict[ir.Value, str] = {}
     for op in reversed(ops_of(entry)):
         origin = origins.of(op)
@@ -109,13 +108,13 @@ def _name_layers(entry: ir.Operation, origins: Origins) -> None:
         layer = origin.layer if origin else next(readers, UNKNOWN.layer)
         for inner in (op, *nested_ops(op)):
             first_reader.update(dict.fromkeys(inner.operands, layer))
-            _forget_places(inner, unknown)
         op.location = ir.Location.name(layer)
-    _forget_places(entry, unknown)
 
 
-def _forget_places(op: ir.Operation, unknown: ir.Location) -> None:
-    op.location = unknown
+def _forget_places(op: ir.Operation, keeps_own: bool = False) -> None:
+    unknown = ir.Location.unknown()
+    if not keeps_own:
+        op.location = unknown
     for region in op.regions:
         for block in region.blocks:
             for argument in block.arguments:
@@ -123,7 +122,13 @@ def _forget_places(op: ir.Operation, unknown: ir.Location) -> None:
 
 
 def print_function(entry: ir.Operation) -> str:
+    """Only the function's own ops keep a location, which is their layer."""
     entry.verify()
+    _forget_places(entry)
+    for op in ops_of(entry):
+        _forget_places(op, keeps_own=True)
+        for inner in nested_ops(op):
+            _forget_places(inner)
     text = entry.get_asm(enable_debug_info=True, use_local_scope=True)
     # Where no location is written, the parser gives the place in the file. Strings are skipped.
     return re.sub(r'("(?:[^"\\]|\\.)*")| loc\(unknown\)', lambda found: found[1] or "", text) + "\n"

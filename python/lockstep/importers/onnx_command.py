@@ -4,10 +4,11 @@
 
 import argparse
 import json
+import os
 import traceback
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,14 +64,16 @@ def _read_file(source: str) -> Array | bytes | dict[str, Array]:
     return arrays[name] if name else arrays
 
 
-def _place(sources: list[str], names: list[str]) -> dict[int, Array | bytes]:
+def _place(sources: Sequence[Any], names: list[str]) -> dict[int, Array | bytes]:
     """Arrays that an archive names go to those inputs. The others fill the rest, in order."""
     positions = {key: n for n, name in enumerate(names) for key in (f"input_{n}", f"arg{n}")}
     positions |= {name: n for n, name in enumerate(names)}
     placed: dict[int, Array | bytes] = {}
     unnamed: list[Array | bytes] = []
     for source in sources:
-        found = _read_file(source)
+        is_file = isinstance(source, str | os.PathLike)
+        source = os.fspath(source) if is_file else source
+        found = _read_file(source) if is_file else source
         if not isinstance(found, dict):
             unnamed.append(found)
             continue
@@ -94,7 +97,7 @@ def _place(sources: list[str], names: list[str]) -> dict[int, Array | bytes]:
 
 
 def _settings(
-    flag: str, texts: list[str], form: str, parse: Callable[[str], Any]
+    flag: str, texts: Sequence[str], form: str, parse: Callable[[str], Any]
 ) -> dict[str, Any]:
     settings = {}
     for text in texts:
@@ -113,39 +116,56 @@ def _parse_range(text: str) -> tuple[float, float]:
     return low, high
 
 
-def _import(request: argparse.Namespace) -> list[str]:
+def write_case(
+    path: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    sources: Sequence[Any],
+    *,
+    shapes: Sequence[str],
+    ranges: Sequence[str],
+    seed: int,
+    cast: bool,
+    every_input: bool,
+) -> list[str]:
+    """Takes the flags' values, or tensors in place of files. Gives the inputs that it generated."""
     require_extra("onnx")
     from . import from_onnx, onnx_model
 
-    shapes = _settings(
-        "shape",
-        request.shape,
-        "0=2x8",
-        lambda text: [int(each) for each in text.split("x") if text],
+    extents = _settings(
+        "shape", shapes, "0=2x8", lambda text: [int(each) for each in text.split("x") if text]
     )
-    ranges = _settings("range", request.range, "0=0:99", _parse_range)
-    model = onnx_model.load(request.model)
-    inputs = _place(request.input, [each.name for each in model.inputs])
+    bounds = _settings("range", ranges, "0=0:99", _parse_range)
+    model = onnx_model.load(path)
+    inputs = _place(sources, [each.name for each in model.inputs])
     generated = [each.name for position, each in enumerate(model.inputs) if position not in inputs]
-    if generated and request.every_input:
+    if generated and every_input:
         raise InputError(
             f"an expected output needs every input, and '{generated[0]}' is missing; use --input"
         )
+    from_onnx.write_case(model, folder, inputs, shapes=extents, ranges=bounds, seed=seed, cast=cast)
+    return generated
+
+
+def _import(request: argparse.Namespace) -> list[str]:
+    require_extra("onnx")
+    from .from_onnx import ImportNote
+
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", from_onnx.ImportNote)
-        from_onnx.write_case(
-            model,
+        warnings.simplefilter("always", ImportNote)
+        generated = write_case(
+            request.model,
             request.folder,
-            inputs,
-            shapes=shapes,
-            ranges=ranges,
+            request.input,
+            shapes=request.shape,
+            ranges=request.range,
             seed=request.seed,
             cast=request.cast,
+            every_input=request.every_input,
         )
-    notes = [str(each.message) for each in caught if each.category is from_onnx.ImportNote]
-    return notes + [f"the importer generated {', '.join(generated)} (seed {request.seed})"] * bool(
-        generated
-    )
+    notes = [str(each.message) for each in caught if each.category is ImportNote]
+    if generated:
+        notes.append(f"the importer generated {', '.join(generated)} (seed {request.seed})")
+    return notes
 
 
 def main() -> None:

@@ -218,9 +218,14 @@ LogicalResult ITensorToStreamOp::verify() {
   return verifyBridge(*this, getSource().getType().getTokenType(), getType().getTokenType());
 }
 
+static bool onlyWrites(Operation *user) {
+  return isa<StreamWriteOp>(user) ||
+         (isa<StreamCastOp>(user) && llvm::all_of(user->getUsers(), onlyWrites));
+}
+
 LogicalResult StreamToITensorOp::verify() {
   if (!getSource().getDefiningOp<StreamOp>() ||
-      llvm::count_if(getSource().getUsers(), std::not_fn(llvm::IsaPred<StreamWriteOp>)) != 1)
+      llvm::count_if(getSource().getUsers(), std::not_fn(onlyWrites)) != 1)
     return emitOpError("needs a declared stream that is otherwise only written [bridge_c2]");
   return verifyBridge(*this, getSource().getType().getTokenType(), getType().getTokenType());
 }

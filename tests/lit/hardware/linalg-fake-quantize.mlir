@@ -1,12 +1,16 @@
 // RUN: lockstep-opt %s --streamtensor-linalg-fake-quantize -o %t.mlir
 // RUN: FileCheck %s --implicit-check-not=f32 < %t.mlir
 // RUN: lockstep run %t.mlir --range 0=3:3 | FileCheck %s --check-prefix=VALUES
-// RUN: lockstep check %s --pipeline streamtensor-linalg-fake-quantize
+// RUN: lockstep run %s --range 0=3:3 | FileCheck %s --check-prefix=FLOATS
+// RUN: %exits 1 lockstep check %s --pipeline streamtensor-linalg-fake-quantize | FileCheck %s --check-prefix=RETYPED
 // RUN: lockstep-opt %s --streamtensor-linalg-fake-quantize='quan-bits=16 const-quan-bits=4' | FileCheck %s --check-prefix=WIDE
 // RUN: not lockstep-opt %s --streamtensor-linalg-fake-quantize=quan-bits=1 2>&1 | FileCheck %s --check-prefix=NARROW
 
 // CHECK: func.func @main(%{{.*}}: tensor<3xi8>) -> tensor<3xi8>
 // CHECK: arith.constant dense<[127, 0, -32]> : tensor<3xi8>
+// FLOATS: tensor<3xf32> = 22.9{{[0-9]+}} 20.08{{[0-9]+}} 19.42
+// RETYPED: the entry's type has changed
+// RETYPED: verdict: inconclusive
 // The last is exp(-32 / 3 + 3), and the first overflows.
 // VALUES: tensor<3xi8> = 127 20 0
 

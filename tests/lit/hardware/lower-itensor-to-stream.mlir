@@ -4,7 +4,7 @@
 
 // CHECK-NOT: itensor
 // CHECK: %[[IN:.*]] = dataflow.stream "convert_input_0_drain_to_dense" : !dataflow.stream<vector<4xi8>>
-// CHECK: %[[OUT:.*]] = dataflow.stream "dense_to_write_output_0" : !dataflow.stream<vector<2xi32>>
+// CHECK: %[[OUT:.*]] = dataflow.stream "dense_to_convert_dense_fill" : !dataflow.stream<vector<2xi32>>
 // CHECK: dataflow.task "dense" {
 // CHECK: dataflow.stream_read %[[IN]]
 // CHECK: dataflow.stream_write %{{.*}} into %[[OUT]]
