@@ -51,7 +51,7 @@ def text_model(
 CAUSAL = transformers.AutoModelForCausalLM
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 NETWORKS = [
-    Network("resnet18", lambda: image_model("timm/resnet18.a1_in1k"), has_budget=True),
+    Network("resnet18", lambda: image_model("hf-hub:timm/resnet18.a1_in1k"), has_budget=True),
     Network(
         "minilm",
         lambda: text_model(transformers.AutoModel, "sentence-transformers/all-MiniLM-L6-v2", 32),
