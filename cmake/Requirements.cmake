@@ -37,6 +37,8 @@ set(in_system PATHS /usr /usr/local PATH_SUFFIXES include
     include/x86_64-linux-gnu/openblas-serial include/aarch64-linux-gnu/openblas-serial)
 lockstep_require(libcli11-dev file CLI/CLI.hpp ${in_system})
 lockstep_require(libtomlplusplus-dev file toml++/toml.h ${in_system})
+lockstep_require(coinor-libcbc-dev file coin/CbcModel.hpp ${in_system})
+lockstep_require(coinor-libclp-dev file coin/OsiClpSolverInterface.hpp ${in_system})
 lockstep_require(libopenblas-serial-dev file cblas.h ${in_system})
 
 if(missing)

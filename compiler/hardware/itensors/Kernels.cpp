@@ -93,6 +93,9 @@ int64_t bitsToJoin(KernelOp kernel, ArrayRef<KernelOp> group, const MemoryLimits
   return bits;
 }
 
+/// A tensor of up to a BRAM is read once for all its readers: a FIFO costs less than another DMA.
+static constexpr int64_t largestForkedBits = 32 * 1024;
+
 namespace {
 
 class Fusion {
@@ -163,9 +166,11 @@ private:
       exports.push_back({tensor, shared.uses, UINT_MAX + exports.size()});
   }
 
-  /// Tasks can share a converter if neither can hold up the other: they run equally long, and wait
-  /// for nothing else on chip.
-  int64_t sharingKey(KernelOp kernel) const {
+  /// Tasks can share a converter if it repeats nothing, so that a late one's FIFO stays short, or
+  /// if neither can hold up the other: they run equally long, and wait for nothing else on chip.
+  int64_t sharingKey(KernelOp kernel, const View &view, const Order &wanted) const {
+    if (readsOf(wanted, view.type) == 1)
+      return -1;
     auto streamed = llvm::count_if(
         kernel.getInputs(), [&](Value input) { return isMadeIn(View::of(input).source, group); });
     return streamed == 1 ? iterationsOf(kernel) : 0;
@@ -178,10 +183,13 @@ private:
          llvm::zip(kernel.getInputs(), kernel.getBody()->getArguments())) {
       View view = View::of(tensor);
       Value source = streams.lookup(view.source);
-      int64_t key = source ? sharingKey(kernel) : 0;
-      Value &supplied = converted[{
-          tensor, Order::of(typeOf(argument)).merged().type(view.type.getElementType()), key}];
-      if (!supplied || key == 0) {
+      Order wanted = Order::of(typeOf(argument));
+      int64_t key = source ? sharingKey(kernel, view, wanted) : 0;
+      Value &supplied = converted[{tensor, wanted.merged().type(view.type.getElementType()), key}];
+      if (Value earlier = forkable.lookup(view.source)) {
+        supplied =
+            follow(Route::fromStream(view, Order::of(typeOf(earlier)), wanted), earlier, view);
+      } else if (!supplied || key == 0) {
         Route route = routeTo(argument, group, memory);
         supplied = follow(route, source ? source : readMemory(view, route.first), view);
       }
@@ -196,8 +204,14 @@ private:
 
   Value readMemory(const View &view, const Order &order) {
     fused.getInputsMutable().append(view.source);
-    return fused.getBody()->addArgument(order.type(view.type.getElementType()),
-                                        view.source.getLoc());
+    Value tiles =
+        fused.getBody()->addArgument(order.type(view.type.getElementType()), view.source.getLoc());
+    if (tokenBits(view.sourceType) <= largestForkedBits &&
+        order.tokens() * computeProduct(order.tile) == view.sourceType.getNumElements() &&
+        llvm::all_of(llvm::seq<unsigned>(order.loops.size()),
+                     [&](unsigned loop) { return order.cutsSlabs(loop); }))
+      forkable[view.source] = tiles;
+    return tiles;
   }
 
   Value follow(const Route &route, Value itensor, View view) {
@@ -221,6 +235,7 @@ private:
   KernelOp fused;
   SmallVector<Export> exports;
   DenseMap<Value, Value> streams;
+  DenseMap<Value, Value> forkable; ///< The DMAs that bring all of a small tensor, once.
   DenseMap<std::tuple<Value, Type, int64_t>, Value> converted;
 };
 

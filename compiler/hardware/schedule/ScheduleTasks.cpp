@@ -97,7 +97,24 @@ static void delayWiring(const Body &body, int64_t interval, MutableArrayRef<int6
   }
 }
 
-static LogicalResult schedule(TaskOp task, const Board &board) {
+/// A pipeline holds back the results in flight until its next input comes, and the FIFOs around it
+/// must then hold what those stand for. So a short task gets no overlap, where that costs next to
+/// nothing beside the kernel's longest.
+static int64_t relaxedInterval(PipelineOp pipeline, const Body &body, ArrayRef<int64_t> cycles,
+                               int64_t longest) {
+  constexpr int64_t share = 256;
+  int64_t firstRead = INT64_MAX;
+  int64_t lastWrite = -1;
+  for (auto [op, cycle] : llvm::zip(body.ops, cycles)) {
+    firstRead = isa<StreamReadOp>(op) ? std::min(firstRead, cycle) : firstRead;
+    lastWrite = isa<StreamWriteOp>(op) ? std::max(lastWrite, cycle) : lastWrite;
+  }
+  if (lastWrite <= firstRead)
+    return 1;
+  return std::min(lastWrite - firstRead + 1, longest / share / pipeline.getIterationCount());
+}
+
+static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) {
   PipelineOp pipeline = pipelineOf(task);
   if (!pipeline)
     return task.emitOpError("is not one pipeline; run 'lockstep-pipeline-loops' first");
@@ -120,6 +137,8 @@ static LogicalResult schedule(TaskOp task, const Board &board) {
   Builder builder(task.getContext());
   auto wanted = dyn_cast_if_present<IntegerAttr>(directiveOf(pipeline, pipelineDirective));
   int64_t least = wanted ? std::clamp<int64_t>(wanted.getValue().getSExtValue(), 1, 1 << 16) : 1;
+  if (auto cycles = earliestCycles(body, 1 + llvm::sum_of(body.latencies)))
+    least = std::max(least, relaxedInterval(pipeline, body, *cycles, longest));
   for (int64_t interval = least; interval <= least + llvm::sum_of(body.latencies); ++interval) {
     auto cycles = earliestCycles(body, interval);
     if (!cycles)
@@ -140,6 +159,13 @@ static LogicalResult schedule(TaskOp task, const Board &board) {
   return task.emitOpError("has ops on one buffer that depend on each other");
 }
 
+static LogicalResult scheduleKernel(KernelOp kernel, const Board &board) {
+  int64_t longest = 1;
+  for (PipelineOp pipeline : collect<PipelineOp>(kernel))
+    longest = std::max(longest, pipeline.getIterationCount());
+  return forEach<TaskOp>(kernel, [&](TaskOp task) { return schedule(task, board, longest); });
+}
+
 namespace {
 
 struct ScheduleTasks : impl::ScheduleTasksBase<ScheduleTasks> {
@@ -147,8 +173,8 @@ struct ScheduleTasks : impl::ScheduleTasksBase<ScheduleTasks> {
 
   void runOnOperation() override {
     FailureOr<Board> chosen = loadBoard(board, getOperation());
-    if (failed(chosen) || failed(forEach<TaskOp>(getOperation(), [&](TaskOp task) {
-          return schedule(task, *chosen);
+    if (failed(chosen) || failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
+          return scheduleKernel(kernel, *chosen);
         })))
       signalPassFailure();
   }

@@ -118,6 +118,9 @@ public:
       graph.edges.push_back({link.from, link.to, priceAll(link)});
     std::vector<size_t> chosen = graph.solve();
     alignTwins(graph, chosen);
+    // The twins' neighbours were chosen to suit other orders.
+    if (pinTwins(graph, chosen))
+      chosen = graph.solve();
     for (auto [node, number] : llvm::zip(nodes, chosen))
       node.schedules[number].attachTo(node.generic);
   }
@@ -227,6 +230,18 @@ private:
     return llvm::count_if(links, [&](const Link &other) { return other.to == link.to; }) == 1;
   }
 
+  /// Readers share a converter if neither takes a token twice, or if they run in step.
+  bool canShare(const Link &link, const Link &other) {
+    auto readsOnce = [&](const Link &each) {
+      return nodes[each.to].nest.maps()[each.use->getOperandNumber()].isPermutation();
+    };
+    return other.use->get() == link.use->get() &&
+           ((readsOnce(link) && readsOnce(other)) ||
+            (isOnlyLinkInto(link) && isOnlyLinkInto(other) &&
+             nodes[other.to].nest.extents() == nodes[link.to].nest.extents() &&
+             nodes[link.to].generic.getNumReductionLoops() > 0));
+  }
+
   void describe(Link &link) {
     for (const Schedule &schedule : nodes[link.from].schedules)
       link.made.push_back(madeOrder(nodes[link.from], link.view, schedule).merged());
@@ -236,10 +251,7 @@ private:
       if (nodes[link.from].upstream[other.from] && nodes[other.to].upstream[link.to] &&
           (other.from != link.from || other.to != link.to))
         link.bypassBits += tokenBits(other.view.type);
-      if (&other == &link ||
-          (other.use->get() == link.use->get() && isOnlyLinkInto(link) && isOnlyLinkInto(other) &&
-           nodes[other.to].nest.extents() == nodes[link.to].nest.extents() &&
-           nodes[link.to].generic.getNumReductionLoops() > 0))
+      if (&other == &link || canShare(link, other))
         link.twins.push_back(number);
     }
   }
@@ -284,6 +296,17 @@ private:
       }
       chosen = best;
     }
+  }
+
+  /// Rules out every order for a twin but the one that it has. False if there are no twins.
+  bool pinTwins(ChoiceGraph &graph, ArrayRef<size_t> chosen) const {
+    constexpr double prohibitive = 1e6;
+    auto twins =
+        llvm::make_filter_range(links, [](const Link &link) { return link.twins.size() > 1; });
+    for (const Link &link : twins)
+      for (auto [cost, wanted] : llvm::zip(graph.costs[link.to], link.wanted))
+        cost += wanted == link.wanted[chosen[link.to]] ? 0 : prohibitive;
+    return !twins.empty();
   }
 
   void adopt(const ChoiceGraph &graph, const Link &link, const Order &order,
