@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-RUN_PACKAGES = "libmlir-22 libllvm22 libopenblas0-serial libtomlplusplus3"
+RUN_PACKAGES = "libmlir-22 libllvm22 libopenblas0-serial libtomlplusplus3 coinor-libcbc3"
 
 
 def load_library() -> str | None:
