@@ -4,6 +4,7 @@
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/linalg/Constants.h"
 #include "compiler/hardware/linalg/Generics.h"
+#include "compiler/hardware/linalg/SplitOutputs.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -161,13 +162,9 @@ FailureOr<linalg::GenericOp> legalizeGeneric(linalg::GenericOp generic) {
   eraseDeadOps(generic);
   if (failed(checkBody(generic)))
     return failure();
-  auto loopsOf = [&](OpOperand &output) {
-    return getUnusedDimsBitVector(generic.getMatchingIndexingMap(&output));
-  };
-  for (OpOperand &output : generic.getDpsInitsMutable())
-    if (!hasPlainMap(output) || loopsOf(output) != loopsOf(*generic.getDpsInitOperand(0)))
-      return generic.emitError("hardware needs the outputs of one generic to be indexed by the "
-                               "same plain loops; give each a generic of its own");
+  if (!outputsShareLoops(generic))
+    return generic.emitError("hardware needs the outputs of one generic to be indexed by the "
+                             "same plain loops, if one is computed from another");
 
   OpBuilder builder(generic);
   for (OpOperand &operand : generic->getOpOperands()) {
@@ -238,6 +235,8 @@ static LogicalResult legalizeFunction(func::FuncOp function) {
   if (function.isExternal())
     return success();
   dropAssertions(function);
+  llvm::for_each(llvm::to_vector(function.getOps<linalg::GenericOp>()), splitOutputs);
+  eraseDeadOps(function);
   for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
     OpBuilder builder(&op);
     if (auto instance = dyn_cast<TensorInstanceOp>(op))
