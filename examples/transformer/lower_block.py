@@ -37,11 +37,14 @@ def step(
 levels = {"linalg": module.clone()}
 step(passes.apply_convert_tensor_to_linalg)
 step(passes.apply_linalg_generalize_named_ops)
-step(passes.apply_linalg_fuse_elementwise_ops)
 step(passes.apply_linalg_fold_unit_extent_dims)
 step(passes.apply_eliminate_empty_tensors)
 step(passes.apply_linalg_inline_scalar_operands)
+step(passes.apply_split_sliced_ops)
 step(passes.apply_convert_tensor_primitive_to_linalg)
+step(passes.apply_absorb_cheap_ops)
+# Unlike apply_linalg_fuse_elementwise_ops, this repeats no work in each step of a product.
+step(passes.apply_fuse_elementwise)
 step(passes.apply_plan_tiles)
 step(passes.apply_tile_generics)
 levels["tiles"] = module.clone()

@@ -148,6 +148,8 @@ def apply_generate_directive(
     module: Module, num_uram: int, num_bram: int, size_lutram_in_bit: int, platform_num_bram: int
 ) -> None:
     """Chooses dataflow regions, pipelined loops, partitions and memory kinds within the budgets."""
+    if (least := min(num_uram, num_bram, size_lutram_in_bit, platform_num_bram)) < 0:
+        raise InputError(f"a budget cannot be negative, and one is {least}")
     _apply(
         module,
         "streamtensor-generate-directive",
@@ -292,9 +294,35 @@ def apply_widen_kernel_interface(module: Module, max_widen_bitwidth: int = 512) 
 # The rest are Lockstep's own. `board` is a name or a file, as for the command.
 
 
+def apply_split_sliced_ops(module: Module) -> None:
+    """Computes each slice of a generic's result, such as Q, K and V, by an op of its own."""
+    _apply(module, "lockstep-split-sliced-ops")
+
+
+def apply_absorb_cheap_ops(module: Module) -> None:
+    """Moves transposes, broadcasts and widening casts into each of their users."""
+    _apply(module, "lockstep-absorb-cheap-ops")
+
+
+def apply_fuse_elementwise(module: Module) -> None:
+    """Computes an elementwise op inside its only user, unless that would repeat it."""
+    _apply(module, "lockstep-fuse-elementwise")
+
+
 def apply_plan_tiles(module: Module, board: PathLike | None = None, dsp: int | None = None) -> None:
-    """Chooses unroll factors for generics that balance the tasks under a DSP budget."""
-    _apply(module, "lockstep-legalize-generics", "lockstep-plan-tiles", board=board, dsp=dsp)
+    """Makes generics of all ops, and gives each a schedule that balances them under `dsp`."""
+    _apply(
+        module,
+        "lockstep-name-layers",
+        "lockstep-generalize-ops{keep-concats=true}",
+        "streamtensor-decompose-tensor-ops{only-chunks=true}",
+        "streamtensor-convert-tensor-primitive-to-linalg",
+        "lockstep-expand-integer-ops",
+        "lockstep-legalize-generics",
+        "lockstep-plan-tiles",
+        board=board,
+        dsp=dsp,
+    )
 
 
 def apply_tile_generics(module: Module) -> None:

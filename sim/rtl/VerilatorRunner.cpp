@@ -149,6 +149,18 @@ llvm::Error checkPresent(StringRef folder, std::initializer_list<const json::Arr
   return llvm::Error::success();
 }
 
+std::string makeFlags(int64_t cycleLimit) {
+  // With ccache, Verilator's own library is compiled once for all designs.
+  std::string flags = llvm::sys::findProgramByName("ccache") ? "OBJCACHE=ccache" : "OBJCACHE=";
+  // Optimizing a design takes longer than a short run of it does. Without that, most of the time
+  // goes to its header, which one file reads only once.
+  flags += cycleLimit < 200'000 ? " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0" : " OPT_FAST=-O1";
+  // It compiles Verilator's long functions several times faster than g++ does.
+  if (llvm::sys::findProgramByName("clang++-22"))
+    flags += " CXX=clang++-22";
+  return flags + " OPT_GLOBAL=-O1";
+}
+
 class VerilatorRunner : public Runner {
 public:
   StringRef name() const override { return "rtl"; }
@@ -183,10 +195,6 @@ public:
 
     const json::Object *bench = manifest->details.getObject("bench");
     std::optional<int64_t> limit = bench ? bench->getInteger("cycle_limit") : std::nullopt;
-    // Optimizing a design takes longer than a short run of it does.
-    std::string level = limit.value_or(0) < 200'000 ? "-O0" : "-O1";
-    // With ccache, Verilator's own library is compiled once for all designs.
-    std::string cache = llvm::sys::findProgramByName("ccache") ? "ccache" : "";
     std::vector<std::string> arguments{*verilator,
                                        "--cc",
                                        "--exe",
@@ -205,7 +213,7 @@ public:
                                        "--x-initial",
                                        "unique",
                                        "-MAKEFLAGS",
-                                       "OBJCACHE=" + cache + " OPT_GLOBAL=-O1 OPT_FAST=" + level};
+                                       makeFlags(limit.value_or(0))};
     if (!limit || !addSources(manifest->details.getArray("sources"), arguments) ||
         !addSources(bench->getArray("sources"), arguments))
       return makeProblem(ProblemKind::BadInput,

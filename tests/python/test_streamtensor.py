@@ -98,3 +98,10 @@ def test_the_example_compiles_from_each_level(example, tmp_path):
     for level, form in example["levels"].items():
         compiled = lockstep.compile(form, target="rtl", output=tmp_path / level)
         assert (compiled.folder / "rtl" / f"{compiled.manifest['top']}.sv").is_file()
+
+
+def test_planning_takes_named_ops():
+    module = Module.parse(MATMUL)
+    passes.apply_plan_tiles(module, dsp=32)
+    assert "lockstep.unroll" in str(module)
+    assert lockstep.check(Module.parse(MATMUL), against=module)

@@ -129,6 +129,10 @@ struct GenerateDirective : impl::GenerateDirectiveBase<GenerateDirective> {
         return signalPassFailure();
       }
     }
+    if (numBram >= 0 && platformNumBram > numBram) {
+      emitError(module.getLoc(), "'platform-num-bram' is part of 'num-bram', and cannot be more");
+      return signalPassFailure();
+    }
     if (given) {
       auto pick = [](int64_t option, int64_t otherwise) { return option < 0 ? otherwise : option; };
       int64_t bram = pick(numBram, chosen->resources.bram) - pick(platformNumBram, 0);

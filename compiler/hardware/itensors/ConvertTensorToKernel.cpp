@@ -105,7 +105,21 @@ static LogicalResult streamInputs(KernelOp kernel, TaskOp task, UniqueNames &nam
   return success();
 }
 
+/// Eliminating empty tensors makes a tile start as a slice of the result, which a stream has not.
+static void detachUnreadTiles(scf::ExecuteRegionOp nest) {
+  for (linalg::GenericOp generic : collect<linalg::GenericOp>(nest))
+    for (OpOperand &output : generic.getDpsInitsMutable()) {
+      auto slice = output.get().getDefiningOp<tensor::ExtractSliceOp>();
+      if (!slice || generic.payloadUsesValueFromOperand(&output))
+        continue;
+      OpBuilder builder(generic);
+      output.set(tensor::EmptyOp::create(builder, slice.getLoc(), slice.getType(), ValueRange()));
+    }
+  eraseDeadOps(nest);
+}
+
 FailureOr<KernelOp> convertNest(scf::ExecuteRegionOp nest, UniqueNames &names) {
+  detachUnreadTiles(nest);
   std::string name = names.take(nest->getAttrOfType<StringAttr>(nestAttribute).getValue());
   ImplicitLocOpBuilder builder(nest.getLoc(), nest);
   auto kernel = KernelOp::create(builder, nest.getResultTypes(), ValueRange());

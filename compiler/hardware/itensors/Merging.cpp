@@ -3,6 +3,7 @@
 #include "compiler/hardware/itensors/Lanes.h"
 #include "compiler/hardware/itensors/Links.h"
 #include "compiler/hardware/itensors/Tasks.h"
+#include "semantics/ir/dataflow/Directives.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -105,6 +106,9 @@ static void merge(ArrayRef<Operation *> writes) {
     read->erase();
     write->erase();
   }
+  // Only an innermost loop is pipelined, and the writer may have brought another.
+  if (!toLoops.empty() && !toLoops.back().getOps<scf::ForOp>().empty())
+    toLoops.back()->removeAttr(directivesAttribute);
   to.setName((from.getName() + "_" + to.getName()).str());
   from.erase();
 }

@@ -114,6 +114,8 @@ static LogicalResult vectorizeOp(Operation *op, const SetVector<Value> &storage)
     else if (DenseElementsAttr constant = denseConstant(result))
       result.replaceAllUsesWith(arith::ConstantOp::create(
           builder, op->getLoc(), constant.reshape(cast<ShapedType>(type))));
+    else if (isReshape(op) && isa<VectorType>(op->getOperand(0).getType()))
+      result.replaceAllUsesWith(reshapeVector(builder, op->getOperand(0), cast<VectorType>(type)));
     else if (isa<scf::ForOp, arith::SelectOp>(op) || isa<DataflowDialect>(op->getDialect()))
       result.setType(type);
     else

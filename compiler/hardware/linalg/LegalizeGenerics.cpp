@@ -223,11 +223,21 @@ static LogicalResult checkTopLevel(Operation *op) {
   if (isNest(op) || isa<KernelOp, bufferization::ToBufferOp, bufferization::ToTensorOp,
                         memref::AllocOp, memref::GetGlobalOp, memref::ReinterpretCastOp>(op))
     return success();
+  if (isa<linalg::LinalgOp, linalg::PackOp, linalg::UnPackOp, linalg::SoftmaxOp>(op) &&
+      !isa<linalg::GenericOp>(op))
+    return op->emitOpError("is no generic; run 'lockstep-generalize-ops' first");
+  if (isa<TensorChunkOp>(op))
+    return op->emitOpError("is in the way; run 'streamtensor-decompose-tensor-ops' first");
   auto pad = dyn_cast<tensor::PadOp>(op);
   if (pad ? !constantPadding(pad)
           : !isReshape(op) &&
                 !isa<linalg::GenericOp, arith::ConstantOp, tensor::EmptyOp, func::ReturnOp>(op))
-    return op->emitError() << "hardware cannot do this '" << op->getName() << "'; use a CPU path";
+    return op->emitError() << "hardware cannot do this '" << op->getName() << "'; "
+                           << (isa<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ConcatOp>(
+                                   op)
+                                   ? "run 'streamtensor-convert-tensor-primitive-to-linalg' first, "
+                                     "or use a CPU path if its offsets are not constant"
+                                   : "use a CPU path");
   return success();
 }
 

@@ -194,7 +194,7 @@ LogicalResult requireLegalized(linalg::GenericOp generic) {
   if (!isLegal)
     return generic.emitOpError("needs static tensors and outputs indexed by plain loops; run "
                                "'lockstep-legalize-generics' first");
-  return success();
+  return requireNone<affine::AffineApplyOp>(generic, "lockstep-expand-integer-ops");
 }
 
 } // namespace lockstep::hardware
