@@ -5,6 +5,7 @@
 #include "golden/judge/StepCheck.h"
 #include "golden/judge/Stoppage.h"
 #include "golden/passes/UserPasses.h"
+#include "semantics/ir/Files.h"
 
 namespace lockstep {
 
@@ -62,6 +63,10 @@ static llvm::Error checkFiles(CaseFiles files, Report &report) {
   for (const std::string &name : options.paths)
     if (llvm::Error error = checkPathName(name))
       return error;
+  if (!options.inputFiles.empty() && files.expected.empty() &&
+      llvm::sys::fs::exists(joinPath(files.name, "output_0.npy")))
+    report.notes.emplace_back("the case's expected outputs are for other inputs, so nothing was "
+                              "compared with them; --expect gives others");
   options.onActivity({files.name, "", "loading"});
   auto context = createContext(options);
   auto module = context ? loadSource(files, context->get(), report.notes) : context.takeError();

@@ -43,8 +43,11 @@ class Quantization:
         return cls(inputs, outputs)
 
     def takes_floats(self, inputs: Sequence[Tensor]) -> bool:
-        """Whether a tensor of floats is given where the program has a scale. Files do not count."""
-        return any(
+        """Whether floats are given where the program has a scale, or no input has one.
+
+        Files do not count.
+        """
+        return not any(self.inputs) or any(
             _holds_floats(to_array(value, "inputs"))
             for slot, value in zip(self.inputs, inputs, strict=False)
             if slot and not isinstance(value, str | os.PathLike | None)

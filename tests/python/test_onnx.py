@@ -318,7 +318,7 @@ def test_the_command_names_the_model_and_the_node(tmp_path):
         tmp_path / "found",
     )
     assert code == 1 and "program.mlir" not in json.dumps(report)
-    assert (report["blame"]["location"], report["blame"]["layer"]) == (str(path), "q")
+    assert report["reason"].startswith(f"{path}: ") and "in layer 'q'" in report["reason"]
     code, report, _ = command("estimate", path, "--shape", "a=50")
     assert code == 0 and report["estimate"]["cycles"] >= 50
 
@@ -328,3 +328,23 @@ def test_the_command_says_what_to_install(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['onnx'] = None")
     code, _, text = command("check", tmp_path / "model.onnx", PYTHONPATH=str(tmp_path))
     assert code == 3 and "pip install '.[onnx]'" in text
+
+
+def test_a_gather_outside_its_axis_is_an_assertion():
+    model = model_of("(int64[2] ids) => (float[2,3] y) { y = Gather(table, ids) }", table=(4, 3))
+    compiled = lockstep.compile(lockstep.from_onnx(model, [np.int64([3, -4])]))
+    with pytest.raises(lockstep.RunError, match="outside a size of 4"):
+        compiled(np.int64([0, 4]))
+
+
+def test_a_quantized_softmax_agrees(tmp_path):
+    class Samples(quantization.CalibrationDataReader):
+        rows = iter(RANDOM.uniform(-1, 1, (8, 16, 8)).astype(np.float32))
+
+        def get_next(self):
+            return next(({"x": x} for x in self.rows), None)
+
+    text = "(float[16,8] x) => (float[16,4] y) { z = MatMul(x, w) y = Softmax(z) }"
+    onnx.save(model_of(text, w=(8, 4)), tmp_path / "float.onnx")
+    quantization.quantize_static(tmp_path / "float.onnx", tmp_path / "qdq.onnx", Samples())
+    assert_agrees(lockstep.from_onnx(tmp_path / "qdq.onnx"))

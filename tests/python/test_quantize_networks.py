@@ -215,3 +215,22 @@ def test_the_example_trains_quantizes_and_agrees_on_rtl(root):
     example = root / "examples/train/train.py"
     assert len(example.read_text().splitlines()) < 40
     assert runpy.run_path(str(example))["report"].paths["rtl"].exact
+
+
+def test_a_program_of_tokens_gives_floats(transformer):
+    model, program, tokens, samples = transformer
+    quantized = lockstep.quantize(program, samples)
+    assert distance(lockstep.compile(quantized)(tokens), model(tokens)) < 0.1
+
+
+def test_tosa_is_quantized(tmp_path):
+    (tmp_path / "abs.mlir").write_text(
+        """func.func @main(%x: tensor<64xf32>) -> tensor<64xf32> {
+          %y = tosa.abs %x : (tensor<64xf32>) -> tensor<64xf32>
+          return %y : tensor<64xf32>
+        }"""
+    )
+    x = torch.linspace(-2, 2, 64)
+    quantized = lockstep.quantize(tmp_path / "abs.mlir", x)
+    assert_integer_only(quantized)
+    assert distance(floats_from(quantized, x), x.abs()) < 0.02

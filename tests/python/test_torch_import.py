@@ -203,3 +203,28 @@ def test_what_cannot_be_imported_is_named(function, message, capfd):
 def test_bad_calls(model, x, message):
     with pytest.raises(lockstep.Error, match=message):
         lockstep.from_torch(model, (x,))
+
+
+@pytest.mark.parametrize(
+    ("function", "bad", "message"),
+    [
+        (lambda x, i: x[i], [0, -3], "outside a size of 2"),
+        (lambda x, i: x.index_select(0, i), [1, 10**9], "outside a size of 2"),
+        (lambda x, i: x.index_add(0, i, x), [1, 5], "outside a size of 2"),
+        (lambda x, i: x.index_put((i,), x), [1, 2], "outside a size of 2"),
+        (lambda x, i: x * ((i + 6) % (i + 1))[:, None], [1, -1], "divided by zero"),
+    ],
+)
+def test_what_pytorch_refuses_at_run_time_is_an_assertion(function, bad, message):
+    x, good = torch.randn(2, 3), torch.tensor([1, 0])
+    compiled = lockstep.compile(lockstep.from_torch(function, (x, good)))
+    torch.testing.assert_close(compiled(x, good), function(x, good))
+    with pytest.raises(lockstep.RunError, match=message):
+        compiled(x, torch.tensor(bad))
+
+
+def test_other_inputs_set_the_expected_outputs_aside_with_a_note():
+    program = lockstep.from_torch(torch.relu, (torch.ones(3),))
+    note = "expected outputs are for other inputs"
+    assert note in str(lockstep.check(program, [torch.zeros(3)], paths="interp"))
+    assert note not in str(lockstep.check(program, [torch.ones(3)], paths="interp"))

@@ -3,6 +3,7 @@
 #include "compiler/Passes.h"
 #include "compiler/Rewriting.h"
 #include "compiler/quantize/forms/Constants.h"
+#include "compiler/tosa/TosaStep.h"
 
 using namespace mlir;
 
@@ -65,6 +66,9 @@ static llvm::Error checkTypes(func::FuncOp function) {
 
 llvm::Expected<func::FuncOp> prepare(ModuleOp module, StringRef entry) {
   DiagnosticCapture diagnostics(module.getContext());
+  if (std::optional<Step> step = tosaStep(module, "linalg"))
+    if (llvm::Error error = runStep(module, *step))
+      return error;
   PassManager passes(module.getContext());
   passes.addPass(createIsolateEntry({.entry = entry.str()}));
   passes.addPass(createGeneralizeOps({.keepConcats = true}));

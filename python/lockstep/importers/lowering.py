@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
+from .guards import add_guards
 from .origins import UNKNOWN, Origins
 from .rewriting import body_of, nested_ops, ops_of
 from .simplify import simplify
@@ -34,12 +35,14 @@ _FOREIGN_DIALECTS = {
 }
 
 
-def to_linalg(module: ir.Module, weight_names: Sequence[str], front: str) -> str:
+def to_linalg(
+    module: ir.Module, weight_names: Sequence[str], front: str, guarded: bool = False
+) -> str:
     """Lowers `module`, and overwrites its locations. `front` lists the first passes to run.
 
     The last arguments of the module's public function are the weights. Their values never enter
     the IR: each becomes a `dense_resource` of its name. Ops carry the locations of
-    `Origin.location`, or only a layer's name.
+    `Origin.location`, or only a layer's name. `guarded` is for a whole program: see `add_guards`.
     """
     origins = Origins(module.operation)
     text = run_passes(
@@ -56,6 +59,8 @@ def to_linalg(module: ir.Module, weight_names: Sequence[str], front: str) -> str
         entry = entry_of(lowered.operation)
         _refuse_foreign_ops(entry, origins)
         _bind_weights(entry, weight_names)
+        if guarded:
+            add_guards(entry)
         _name_layers(entry, origins)
         return print_function(entry)
 

@@ -35,28 +35,27 @@ def _copy(proto: onnx.ModelProto) -> onnx.ModelProto:
     return copy
 
 
-def _with_accurate_sigmoids(proto: onnx.ModelProto, singles: Container[str]) -> onnx.ModelProto:
-    """ONNX Runtime's float32 sigmoid is accurate to 1e-7 of 1, not of its result. No rounding
-    explains that.
-    """
-    sigmoids = {
+def _in_float64(proto: onnx.ModelProto, op_type: str, singles: Container[str]) -> onnx.ModelProto:
+    """The model with its float32 nodes of that type computed in float64."""
+    chosen = {
         n
         for n, node in enumerate(proto.graph.node)
-        if node.op_type == "Sigmoid" and node.output[0] in singles
+        if node.op_type == op_type and node.output[0] in singles
     }
-    if not sigmoids:
+    if not chosen:
         return proto
     copy = _copy(proto)
     del copy.graph.node[:]
     for position, node in enumerate(proto.graph.node):
-        if position not in sigmoids:
+        if position not in chosen:
             copy.graph.node.append(node)
             continue
         wide, result = (f"{node.output[0]}/lockstep.{n}" for n in range(2))
         copy.graph.node.append(
             helper.make_node("Cast", node.input, [wide], to=onnx.TensorProto.DOUBLE)
         )
-        copy.graph.node.append(helper.make_node("Sigmoid", [wide], [result]))
+        copy.graph.node.append(helper.make_node(op_type, [wide], [result]))
+        copy.graph.node[-1].attribute.extend(node.attribute)
         copy.graph.node.append(
             helper.make_node("Cast", [result], node.output, to=onnx.TensorProto.FLOAT)
         )
@@ -88,8 +87,11 @@ def _on_onnx_runtime(
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(model.weights[name]) for name in external]
     if external:
         options.add_external_initializers(external, values)
+    # No rounding explains these: its float32 sigmoid is accurate to 1e-7 of 1, not of its result,
+    # and the softmax that it puts between quantizations is a table that may be a step off.
+    inaccurate = "Softmax" if is_quantized else "Sigmoid"
     session = onnxruntime.InferenceSession(
-        _with_accurate_sigmoids(model.proto, () if is_quantized else singles).SerializeToString(),
+        _in_float64(model.proto, inaccurate, singles).SerializeToString(),
         options,
         providers=["CPUExecutionProvider"],
         # These round what the model leaves exact.

@@ -63,7 +63,9 @@ def import_graph(
     inputs = [node for node in placeholders if node not in state]
     graph, weights = _with_weights_last(module.graph, inputs, state, constants)
     widen_narrow_types(graph)
-    program = lowering.to_linalg(_to_torch_dialect(graph), list(weights), lowering.FROM_FX)
+    program = lowering.to_linalg(
+        _to_torch_dialect(graph), list(weights), lowering.FROM_FX, guarded=True
+    )
     return Imported(program, weights, updated)
 
 

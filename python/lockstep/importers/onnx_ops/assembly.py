@@ -8,6 +8,7 @@ from torch_mlir import ir
 from torch_mlir.dialects import torch as torch_dialect
 
 from ..case_folder import Array
+from ..guards import add_guards
 from ..lowering import print_function
 from ..origins import Origin
 from ..rewriting import body_of, commas, nested_ops, ops_of
@@ -132,6 +133,7 @@ def assemble(
         if theirs:
             lowered = ir.Module.parse(torch_steps.lower(theirs, list(given), taken))
             _merge(function, ops_of(lowered.operation)[0])
+        add_guards(function)
         return print_function(function), writer.weights
 
 
