@@ -23,11 +23,11 @@ add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_S
 set_tests_properties(python PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.
-set(float_paths interp,aarch64)
+set(cpu_paths interp,aarch64)
 if(CMAKE_HOST_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  string(APPEND float_paths ,x86)
+  string(APPEND cpu_paths ,x86)
 endif()
-set(integer_paths ${float_paths},rtl)
+set(all_paths ${cpu_paths},rtl)
 
 function(lockstep_case_test name folder paths)
   add_test(NAME ${name} COMMAND lockstep check ${folder} --path ${paths} --every-pass ${ARGN})
@@ -38,11 +38,17 @@ foreach(kind integer float)
   foreach(program ${programs})
     cmake_path(GET program PARENT_PATH folder)
     cmake_path(GET folder FILENAME name)
-    lockstep_case_test(cases/${kind}/${name} ${folder} ${${kind}_paths})
+    # Hardware takes no memrefs.
+    file(STRINGS ${program} memrefs REGEX "memref<")
+    if(memrefs)
+      lockstep_case_test(cases/${kind}/${name} ${folder} ${cpu_paths})
+    else()
+      lockstep_case_test(cases/${kind}/${name} ${folder} ${all_paths})
+    endif()
   endforeach()
 endforeach()
 
-lockstep_case_test(examples/digits ${PROJECT_SOURCE_DIR}/examples/digits ${integer_paths})
+lockstep_case_test(examples/digits ${PROJECT_SOURCE_DIR}/examples/digits ${all_paths})
 
 # The same network with other weights and sizes, under a DSP budget.
 function(lockstep_digits_variant seed batch channels filters classes dsp)
@@ -51,7 +57,7 @@ function(lockstep_digits_variant seed batch channels filters classes dsp)
   add_test(NAME ${name}-write
            COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/cases/digits_variant.py ${folder}
                    ${seed} ${batch} ${channels} ${filters} ${classes})
-  lockstep_case_test(${name} ${folder} ${integer_paths} --dsp ${dsp})
+  lockstep_case_test(${name} ${folder} ${all_paths} --dsp ${dsp})
   set_tests_properties(${name}-write PROPERTIES FIXTURES_SETUP ${name})
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${name})
 endfunction()
@@ -59,6 +65,11 @@ endfunction()
 lockstep_digits_variant(1 1 1 4 10 16)
 lockstep_digits_variant(2 5 3 7 3 64)
 lockstep_digits_variant(3 12 2 16 12 128)
+
+add_test(NAME floats/cells COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/floats/check_cells.py)
+add_test(NAME floats/synthesis
+         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/floats/synthesize_cells.py --format bf16
+                 --op add)
 
 # tests/python builds it against an installed copy. Here it is only for the linter to know its flags.
 add_executable(check-case EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/CheckCase.cpp)

@@ -1,12 +1,11 @@
-"""Checks programs after every pass down to the schedule, and the integer ones on RTL.
+"""Checks programs after every pass, and on RTL.
 
-A program passes if every level agrees with its source and the chosen FIFO depths do not deadlock.
-One without floats must also agree in Verilator, in as many cycles as the estimate gives.
+A program passes if every level agrees with its source, the chosen FIFO depths do not deadlock, and
+it agrees in Verilator in as many cycles as the estimate gives.
 """
 
 import argparse
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,8 +14,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-
-FLOAT = re.compile(r"(?<![a-wyzA-Z_])b?f(16|32|64)\b")
 
 
 @dataclass(frozen=True)
@@ -54,8 +51,6 @@ def check(options: argparse.Namespace, program: Program) -> tuple[str, str]:
     line = f"{levels} levels, {report['estimate']['cycles']} cycles"
     if rtl.get("ran") == "simulated":
         return "on RTL", line
-    if FLOAT.search((program.folder / "program.mlir").read_text()):
-        return "to the schedule", line
     return "failed", rtl["reason"]
 
 
@@ -82,11 +77,7 @@ def main() -> int:
         ):
             totals[outcome] += 1
             print(f"{program.name}: {outcome}, {line}", flush=True)
-    print(
-        f"{len(programs)} programs: {totals['on RTL']} agree on RTL, "
-        f"{totals['to the schedule']} with floats agree down to the schedule, "
-        f"{totals['failed']} failed"
-    )
+    print(f"{len(programs)} programs: {totals['on RTL']} agree on RTL, {totals['failed']} failed")
     return 1 if totals["failed"] else 0
 
 

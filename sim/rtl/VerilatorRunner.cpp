@@ -195,6 +195,7 @@ public:
 
     const json::Object *bench = manifest->details.getObject("bench");
     std::optional<int64_t> limit = bench ? bench->getInteger("cycle_limit") : std::nullopt;
+    // Long loops over lanes stay loops. Unrolled, floating cells give five times the C++.
     std::vector<std::string> arguments{*verilator,
                                        "--cc",
                                        "--exe",
@@ -210,6 +211,8 @@ public:
                                        "-Wno-fatal",
                                        "-Wno-lint",
                                        "-Wno-style",
+                                       "--unroll-stmts",
+                                       "1000",
                                        "--x-initial",
                                        "unique",
                                        "-MAKEFLAGS",

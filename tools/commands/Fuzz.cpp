@@ -39,11 +39,8 @@ static llvm::Error prepare(FuzzRequest &request, llvm::raw_ostream &os) {
   if (options.paths.empty() && !options.pipeline)
     options.paths = {StringRef(llvm::sys::getProcessTriple()).starts_with("aarch64") ? "aarch64"
                                                                                      : "x86"};
-  bool hardware = llvm::any_of(options.paths, [](StringRef paths) {
-    return llvm::is_contained(llvm::split(paths, ','), "rtl");
-  });
 
-  std::string types = request.types.value_or(hardware ? "integer" : "mixed");
+  std::string types = request.types.value_or("mixed");
   if (types != "mixed" && types != "integer" && types != "float")
     return mistake("'--types' needs mixed, integer or float, found '" + types + "'");
   generator.types = types == "mixed"     ? ProgramTypes::Mixed
@@ -66,8 +63,6 @@ static llvm::Error prepare(FuzzRequest &request, llvm::raw_ostream &os) {
   os << llvm::formatv("checking {0} {1} programs of {2} to {3} ops, from seed {4}, on {5}\n",
                       request.campaign.count, types, generator.minOps, generator.maxOps,
                       generator.seed, llvm::join(checked, ", "));
-  if (hardware && !request.types)
-    os << "they are integer programs because the rtl path simulates no others\n";
   os.flush();
   return llvm::Error::success();
 }
@@ -116,8 +111,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
   command.option("--seed", options.seed, "N", "The first program's seed (default: 0)");
   command.option("--count", request->campaign.count, 1, 1'000'000'000,
                  "How many programs, each with the next seed (default: 100)");
-  command.option("--types", request->types, "KIND",
-                 "mixed, integer or float (default: mixed, or integer for rtl)");
+  command.option("--types", request->types, "KIND", "mixed, integer or float (default: mixed)");
   command.option("--ops", request->ops, "MIN:MAX", "The ops in a program (default: 3:40)");
   command.list("--path", options.paths, "P,Q",
                "Any of x86, aarch64, rtl (default: this processor's)");

@@ -1,6 +1,8 @@
 #include "compiler/hardware/verilog/Arithmetic.h"
 
+#include "compiler/hardware/FloatOperators.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/verilog/FloatCells.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Schedule.h"
 #include "semantics/ir/dataflow/TileOrder.h"
@@ -216,6 +218,8 @@ LogicalResult emitArithmetic(Operation *op, Datapath &path) {
     return failure();
   SmallVector<Signal> in = llvm::map_to_vector(
       op->getOperands(), [&](Value value) { return path.at(value, cycleOf(op)); });
+  if (isFloatOperator(op))
+    return emitFloatOperator(op, in, path);
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op)) {
     if (latencyOf(op) < 1)
       return failure();

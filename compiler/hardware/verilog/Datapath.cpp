@@ -26,6 +26,11 @@ std::string hexOf(ArrayRef<APInt> lanes, unsigned bits) {
   return llvm::toString(all, 16, /*Signed=*/false, /*formatAsCLiteral=*/false, /*UpperCase=*/false);
 }
 
+DenseElementsAttr bitPatterns(DenseElementsAttr elements) {
+  auto real = dyn_cast<FloatType>(elements.getElementType());
+  return real ? elements.bitcast(IntegerType::get(real.getContext(), real.getWidth())) : elements;
+}
+
 /// `count` bits of a lane, from `first` up.
 static std::string slice(const Signal &signal, StringRef index, unsigned first, unsigned count) {
   if (signal.lanes == 1)
@@ -89,12 +94,15 @@ Signal Datapath::constantSignal(Value value) {
   if (elements && !elements.isSplat()) {
     signal = temporary(signal.lanes, signal.bits);
     addLine(text("assign {0} = {1}'h{2};", signal.name, signal.lanes * signal.bits,
-                 hexOf(llvm::to_vector(elements.getValues<APInt>()), signal.bits)));
+                 hexOf(llvm::to_vector(bitPatterns(elements).getValues<APInt>()), signal.bits)));
     return signal;
   }
-  // What is no integer constant is undefined, and zero will do for that.
+  // What is no constant is undefined, and zero will do for that.
   APInt splat(1, 0);
-  matchPattern(value, m_ConstantInt(&splat));
+  if (APFloat real(0.0); matchPattern(value, m_ConstantFloat(&real)))
+    splat = real.bitcastToAPInt();
+  else
+    matchPattern(value, m_ConstantInt(&splat));
   signal.constant = splat;
   return signal;
 }

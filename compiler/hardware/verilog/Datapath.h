@@ -20,7 +20,7 @@ std::string logicType(int64_t bits);
 /// A list of 32-bit numbers as one parameter, the first in the top bits.
 std::string packedList(llvm::ArrayRef<int64_t> numbers);
 
-/// Lanes of two's complement numbers in one flat vector, lane 0 in the lowest bits.
+/// Lanes of two's complement numbers or of floats' bits in one flat vector, lane 0 lowest.
 struct Signal {
   std::string name;
   int64_t lanes = 1;
@@ -73,6 +73,9 @@ private:
   std::string declarations;
   std::string body;
 };
+
+/// The same elements, with floats as the integers that have their bits.
+mlir::DenseElementsAttr bitPatterns(mlir::DenseElementsAttr elements);
 
 /// All lanes of a constant as one hexadecimal number.
 std::string hexOf(llvm::ArrayRef<llvm::APInt> lanes, unsigned bits);

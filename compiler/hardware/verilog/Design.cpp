@@ -1,5 +1,6 @@
 #include "compiler/hardware/verilog/Design.h"
 
+#include "compiler/hardware/verilog/Datapath.h"
 #include "semantics/ir/Weights.h"
 #include "semantics/ir/dataflow/Memories.h"
 #include "semantics/ir/dataflow/Schedule.h"
@@ -143,17 +144,7 @@ static llvm::Error nameTensors(FunctionOpInterface entry, System &system) {
   return llvm::Error::success();
 }
 
-static bool hasFloats(Operation *op) {
-  return llvm::any_of(op->getResultTypes(),
-                      [](Type type) { return isa<FloatType>(getElementTypeOrSelf(type)); });
-}
-
 llvm::Expected<System> System::of(FunctionOpInterface entry) {
-  if (Operation *op = findOp(entry, hasFloats))
-    return makeProblem(ProblemKind::Unsupported,
-                       "the SystemVerilog has no floating-point cells yet; 'estimate' and 'check' "
-                       "take this program down to its schedule",
-                       op);
   System system;
   for (Operation &op : entry.getFunctionBody().getOps()) {
     if (auto kernel = dyn_cast<KernelOp>(op))
@@ -182,8 +173,8 @@ std::optional<Tensor> contentsOf(memref::GetGlobalOp table) {
   Attribute value = global ? global.getConstantInitValue() : nullptr;
   Tensor contents(
       RankedTensorType::get(table.getType().getShape(), table.getType().getElementType()));
-  if (auto dense = dyn_cast_if_present<DenseIntElementsAttr>(value)) {
-    for (auto [position, element] : llvm::enumerate(dense.getValues<APInt>()))
+  if (auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value)) {
+    for (auto [position, element] : llvm::enumerate(bitPatterns(dense).getValues<APInt>()))
       contents.setBits(static_cast<int64_t>(position), element);
     return contents;
   }
