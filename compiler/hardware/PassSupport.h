@@ -27,6 +27,7 @@ namespace lockstep::hardware {
 inline constexpr llvm::StringLiteral unrollAttribute = "lockstep.unroll";
 inline constexpr llvm::StringLiteral tileAttribute = "lockstep.tile";
 inline constexpr llvm::StringLiteral orderAttribute = "lockstep.order";
+inline constexpr llvm::StringLiteral interleaveAttribute = "lockstep.interleave";
 /// On a constant: it stays in external memory.
 inline constexpr llvm::StringLiteral externalAttribute = "lockstep.external";
 /// On a kernel: its tasks are settled, and its edge suits external memory.

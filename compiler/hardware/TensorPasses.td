@@ -115,8 +115,9 @@ def LegalizeGenerics : HardwarePass<"lockstep-legalize-generics"> {
 def PlanTiles : HardwarePass<"lockstep-plan-tiles"> {
   let summary = "Choose tiles, orders and unroll factors that balance the tasks under a DSP budget";
   let description = [{
-    Gives every generic `lockstep.unroll`, `lockstep.tile` and `lockstep.order`. Those that it
-    already has are kept. Constants that do not fit on chip are marked `lockstep.external`.
+    Gives every generic `lockstep.unroll`, `lockstep.tile` and `lockstep.order`, and
+    `lockstep.interleave` where a reduction would wait for its operator. Those that it already has
+    are kept. Constants that do not fit on chip are marked `lockstep.external`.
   }];
   let options = [BoardOption, DspOption];
 }
@@ -125,8 +126,8 @@ def TileGenerics : HardwarePass<"lockstep-tile-generics"> {
   let summary = "Tile each generic by its tile, order and unroll factors";
   let description = [{
     Each generic becomes a named nest of loops around a generic on one tile. Output loops stand
-    outside the reductions, which keep their order. Upstream's tiling is not used because it
-    miscompiles maps that divide or count down.
+    outside the reductions, which keep their order, and interleaved ones inside. Upstream's tiling
+    is not used because it miscompiles maps that divide or count down.
   }];
 }
 
@@ -202,10 +203,19 @@ def VectorizeITensor : HardwarePass<"streamtensor-vectorize-itensor"> {
   let summary = "Turn tiles into vectors, and generics on tiles into ops on lanes";
   let description = [{
     Expects materialized kernels. Tensors that are sliced or indexed stay tensors. The lanes of an
-    integer reduction are combined by a tree. A FIFO that is too wide becomes several side by side.
+    integer reduction are combined by a tree, and those of a floating sum by a
+    `vector.multi_reduction`, in order. A FIFO that is too wide becomes several side by side.
   }];
   let options = [Option<"maxVectorizeBitwidth", "max-vectorize-bitwidth", "int64_t", "4096",
                         "The most bits in a token">];
+}
+
+def BuildSumTrees : HardwarePass<"lockstep-build-sum-trees"> {
+  let summary = "Add the lanes of a floating sum by a tree, which reorders it";
+  let description = [{
+    Replaces each `vector.multi_reduction` that adds the rows of a matrix of floats in a task. The
+    accumulator is added last, so that a loop waits for one adder however many rows there are.
+  }];
 }
 
 // Streams

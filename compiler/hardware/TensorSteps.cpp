@@ -90,6 +90,11 @@ static bool usesQuant(Operation *op) {
          llvm::any_of(op->getResultTypes(), isQuantized);
 }
 
+static bool makesFloats(Operation *op) {
+  return llvm::any_of(op->getResultTypes(),
+                      [](Type type) { return isa<FloatType>(getElementTypeOrSelf(type)); });
+}
+
 static bool usesITensors(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ITensorType>) ||
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<ITensorType>);
@@ -156,6 +161,8 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
   add(atITensors, "itensors", "lockstep-pack-constants");
   add(atITensors, "itensors", "streamtensor-convert-itensor-empty-to-instance");
   add(atITensors, "itensors", "streamtensor-vectorize-itensor");
+  if (atITensors ? has(makesFloats) : holds<vector::MultiDimReductionOp>(entry))
+    steps.push_back(Step::of("itensors", "lockstep-build-sum-trees", PassKind::Reorders));
   add(atITensors, "streams", "streamtensor-lower-itensor-to-stream");
   add(atStreams, "streams", "streamtensor-comprehensive-bufferize");
   return steps;

@@ -41,7 +41,8 @@ static bool isWorthFusing(OpOperand &use) {
       !linalg::areElementwiseOpsFusable(&use))
     return false;
   // The fused op would lose a schedule that was given by hand.
-  for (StringRef name : {"lockstep.unroll", "lockstep.tile", "lockstep.order"})
+  for (StringRef name :
+       {"lockstep.unroll", "lockstep.tile", "lockstep.order", "lockstep.interleave"})
     if (producer->hasAttr(name) || consumer->hasAttr(name))
       return false;
   size_t producerOps = producer.getBody()->getOperations().size();

@@ -53,7 +53,7 @@ struct Declaration {
 static std::optional<Declaration> findOwnPass(StringRef pass) {
   if (pass == "streamtensor-linalg-fake-quantize")
     return Declaration{pass, PassKind::Quantizes};
-  if (pass == "streamtensor-transform-interpreter")
+  if (pass == "streamtensor-transform-interpreter" || pass == "lockstep-build-sum-trees")
     return Declaration{pass, PassKind::Reorders};
   if (pass == "lockstep-expand-math")
     return Declaration{pass, PassKind::Approximates, expandedMathUlps};

@@ -343,6 +343,7 @@ def apply_schedule_tasks(module: Module, board: PathLike | None = None) -> None:
         module,
         "lockstep-convert-func-to-dataflow",
         "lockstep-absorb-pragmas",
+        "lockstep-build-sum-trees",
         "convert-linalg-to-loops",
         "fold-memref-alias-ops",
         "lockstep-lower-affine-loops",

@@ -22,16 +22,68 @@ static Value addInput(KernelOp kernel, Value tensor, ITensorType type) {
   return kernel.getBody()->addArgument(type, tensor.getLoc());
 }
 
+static ITensorType withoutLoops(ITensorType type, const llvm::SmallBitVector &dropped) {
+  SmallVector<int64_t> trips;
+  SmallVector<int64_t> steps;
+  for (auto [loop, count, step] : llvm::enumerate(type.getTrips(), type.getSteps()))
+    if (!dropped[loop]) {
+      trips.push_back(count);
+      steps.push_back(step);
+    }
+  return ITensorType::get(type.getContext(), type.getTokenType(), trips, steps,
+                          compressDims(type.getMap(), dropped), type.getDepth());
+}
+
+/// Marks the loops whose first iteration the condition asks for. Fails if it asks anything else.
+static LogicalResult findFirstSteps(Value condition, ArrayRef<scf::ForOp> loops,
+                                    llvm::SmallBitVector &found) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>())
+    return success(succeeded(findFirstSteps(both.getLhs(), loops, found)) &&
+                   succeeded(findFirstSteps(both.getRhs(), loops, found)));
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != arith::CmpIPredicate::eq || !isZeroInteger(test.getRhs()))
+    return failure();
+  const auto *loop = llvm::find(loops, scf::getForInductionVarOwner(test.getLhs()));
+  if (loop != loops.end())
+    found.set(loop - loops.begin());
+  return success(loop != loops.end());
+}
+
+/// A tile that is selected only in the first iteration of some loops is read only there.
 static LogicalResult streamSlice(KernelOp kernel, tensor::ExtractSliceOp slice) {
   auto type = itensorOfSlice(slice, slice.getType());
   if (failed(type))
     return failure();
   OpBuilder builder(slice);
-  slice.replaceAllUsesWith(
-      ITensorReadOp::create(builder, slice.getLoc(), addInput(kernel, slice.getSource(), *type))
-          .getResult());
+  Value guard;
+  auto select = slice->hasOneUse() ? dyn_cast<arith::SelectOp>(*slice->user_begin()) : nullptr;
+  if (llvm::SmallBitVector idle(type->getTrips().size());
+      select && select.getTrueValue() == slice && select->getBlock() == slice->getBlock() &&
+      succeeded(findFirstSteps(select.getCondition(), loopsAround(slice), idle))) {
+    builder.setInsertionPoint(select);
+    guard = select.getCondition();
+    type = withoutLoops(*type, idle);
+  }
+  slice.replaceAllUsesWith(ITensorReadOp::create(builder, slice.getLoc(),
+                                                 addInput(kernel, slice.getSource(), *type), guard)
+                               .getResult());
   slice.erase();
   return success();
+}
+
+/// Whether the marked loops around `op` are all in their last iteration. Null if there are none.
+static Value buildLastStep(Operation *op, ITensorType type, const llvm::SmallBitVector &marked) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  SmallVector<scf::ForOp> loops = loopsAround(op);
+  Value all;
+  for (unsigned loop : marked.set_bits()) {
+    int64_t last = (type.getTrips()[loop] - 1) * type.getSteps()[loop];
+    Value test =
+        arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, loops[loop].getInductionVar(),
+                              indexConstant(builder, op->getLoc(), last));
+    all = all ? arith::AndIOp::create(builder, all, test) : test;
+  }
+  return all;
 }
 
 static void collectForGather(KernelOp kernel, TaskOp task, tensor::ExtractOp gather,
@@ -72,6 +124,13 @@ static LogicalResult streamResult(TaskOp task, OpOperand &yielded) {
   auto type = itensorOfSlice(insert, insert.getSourceType());
   if (failed(type))
     return failure();
+  // A loop that does not move the tile overwrites it, so only its last iteration is sent.
+  llvm::SmallBitVector idle = getUnusedDimsBitVector(type->getMap());
+  for (auto [loop, count] : llvm::enumerate(type->getTrips()))
+    if (count == 1)
+      idle.reset(loop);
+  Value guard = buildLastStep(insert, *type, idle);
+  type = withoutLoops(*type, idle);
 
   OpBuilder builder(task);
   task.getInitsMutable().append(ITensorEmptyOp::create(builder, task.getLoc(), *type).getResult());
@@ -80,8 +139,8 @@ static LogicalResult streamResult(TaskOp task, OpOperand &yielded) {
     carrier.setType(*type);
   task.getResult(yielded.getOperandNumber()).setType(*type);
   builder.setInsertionPoint(insert);
-  insert->replaceAllUsesWith(
-      ITensorWriteOp::create(builder, insert.getLoc(), insert.getSource(), insert->getOperand(1)));
+  insert->replaceAllUsesWith(ITensorWriteOp::create(
+      builder, insert.getLoc(), *type, insert.getSource(), insert->getOperand(1), guard));
   insert.erase();
   return success();
 }

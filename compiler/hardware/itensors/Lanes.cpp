@@ -20,6 +20,29 @@ VectorType flatType(VectorType type) {
   return VectorType::get({type.getNumElements()}, type.getElementType());
 }
 
+static Value pick(ImplicitLocOpBuilder &builder, Value flat, ArrayRef<int64_t> positions) {
+  if (llvm::equal(positions, llvm::seq(laneCount(flat.getType()))))
+    return flat;
+  return vector::ShuffleOp::create(builder, flat, flat, positions);
+}
+
+Value combineRows(ImplicitLocOpBuilder &builder, Value terms, int64_t rowLanes,
+                  function_ref<Value(Value, Value)> combine) {
+  auto rows = [&](int64_t first, int64_t count) {
+    return pick(builder, terms,
+                llvm::to_vector(llvm::seq(first * rowLanes, (first + count) * rowLanes)));
+  };
+  // An odd row waits, and all that wait are ready before the tree is.
+  Value odd;
+  for (int64_t count = laneCount(terms.getType()) / rowLanes; count > 1; count /= 2) {
+    if (count % 2 != 0)
+      odd = odd ? combine(odd, rows(count - 1, 1)) : rows(count - 1, 1);
+    Value low = rows(0, count / 2);
+    terms = combine(low, rows(count / 2, count / 2));
+  }
+  return odd ? combine(terms, odd) : terms;
+}
+
 namespace {
 
 /// Reduction loops vary slowest over the lanes, so that a tree combines halves of a vector. A value
@@ -38,7 +61,7 @@ public:
   LogicalResult replaceGeneric() {
     SmallVector<Operation *> combiners;
     for (unsigned output = 0; lanes > outputLanes && output < generic->getNumResults(); ++output)
-      combiners.push_back(commutativeCombiner(generic, output));
+      combiners.push_back(treeCombiner(generic, output));
     if (llvm::is_contained(combiners, nullptr))
       return generic.emitOpError("reduces in a fixed order, so its tile cannot have several steps");
 
@@ -66,7 +89,7 @@ public:
       auto type = cast<VectorType>(init.getType());
       SmallVector<int64_t> order = invertPermutationVector(
           walkOf(map, type.getShape(), nest.outputLoops()).value_or(StridedWalk()).positions());
-      Value inOrder = pick(widen(values.lookupOrDefault(yielded), outputLanes), order);
+      Value inOrder = pick(builder, widen(values.lookupOrDefault(yielded), outputLanes), order);
       result.replaceAllUsesWith(reshapeVector(builder, inOrder, type));
     }
     generic->erase();
@@ -89,12 +112,6 @@ private:
     return walk;
   }
 
-  Value pick(Value flat, ArrayRef<int64_t> positions) {
-    if (llvm::equal(positions, llvm::seq(laneCount(flat.getType()))))
-      return flat;
-    return vector::ShuffleOp::create(builder, flat, flat, positions);
-  }
-
   Value spread(Value operand, AffineMap map, ArrayRef<unsigned> loops) {
     auto type = dyn_cast<VectorType>(operand.getType());
     if (!type)
@@ -102,7 +119,7 @@ private:
     if (DenseElementsAttr constant = denseConstant(operand); constant && constant.isSplat())
       return arith::ConstantOp::create(builder, constant.getSplatValue<TypedAttr>());
     auto walk = walkOf(map, type.getShape(), loops);
-    return walk ? pick(reshapeVector(builder, operand, flatType(type)), walk->positions())
+    return walk ? pick(builder, reshapeVector(builder, operand, flatType(type)), walk->positions())
                 : Value();
   }
 
@@ -156,8 +173,8 @@ private:
   }
 
   Value reduce(Operation &combiner) {
-    auto combine = [&](Value left, Value right, int64_t count) {
-      return applyToLanes(combiner, {left, right}, count)->getResult(0);
+    auto combine = [&](Value left, Value right) {
+      return applyToLanes(combiner, {left, right}, laneCount(right.getType()))->getResult(0);
     };
     Value accumulator = combiner.getOperand(0);
     Value term = combiner.getOperand(1);
@@ -165,21 +182,14 @@ private:
                            term))
       std::swap(accumulator, term);
     Value terms = widen(values.lookupOrDefault(term), lanes);
-    auto rows = [&](int64_t first, int64_t count) {
-      return pick(terms,
-                  llvm::to_vector(llvm::seq(first * outputLanes, (first + count) * outputLanes)));
-    };
-    // An odd row waits, and all that wait are ready before the tree is.
-    Value odd;
-    for (int64_t count = lanes / outputLanes; count > 1; count /= 2) {
-      if (count % 2 != 0)
-        odd = odd ? combine(odd, rows(count - 1, 1), outputLanes) : rows(count - 1, 1);
-      Value low = rows(0, count / 2);
-      terms = combine(low, rows(count / 2, count / 2), count / 2 * outputLanes);
-    }
-    if (odd)
-      terms = combine(terms, odd, outputLanes);
-    return combine(values.lookup(accumulator), terms, outputLanes);
+    Value start = values.lookup(accumulator);
+    if (!isa<arith::AddFOp>(combiner))
+      return combine(start, combineRows(builder, terms, outputLanes, combine));
+    // This adds the rows in order, so that the pass is exact.
+    auto rows = VectorType::get({lanes / outputLanes, outputLanes}, term.getType());
+    return vector::MultiDimReductionOp::create(builder, reshapeVector(builder, terms, rows),
+                                               widen(start, outputLanes), ArrayRef{true, false},
+                                               vector::CombiningKind::ADD);
   }
 
   linalg::GenericOp generic;

@@ -11,6 +11,10 @@ mlir::Value reshapeVector(mlir::OpBuilder &builder, mlir::Value vector, mlir::Ve
 /// The one-dimensional type with the same elements.
 mlir::VectorType flatType(mlir::VectorType type);
 
+/// Folds a flat vector's rows of `rowLanes` into one, by a tree that combines halves.
+mlir::Value combineRows(mlir::ImplicitLocOpBuilder &builder, mlir::Value terms, int64_t rowLanes,
+                        llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> combine);
+
 /// Replaces a generic whose tensor operands have become vectors. `nest` is from before they did.
 mlir::LogicalResult spreadOverLanes(mlir::linalg::GenericOp generic, const Nest &nest);
 

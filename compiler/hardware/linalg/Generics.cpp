@@ -100,7 +100,8 @@ bool isStaticBox(tensor::ExtractSliceOp slice) {
 }
 
 bool hasSchedule(Operation *op) {
-  return op->hasAttr(unrollAttribute) || op->hasAttr(tileAttribute) || op->hasAttr(orderAttribute);
+  return op->hasAttr(unrollAttribute) || op->hasAttr(tileAttribute) ||
+         op->hasAttr(orderAttribute) || op->hasAttr(interleaveAttribute);
 }
 
 bool isPlain(AffineMap map, ArrayRef<int64_t> shape) {

@@ -42,9 +42,11 @@ static int64_t lastUseCycle(Value value, PipelineOp pipeline) {
   int64_t last = 0;
   for (OpOperand &use : value.getUses()) {
     last = std::max(last, cycleOf(use.getOwner()));
-    if (isa<YieldOp>(use.getOwner()))
-      for (Operation *user : pipeline.getCarried()[use.getOperandNumber()].getUsers())
-        last = std::max<int64_t>(last, cycleOf(user) + pipeline.getInterval().value_or(1));
+    if (!isa<YieldOp>(use.getOwner()))
+      continue;
+    if (Value carried = pipeline.getCarried()[use.getOperandNumber()]; !carried.use_empty())
+      last = std::max<int64_t>(last, lastUseCycle(carried, pipeline) +
+                                         pipeline.getInterval().value_or(1));
   }
   return last;
 }

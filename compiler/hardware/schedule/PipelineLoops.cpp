@@ -68,7 +68,9 @@ private:
   /// `fresh` where the guard holds, and else what the previous iteration left in the new slot.
   std::pair<Value, size_t> carry(Value guard, Value fresh) {
     Value previous = pipeline.getBody()->addArgument(fresh.getType(), fresh.getLoc());
-    nextValues.push_back(choose(guard, fresh, previous));
+    // Any value will do for an undefined start, and the one that is there takes no multiplexer.
+    bool isUndefined = guard && fresh.getDefiningOp<ub::PoisonOp>();
+    nextValues.push_back(isUndefined ? previous : choose(guard, fresh, previous));
     return {nextValues.back(), nextValues.size() - 1};
   }
 

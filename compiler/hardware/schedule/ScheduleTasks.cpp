@@ -38,16 +38,12 @@ static LogicalResult findDependences(PipelineOp pipeline, Body &body) {
   DenseMap<Value, size_t> firstAccess;
   for (auto [number, op] : llvm::enumerate(body.ops)) {
     for (Value operand : op->getOperands()) {
-      auto carried = pipeline.getCarried();
-      const auto *slot = llvm::find(carried, operand);
-      bool isCarried = slot != carried.end();
-      if (isCarried)
-        operand = pipeline.getBody()->getTerminator()->getOperand(slot - carried.begin());
-      if (isCarried && llvm::is_contained(carried, operand))
+      auto [value, iterations] = Origin::of(operand, pipeline);
+      if (!value)
         return op->emitOpError("uses a carried value that no op computes");
-      if (auto source = numbers.find(operand.getDefiningOp()); source != numbers.end())
+      if (auto source = numbers.find(value.getDefiningOp()); source != numbers.end())
         body.dependences.push_back(
-            {source->second, number, body.latencies[source->second], isCarried ? 1 : 0});
+            {source->second, number, body.latencies[source->second], iterations});
     }
     auto access = ChannelAccess::of(op);
     if (!access)
@@ -120,6 +116,8 @@ static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) 
     return task.emitOpError("is not one pipeline; run 'lockstep-pipeline-loops' first");
   if (pipeline.getInterval())
     return success();
+  if (failed(requireNone<vector::MultiDimReductionOp>(task, "lockstep-build-sum-trees")))
+    return failure();
   ValueRanges ranges;
   Body body;
   for (Operation &op : *pipeline.getBody()) {

@@ -16,6 +16,8 @@ namespace lockstep::hardware {
 static constexpr double unitBits = 64 * 1024 * 8;
 /// What a bank or a lane of a FIFO costs, as if it were storage.
 static constexpr int64_t laneBits = 128;
+/// A sum keeps its order unless another saves this much.
+static constexpr double sumTreeCost = 0.25;
 static constexpr size_t mostSchedules = 64;
 
 bool isStreamed(Value operand) {
@@ -155,12 +157,17 @@ private:
 
   /// What a schedule costs whatever the other tasks do: its lanes, and its routes to memory.
   double priceAlone(Node &node, const Schedule &schedule) {
-    double cost = 0;
+    double cost = node.nest.needsSumTree(schedule.unroll) ? sumTreeCost : 0;
+    int64_t waitingTiles = computeProduct(schedule.interleave) - 1;
     for (OpOperand &use : node.generic->getOpOperands()) {
       if (!isStreamed(use.get()) && !node.generic.isDpsInit(&use))
         continue;
       Order order = node.nest.orderOf(use, schedule);
       cost += static_cast<double>(computeProduct(order.tile) * laneBits) / unitBits;
+      if (node.generic.isDpsInit(&use))
+        cost += static_cast<double>(waitingTiles * computeProduct(order.tile) *
+                                    tokenBits(getElementTypeOrSelf(use.get()))) /
+                unitBits;
       if (isStreamed(use.get()))
         if (View view = View::of(use.get()); !numbers.contains(view.source.getDefiningOp())) {
           Route route = Route::fromMemory(view, order, node.cycles, memory);
@@ -195,14 +202,14 @@ private:
       Schedule schedule;
     };
     std::vector<Ranked> all;
-    std::vector<std::vector<Order>> seen(task.unrolls.size());
+    std::vector<std::vector<Order>> seen(task.factors.size());
     for (const auto &tile : tiles)
       for (const auto &order : orders) {
         size_t first = all.size();
-        for (auto [unroll, known] : llvm::zip(task.unrolls, seen)) {
-          Schedule schedule{unroll, tile, order};
-          if (!llvm::all_of_zip(tile, unroll,
-                                [](int64_t size, int64_t lanes) { return size % lanes == 0; }))
+        for (auto [factors, known] : llvm::zip(task.factors, seen)) {
+          Schedule schedule{factors.unroll, tile, order, factors.interleave};
+          if (!llvm::all_of_zip(tile, computeElementwiseMul(factors.unroll, factors.interleave),
+                                [](int64_t size, int64_t step) { return size % step == 0; }))
             continue;
           Order made = node.nest.orderOf(*node.generic.getDpsInitOperand(0), schedule).merged();
           if (llvm::is_contained(known, made))

@@ -6,10 +6,15 @@
 
 namespace lockstep::hardware {
 
+/// The part of a schedule that decides its speed.
+struct Factors {
+  llvm::SmallVector<int64_t> unroll, interleave;
+};
+
 struct Candidates {
   mlir::linalg::GenericOp generic;
-  int64_t cycles = 1;                              ///< What its task takes.
-  std::vector<llvm::SmallVector<int64_t>> unrolls; ///< At least one.
+  int64_t cycles = 1;           ///< What its task takes.
+  std::vector<Factors> factors; ///< At least one.
 };
 
 /// Attaches a schedule to each generic. They are in program order, and their attributes are valid.

@@ -7,17 +7,22 @@ using lockstep::dataflow::LinearForm;
 
 namespace lockstep::hardware {
 
-Operation *commutativeCombiner(linalg::LinalgOp reduction, unsigned output) {
+Operation *treeCombiner(linalg::LinalgOp reduction, unsigned output) {
   Block *body = reduction.getBlock();
   Value accumulator =
       body->getArgument(body->getNumArguments() - reduction->getNumResults() + output);
   Operation *op = body->getTerminator()->getOperand(output).getDefiningOp();
   if (!isa_and_present<arith::AddIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::MaxSIOp,
                        arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp, arith::MaximumFOp,
-                       arith::MinimumFOp>(op))
+                       arith::MinimumFOp, arith::AddFOp>(op))
     return nullptr;
   bool isAlone = op->hasOneUse() && accumulator.hasOneUse() && *accumulator.user_begin() == op;
   return isAlone ? op : nullptr;
+}
+
+Operation *commutativeCombiner(linalg::LinalgOp reduction, unsigned output) {
+  Operation *op = treeCombiner(reduction, output);
+  return isa_and_present<arith::AddFOp>(op) ? nullptr : op;
 }
 
 bool movesForward(AffineExpr position, unsigned loops) {
@@ -43,14 +48,17 @@ Nest::Nest(linalg::GenericOp generic)
       loopOrder.push_back(loop.getPosition());
   outputLoopCount = loopOrder.size();
 
-  anyOrder = llvm::all_of(llvm::seq<unsigned>(generic->getNumResults()), [&](unsigned output) {
-    return commutativeCombiner(generic, output) != nullptr;
-  });
+  auto allHave = [&](auto combiner) {
+    return llvm::all_of(llvm::seq<unsigned>(generic->getNumResults()),
+                        [&](unsigned output) { return combiner(generic, output) != nullptr; });
+  };
+  anyOrder = allHave(commutativeCombiner);
+  bool hasTrees = allHave(treeCombiner);
   for (unsigned loop = 0; loop < loops; ++loop) {
     if (llvm::is_contained(outputLoops(), loop))
       continue;
     loopOrder.push_back(loop);
-    unrollable[loop] = unrollable[loop] && anyOrder;
+    unrollable[loop] = unrollable[loop] && hasTrees;
   }
   for (AffineMap map : generic.getIndexingMapsArray())
     indexingMaps.push_back(withoutIdleRemainders(map, loopExtents));
@@ -61,17 +69,35 @@ Nest::Nest(linalg::GenericOp generic)
           unrollable[loop] = false;
 }
 
+bool Nest::keepsOrder(ArrayRef<int64_t> unroll) const {
+  bool mustBeWhole = false;
+  for (unsigned loop : reductionLoops()) {
+    if (mustBeWhole && unroll[loop] != loopExtents[loop])
+      return false;
+    mustBeWhole = mustBeWhole || (!anyOrder && unroll[loop] > 1);
+  }
+  return true;
+}
+
+bool Nest::needsSumTree(ArrayRef<int64_t> unroll) const {
+  return !anyOrder &&
+         llvm::any_of(reductionLoops(), [&](unsigned loop) { return unroll[loop] > 1; });
+}
+
 SmallVector<Nest::Level> Nest::levels(const Schedule &schedule) const {
   SmallVector<Level> blocks;
   SmallVector<Level> inner;
+  SmallVector<Level> turns;
   for (int64_t position : schedule.order) {
     auto loop = static_cast<unsigned>(position);
     bool reduces = llvm::is_contained(reductionLoops(), loop);
     int64_t block = reduces || schedule.tile[loop] == 0 ? loopExtents[loop] : schedule.tile[loop];
+    int64_t step = schedule.unroll[loop] * schedule.interleave[loop];
     blocks.push_back({loop, loopExtents[loop] / block, block, reduces});
-    inner.push_back({loop, block / schedule.unroll[loop], schedule.unroll[loop], reduces});
+    inner.push_back({loop, block / step, step, reduces});
+    turns.push_back({loop, schedule.interleave[loop], schedule.unroll[loop], reduces});
   }
-  llvm::append_range(blocks, inner);
+  llvm::append_range(blocks, llvm::concat<Level>(inner, turns));
   llvm::erase_if(blocks, [](const Level &level) { return level.trips == 1; });
   return blocks;
 }
@@ -79,6 +105,8 @@ SmallVector<Nest::Level> Nest::levels(const Schedule &schedule) const {
 Order Nest::orderOf(OpOperand &operand, const Schedule &schedule) const {
   AffineMap map = indexingMaps[operand.getOperandNumber()];
   SmallVector<Level> around = levels(schedule);
+  if (cast<linalg::GenericOp>(operand.getOwner()).isDpsInit(&operand))
+    llvm::erase_if(around, [](const Level &level) { return level.reduces; });
   while (!around.empty() && !map.isFunctionOfDim(around.back().loop))
     around.pop_back();
   Order order = Order::single(tileOf(map, schedule.unroll));
@@ -147,9 +175,27 @@ static LogicalResult checkOrder(linalg::GenericOp generic, const Nest &nest,
   if (!std::ranges::is_permutation(last, nest.reductionLoops(), std::equal_to<int64_t>()))
     return generic.emitError() << "the order needs the reductions [" << nest.reductionLoops()
                                << "] last, because a task keeps one tile of accumulators; unroll "
-                                  "an output loop to keep more";
+                                  "or interleave an output loop to keep more";
   if (!nest.reducesInAnyOrder() && !llvm::is_sorted(last))
     return generic.emitError("the reductions need to keep their order, or the result would change");
+  return success();
+}
+
+static LogicalResult checkInterleave(linalg::GenericOp generic, const Nest &nest,
+                                     const Schedule &schedule) {
+  int64_t turns = 1;
+  for (auto [loop, factor] : llvm::enumerate(schedule.interleave)) {
+    int64_t block = schedule.tile[loop] == 0 ? nest.extents()[loop] : schedule.tile[loop];
+    if (factor != 1 && llvm::is_contained(nest.reductionLoops(), loop))
+      return generic.emitError() << "loop " << loop << " is a reduction, and cannot be interleaved";
+    if (int64_t tiles = block / schedule.unroll[loop]; factor < 1 || tiles % factor != 0)
+      return generic.emitError() << "loop " << loop << " needs an interleave factor that divides "
+                                 << tiles << ", got " << factor;
+    turns *= factor;
+  }
+  if (turns > maxTurns)
+    return generic.emitError() << "at most " << maxTurns << " tiles can be interleaved, got "
+                               << turns;
   return success();
 }
 
@@ -157,10 +203,12 @@ FailureOr<Schedule> Schedule::of(linalg::GenericOp generic) {
   Nest nest(generic);
   Schedule schedule{.unroll = SmallVector<int64_t>(generic.getNumLoops(), 1),
                     .tile = SmallVector<int64_t>(generic.getNumLoops(), 0),
-                    .order = SmallVector<int64_t>(nest.order())};
+                    .order = SmallVector<int64_t>(nest.order()),
+                    .interleave = SmallVector<int64_t>(generic.getNumLoops(), 1)};
   if (failed(readList(generic, unrollAttribute, schedule.unroll)) ||
       failed(readList(generic, tileAttribute, schedule.tile)) ||
       failed(readList(generic, orderAttribute, schedule.order)) ||
+      failed(readList(generic, interleaveAttribute, schedule.interleave)) ||
       failed(checkOrder(generic, nest, schedule.order)))
     return failure();
   for (auto [loop, factor, block, extent] :
@@ -175,6 +223,11 @@ FailureOr<Schedule> Schedule::of(linalg::GenericOp generic) {
       return generic.emitError() << "loop " << loop << " cannot be unrolled: it gathers, counts "
                                  << "down, is divided in a map, or reduces in a fixed order";
   }
+  if (!nest.keepsOrder(schedule.unroll))
+    return generic.emitError("a loop of a floating sum can be unrolled only if the reductions "
+                             "inside it are unrolled whole");
+  if (failed(checkInterleave(generic, nest, schedule)))
+    return failure();
   return schedule;
 }
 
@@ -183,6 +236,8 @@ void Schedule::attachTo(linalg::GenericOp generic) const {
   generic->setAttr(unrollAttribute, builder.getDenseI64ArrayAttr(unroll));
   generic->setAttr(tileAttribute, builder.getDenseI64ArrayAttr(tile));
   generic->setAttr(orderAttribute, builder.getDenseI64ArrayAttr(order));
+  if (llvm::any_of(interleave, [](int64_t factor) { return factor > 1; }))
+    generic->setAttr(interleaveAttribute, builder.getDenseI64ArrayAttr(interleave));
 }
 
 LogicalResult requireLegalized(linalg::GenericOp generic) {

@@ -11,11 +11,16 @@ struct Schedule {
   llvm::SmallVector<int64_t> unroll;
   llvm::SmallVector<int64_t> tile;  ///< The block that is finished before the next; 0 is all.
   llvm::SmallVector<int64_t> order; ///< Outermost first, of the blocks and again within one.
+  /// The tiles along an output loop that take turns at each step of the reductions.
+  llvm::SmallVector<int64_t> interleave;
 
   /// From the generic's attributes, or their defaults. Fails if they are not valid for it.
   static mlir::FailureOr<Schedule> of(mlir::linalg::GenericOp generic);
   void attachTo(mlir::linalg::GenericOp generic) const;
 };
+
+/// Each turn takes a tile of registers.
+inline constexpr int64_t maxTurns = 64;
 
 class Nest {
 public:
@@ -43,6 +48,10 @@ public:
   bool canUnroll(unsigned loop) const { return unrollable[loop]; }
   /// Whether the reductions give the same result in any order.
   bool reducesInAnyOrder() const { return anyOrder; }
+  /// Whether these factors leave the terms of reductions in their order, where that matters.
+  bool keepsOrder(llvm::ArrayRef<int64_t> unroll) const;
+  /// Whether they put terms of a floating sum side by side, which a tree adds in another order.
+  bool needsSumTree(llvm::ArrayRef<int64_t> unroll) const;
 
   /// The task's loops, outermost first, without those of one trip.
   llvm::SmallVector<Level> levels(const Schedule &schedule) const;
@@ -67,8 +76,11 @@ private:
 /// Whether consecutive iterations touch a box that starts at the first one's position.
 bool movesForward(mlir::AffineExpr position, unsigned loops);
 
-/// The op that folds a value into an output, if it alone uses that output and its operands can be
-/// taken in any order. Null otherwise.
+/// The op that folds a value into an output, if it alone uses that output and a tree of such ops
+/// can fold several. Null otherwise.
+mlir::Operation *treeCombiner(mlir::linalg::LinalgOp reduction, unsigned output);
+
+/// The same, but null for a floating sum, whose result depends on the order.
 mlir::Operation *commutativeCombiner(mlir::linalg::LinalgOp reduction, unsigned output);
 
 /// Fails, naming the pass that must come first, unless the generic has the form that `Nest` needs.

@@ -4,6 +4,7 @@
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/linalg/Generics.h"
 #include "compiler/hardware/tiles/ChooseSchedules.h"
+#include "compiler/hardware/tiles/Interleaving.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
 
@@ -23,21 +24,26 @@ static constexpr size_t mostUnrolls = 32;
 
 namespace {
 
-struct Choice {
-  SmallVector<int64_t> unroll;
+struct Speed {
   int64_t lanes = 1;
+  int64_t cycles = 1;
+};
+
+struct Choice : Speed {
+  SmallVector<int64_t> unroll;
+  std::vector<SmallVector<int64_t>> interleaves; ///< Equally fast.
 };
 
 struct Node {
   linalg::GenericOp generic;
-  int64_t work = 1; ///< The cycles that one lane would take.
   int64_t dspPerLane = 0;
-  std::vector<Choice> choices; ///< By rising lanes; among equals, inner loops unrolled last.
+  std::vector<Choice> choices; ///< By rising lanes.
+  SmallVector<Speed> speeds;   ///< Each has more lanes than the one before, and is faster.
 
-  /// The fewest lanes that finish in `cycles`, or else the most there can be.
-  int64_t lanesFor(int64_t cycles) const {
-    auto found = llvm::find_if(choices, [&](const Choice &c) { return work / c.lanes <= cycles; });
-    return (found == choices.end() ? choices.back() : *found).lanes;
+  /// The fewest lanes that finish in `cycles`, or else the fastest.
+  Speed speedFor(int64_t cycles) const {
+    const auto *found = llvm::find_if(speeds, [&](Speed speed) { return speed.cycles <= cycles; });
+    return found == speeds.end() ? speeds.back() : *found;
   }
 };
 
@@ -53,17 +59,19 @@ static bool tokensFit(linalg::GenericOp generic, const Nest &nest, ArrayRef<int6
   });
 }
 
-static std::vector<Choice> listChoices(linalg::GenericOp generic, ArrayRef<int64_t> tile,
-                                       int64_t mostLanes) {
-  Nest nest(generic);
-  std::vector<Choice> choices{{SmallVector<int64_t>(nest.extents().size(), 1), 1}};
+static std::vector<Choice> listChoices(linalg::GenericOp generic, const Nest &nest,
+                                       const Schedule &given, int64_t mostLanes) {
+  std::vector<Choice> choices{{{computeProduct(given.unroll)}, given.unroll}};
+  if (generic->hasAttr(unrollAttribute))
+    return choices;
   for (auto [loop, extent] : llvm::enumerate(nest.extents())) {
     if (!nest.canUnroll(loop))
       continue;
     for (size_t earlier = 0, count = choices.size(); earlier < count; ++earlier)
       for (int64_t factor = 2; factor <= std::min(extent, mostLanes / choices[earlier].lanes);
            ++factor) {
-        if (extent % factor != 0 || tile[loop] % factor != 0)
+        if (int64_t step = factor * given.interleave[loop];
+            extent % step != 0 || given.tile[loop] % step != 0)
           continue;
         Choice wider = choices[earlier];
         wider.unroll[loop] = factor;
@@ -72,9 +80,8 @@ static std::vector<Choice> listChoices(linalg::GenericOp generic, ArrayRef<int64
           choices.push_back(std::move(wider));
       }
   }
-  llvm::sort(choices, [](const Choice &a, const Choice &b) {
-    return std::tie(a.lanes, b.unroll) < std::tie(b.lanes, a.unroll);
-  });
+  llvm::erase_if(choices, [&](const Choice &choice) { return !nest.keepsOrder(choice.unroll); });
+  llvm::sort(choices, [](const Choice &a, const Choice &b) { return a.lanes < b.lanes; });
   return choices;
 }
 
@@ -87,28 +94,6 @@ static int64_t wiringOf(linalg::GenericOp generic, const Nest &nest, ArrayRef<in
   return elements;
 }
 
-/// The cycles from one step of a reduction to the next: the longest way from an accumulator to its
-/// next value.
-static int64_t recurrenceOf(linalg::GenericOp generic, const Board &board, ValueRanges &ranges) {
-  if (generic.getNumReductionLoops() == 0)
-    return 1;
-  DenseMap<Value, int64_t> ready;
-  for (Value accumulator : generic.getRegionOutputArgs())
-    ready[accumulator] = 0;
-  int64_t longest = 1;
-  for (Operation &op : *generic.getBody()) {
-    int64_t start = -1;
-    for (Value operand : op.getOperands())
-      start = std::max(start, ready.lookup_or(operand, -1));
-    if (isa<linalg::YieldOp>(op))
-      longest = std::max(longest, start);
-    else if (start >= 0)
-      for (Value result : op.getResults())
-        ready[result] = start + operatorLatency(&op, board, ranges).value_or(0);
-  }
-  return longest;
-}
-
 /// No task can usefully be faster than the slowest DMA or the slowest task.
 static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes, const Board &board) {
   int64_t cycles = 1;
@@ -117,7 +102,7 @@ static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes, co
       cycles = std::max(cycles, tensor.getNumElements() / memoryRuns(tensor, board).back() *
                                     board.memory.interval);
   for (const Node &node : nodes)
-    cycles = std::max(cycles, node.work / node.choices.back().lanes);
+    cycles = std::max(cycles, node.speeds.back().cycles);
   // Tasks that cannot overlap add up, so some speed beyond that still pays.
   return std::max<int64_t>(1, cycles / 4);
 }
@@ -133,28 +118,38 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
   Resources lane;
   for (Operation &op : *generic.getBody())
     lane += costPerLane(&op, board, ranges);
-  Node node{generic,
-            computeProduct(generic.getStaticLoopRanges()) * recurrenceOf(generic, board, ranges),
-            lane.dsp};
+  Node node{generic, lane.dsp};
   int64_t mostLanes = lane.dsp == 0 ? maxLanesWithoutDsp : std::min(maxLanes, budget / lane.dsp);
   // The DSP budget bounds what goes with each DSP, but not a lane that is mostly logic.
   if (int64_t logic =
           lane.lut - lane.dsp * (board.resources.lut / std::max<int64_t>(1, budget) / 2);
       logic > 0)
     mostLanes = std::min(mostLanes, lutShare / logic);
-  node.choices = generic->hasAttr(unrollAttribute)
-                     ? std::vector<Choice>{{given->unroll, computeProduct(given->unroll)}}
-                     : listChoices(generic, given->tile, mostLanes);
+  Nest nest(generic);
+  node.choices = listChoices(generic, nest, *given, mostLanes);
+  int64_t recurrence = recurrenceOf(generic, board, ranges);
+  for (Choice &choice : node.choices) {
+    choice.interleaves = generic->hasAttr(interleaveAttribute)
+                             ? std::vector{given->interleave}
+                             : listInterleaves(nest, given->tile, choice.unroll, recurrence);
+    choice.cycles = computeProduct(nest.extents()) / choice.lanes *
+                    intervalOf(nest, choice.unroll, choice.interleaves.front(), recurrence);
+    if (!node.speeds.empty() && choice.cycles >= node.speeds.back().cycles)
+      continue;
+    if (!node.speeds.empty() && choice.lanes == node.speeds.back().lanes)
+      node.speeds.pop_back();
+    node.speeds.push_back(choice);
+  }
   return node;
 }
 
 /// Lanes for each node: first the least common time that the budget allows, then what is left of
 /// the budget goes to whichever node it speeds up most.
-static SmallVector<int64_t> shareLanes(ArrayRef<Node> nodes, int64_t budget, int64_t floor) {
+static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, int64_t budget, int64_t floor) {
   auto dspAt = [&](int64_t cycles) {
     int64_t dsp = 0;
     for (const Node &node : nodes)
-      dsp += node.dspPerLane * node.lanesFor(cycles);
+      dsp += node.dspPerLane * node.speedFor(cycles).lanes;
     return dsp;
   };
   int64_t cycles = floor;
@@ -165,25 +160,25 @@ static SmallVector<int64_t> shareLanes(ArrayRef<Node> nodes, int64_t budget, int
     else
       cycles = middle + 1;
   }
-  SmallVector<int64_t> lanes;
+  SmallVector<Speed> speeds;
   for (const Node &node : nodes)
-    lanes.push_back(node.lanesFor(node.dspPerLane == 0 ? std::max(floor, cycles / 2) : cycles));
+    speeds.push_back(node.speedFor(node.dspPerLane == 0 ? std::max(floor, cycles / 2) : cycles));
 
   for (int64_t spare = budget - dspAt(cycles);;) {
-    size_t best = 0;
-    int64_t bestLanes = 0;
+    std::optional<std::pair<size_t, Speed>> best;
     int64_t bestGain = cycles / 8; // Smaller gains are not worth their DSPs.
-    for (auto [position, node] : llvm::enumerate(nodes)) {
-      int64_t time = node.work / lanes[position];
-      int64_t more = node.lanesFor(time - 1);
-      int64_t extra = (more - lanes[position]) * node.dspPerLane;
-      if (time > floor && extra > 0 && extra <= spare && time - node.work / more > bestGain)
-        std::tie(best, bestLanes, bestGain) = std::tuple(position, more, time - node.work / more);
+    for (auto [position, node, now] : llvm::enumerate(nodes, speeds)) {
+      Speed faster = node.speedFor(now.cycles - 1);
+      int64_t extra = (faster.lanes - now.lanes) * node.dspPerLane;
+      int64_t gain = now.cycles - faster.cycles;
+      if (now.cycles > floor && extra > 0 && extra <= spare && gain > bestGain)
+        std::tie(best, bestGain) = std::pair(std::pair(position, faster), gain);
     }
-    if (bestLanes == 0)
-      return lanes;
-    spare -= (bestLanes - lanes[best]) * nodes[best].dspPerLane;
-    lanes[best] = bestLanes;
+    if (!best)
+      return speeds;
+    auto [position, faster] = *best;
+    spare -= (faster.lanes - speeds[position].lanes) * nodes[position].dspPerLane;
+    speeds[position] = faster;
   }
 }
 
@@ -209,18 +204,31 @@ static void placeConstants(func::FuncOp function, const Board &board) {
   }
 }
 
-static Candidates candidatesOf(Node &node, int64_t lanes) {
-  Candidates task{node.generic, node.work / lanes};
-  for (const Choice &choice : node.choices)
-    // Without DSPs, a few more lanes are cheaper than a converter.
-    if (choice.lanes >= lanes && choice.lanes <= lanes * (node.dspPerLane == 0 ? 2 : 1))
-      task.unrolls.push_back(choice.unroll);
+static Candidates candidatesOf(Node &node, Speed speed) {
   Nest nest(node.generic);
-  llvm::sort(task.unrolls, [&](const auto &a, const auto &b) {
-    return std::pair(wiringOf(node.generic, nest, a), a) <
-           std::pair(wiringOf(node.generic, nest, b), b);
-  });
-  task.unrolls.resize(std::min(task.unrolls.size(), mostUnrolls));
+  // Without DSPs, a few more lanes are cheaper than a converter.
+  int64_t mostLanes = speed.lanes * (node.dspPerLane == 0 ? 2 : 1);
+  auto list = [&](bool withTree, int64_t cycles) {
+    SmallVector<const Choice *> found;
+    for (const Choice &choice : node.choices)
+      if (choice.lanes <= mostLanes && choice.cycles <= cycles &&
+          nest.needsSumTree(choice.unroll) == withTree)
+        found.push_back(&choice);
+    llvm::sort(found, [&](const Choice *a, const Choice *b) {
+      return std::pair(wiringOf(node.generic, nest, a->unroll), a->unroll) <
+             std::pair(wiringOf(node.generic, nest, b->unroll), b->unroll);
+    });
+    found.truncate(std::min(found.size(), mostUnrolls));
+    return found;
+  };
+  SmallVector<const Choice *> trees = list(true, speed.cycles);
+  // The order of a sum is worth a little time.
+  SmallVector<const Choice *> exact =
+      list(false, speed.cycles + (trees.empty() ? 0 : speed.cycles / 32));
+  Candidates task{node.generic, speed.cycles};
+  for (const Choice *choice : llvm::concat<const Choice *>(exact, trees))
+    for (const SmallVector<int64_t> &interleave : choice->interleaves)
+      task.factors.push_back({choice->unroll, interleave});
   return task;
 }
 
@@ -245,10 +253,10 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
     return emitError(function.getLoc()) << "this program needs at least " << leastDsp
                                         << " DSPs, and the budget is " << budget << "; raise --dsp";
 
-  SmallVector<int64_t> lanes = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, board));
+  SmallVector<Speed> speeds = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, board));
   std::vector<Candidates> tasks;
-  for (auto [node, count] : llvm::zip(nodes, lanes))
-    tasks.push_back(candidatesOf(node, count));
+  for (auto [node, speed] : llvm::zip(nodes, speeds))
+    tasks.push_back(candidatesOf(node, speed));
   chooseSchedules(tasks, MemoryLimits::of(board));
   return success();
 }

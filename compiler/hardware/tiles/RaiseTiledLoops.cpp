@@ -182,6 +182,9 @@ private:
       schedule.tile.push_back(sizes.empty() ? 0 : sizes.back());
       schedule.unroll.push_back(sizes.size() > 1 && nest.canUnroll(loop) ? sizes.front() : 1);
     }
+    if (!nest.keepsOrder(schedule.unroll))
+      for (unsigned loop : nest.reductionLoops())
+        schedule.unroll[loop] = 1;
     schedule.attachTo(generic);
     if (computeProduct(schedule.unroll) == 1)
       generic->removeAttr(unrollAttribute);

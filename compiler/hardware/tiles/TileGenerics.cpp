@@ -102,10 +102,55 @@ private:
     takeInputsThatAreSettled();
     if (!remaining().empty() && !remaining().front().reduces)
       return buildLoop(outputs, [&](ValueRange carried) { return buildOutputLoops(carried); });
+    int64_t turns = 1;
+    for (const Nest::Level &level : remaining())
+      turns *= level.reduces ? 1 : level.trips;
+    if (turns == 1)
+      return insertResults(buildReductionLoops(buildStarts()), outputs);
+    Values carried(outputs);
+    for (int64_t turn = 0; turn < turns; ++turn)
+      for (OpOperand &init : generic.getDpsInitsMutable())
+        carried.push_back(tensor::EmptyOp::create(
+            builder, Nest::tileOf(nest.maps()[init.getOperandNumber()], unroll),
+            getElementTypeOrSelf(init.get())));
+    carried = buildInterleavedLoops(carried);
+    carried.truncate(outputs.size());
+    return carried;
+  }
+
+  /// Carries the outputs, and then a queue with each turn's accumulators. A step takes those at the
+  /// front and puts them at the back. It inserts them each time, and the last time counts.
+  Values buildInterleavedLoops(ValueRange carried) {
+    takeInputsThatAreSettled();
+    if (!remaining().empty())
+      return buildLoop(carried, [&](ValueRange inner) { return buildInterleavedLoops(inner); });
+    Value isFirst;
+    for (auto [level, index] : llvm::zip(levels, indices)) {
+      if (!level.reduces)
+        continue;
+      Value test = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, index,
+                                         indexConstant(builder, builder.getLoc(), 0));
+      isFirst = isFirst ? arith::AndIOp::create(builder, isFirst, test) : test;
+    }
+    ValueRange queue = carried.drop_front(usedResults.size());
+    Values accumulators = buildStarts();
+    for (auto [accumulator, waiting] : llvm::zip(accumulators, queue))
+      accumulator = arith::SelectOp::create(builder, isFirst, accumulator, waiting);
+    Values stepped = buildStep(accumulators);
+    Values next = insertResults(stepped, carried.take_front(usedResults.size()));
+    llvm::append_range(next, queue.drop_front(stepped.size()));
+    llvm::append_range(next, stepped);
+    return next;
+  }
+
+  Values buildStarts() {
     Values starts;
     for (OpOperand &init : generic.getDpsInitsMutable())
       starts.push_back(buildTile(init));
-    Values finished = buildReductionLoops(starts);
+    return starts;
+  }
+
+  Values insertResults(ValueRange finished, ValueRange outputs) {
     Values updated;
     for (auto [result, output] : llvm::zip(usedResults, outputs)) {
       AffineMap map = generic.getIndexingMapMatchingResult(cast<OpResult>(result));
@@ -122,6 +167,10 @@ private:
     if (!remaining().empty())
       return buildLoop(accumulators,
                        [&](ValueRange carried) { return buildReductionLoops(carried); });
+    return buildStep(accumulators);
+  }
+
+  Values buildStep(ValueRange accumulators) {
     SmallVector<AffineMap> maps;
     for (AffineMap map : nest.maps())
       maps.push_back(Nest::mapWithinTile(map, unroll));

@@ -30,6 +30,17 @@ int64_t readyCycle(Value value) {
   return op ? cycleOf(op) + latencyOf(op) : 0;
 }
 
+Origin Origin::of(Value value, PipelineOp pipeline) {
+  auto carried = pipeline.getCarried();
+  for (int64_t iterations = 0; iterations <= std::ssize(carried); ++iterations) {
+    const auto *slot = llvm::find(carried, value);
+    if (slot == carried.end())
+      return {value, iterations};
+    value = pipeline.getBody()->getTerminator()->getOperand(slot - carried.begin());
+  }
+  return {};
+}
+
 int64_t lastCycle(PipelineOp pipeline) {
   int64_t last = 0;
   for (Operation &op : *pipeline.getBody())
@@ -61,21 +72,18 @@ int64_t PipelineOp::getIterationCount() { return computeProduct(getTrips()); }
 static LogicalResult verifyOperandsReady(PipelineOp pipeline, Operation *op) {
   auto interval = static_cast<int64_t>(pipeline.getInterval().value_or(1));
   for (Value operand : op->getOperands()) {
-    auto carried = pipeline.getCarried();
-    const auto *found = llvm::find(carried, operand);
-    if (found == carried.end()) {
-      if (readyCycle(operand) > cycleOf(op))
-        return op->emitOpError("is at cycle ") << cycleOf(op) << ", but an operand is ready at "
-                                               << readyCycle(operand) << " [schedule_c2]";
-      continue;
-    }
-    Value yielded = pipeline.getBody()->getTerminator()->getOperand(found - carried.begin());
-    if (llvm::is_contained(carried, yielded))
+    auto [source, iterations] = Origin::of(operand, pipeline);
+    if (!source)
       return op->emitOpError("uses a carried value that no op computes [schedule_c3]");
-    if (readyCycle(yielded) > cycleOf(op) + interval)
-      return op->emitOpError("needs a carried value by cycle ")
-             << cycleOf(op) + interval << " of the iteration before, but it is ready at "
-             << readyCycle(yielded) << " [schedule_c3]";
+    int64_t due = cycleOf(op) + iterations * interval;
+    if (readyCycle(source) <= due)
+      continue;
+    if (iterations == 0)
+      return op->emitOpError("is at cycle ")
+             << due << ", but an operand is ready at " << readyCycle(source) << " [schedule_c2]";
+    return op->emitOpError("needs a carried value by cycle ")
+           << due << " of the iteration " << (iterations == 1 ? "before" : "that makes it")
+           << ", but it is ready at " << readyCycle(source) << " [schedule_c3]";
   }
   return success();
 }

@@ -24,6 +24,14 @@ int64_t latencyOf(mlir::Operation *op);
 /// The cycle from which a value can be used. It is not for carried values.
 int64_t readyCycle(mlir::Value value);
 
+/// Where a value in a pipeline's body comes from.
+struct Origin {
+  mlir::Value value;      ///< Not a carried one. Null if carried values only hand it round.
+  int64_t iterations = 0; ///< How many earlier it was made.
+
+  static Origin of(mlir::Value value, PipelineOp pipeline);
+};
+
 /// The largest cycle in the body.
 int64_t lastCycle(PipelineOp pipeline);
 
