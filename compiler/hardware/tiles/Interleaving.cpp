@@ -33,18 +33,27 @@ int64_t intervalOf(const Nest &nest, ArrayRef<int64_t> unroll, ArrayRef<int64_t>
   return takesSteps ? llvm::divideCeilSigned(recurrence, computeProduct(interleave)) : 1;
 }
 
+Interleave interleaveWhole(const Nest &nest, ArrayRef<int64_t> tile, ArrayRef<int64_t> unroll) {
+  Interleave whole(unroll.size(), 1);
+  for (unsigned loop : nest.outputLoops())
+    whole[loop] = (tile[loop] == 0 ? nest.extents()[loop] : tile[loop]) / unroll[loop];
+  return whole;
+}
+
 std::vector<Interleave> listInterleaves(const Nest &nest, ArrayRef<int64_t> tile,
                                         ArrayRef<int64_t> unroll, int64_t recurrence) {
   constexpr size_t mostListed = 3;
+  constexpr int64_t mostTurns = 64;
   auto interval = [&](const Interleave &each) {
     return intervalOf(nest, unroll, each, recurrence);
   };
+  Interleave whole = interleaveWhole(nest, tile, unroll);
   std::vector<Interleave> all{Interleave(unroll.size(), 1)};
   for (unsigned loop : llvm::reverse(nest.outputLoops())) {
-    int64_t tiles = (tile[loop] == 0 ? nest.extents()[loop] : tile[loop]) / unroll[loop];
+    int64_t tiles = whole[loop];
     for (size_t earlier = 0, count = all.size(); earlier < count; ++earlier) {
       Interleave more = all[earlier];
-      int64_t most = std::min(tiles, maxTurns / computeProduct(more));
+      int64_t most = std::min(tiles, mostTurns / computeProduct(more));
       for (int64_t factor = 2; factor <= most && interval(more) > 1; ++factor)
         if (tiles % factor == 0) {
           more[loop] = factor;

@@ -14,6 +14,10 @@ int64_t recurrenceOf(mlir::linalg::GenericOp generic, const Board &board, ValueR
 int64_t intervalOf(const Nest &nest, llvm::ArrayRef<int64_t> unroll,
                    llvm::ArrayRef<int64_t> interleave, int64_t recurrence);
 
+/// The factors with which all tiles of a block take turns.
+llvm::SmallVector<int64_t> interleaveWhole(const Nest &nest, llvm::ArrayRef<int64_t> tile,
+                                           llvm::ArrayRef<int64_t> unroll);
+
 /// A few interleave factors that give the least interval, those with the fewest turns first.
 std::vector<llvm::SmallVector<int64_t>> listInterleaves(const Nest &nest,
                                                         llvm::ArrayRef<int64_t> tile,

@@ -20,7 +20,7 @@ struct Schedule {
 };
 
 /// Each turn takes a tile of registers.
-inline constexpr int64_t maxTurns = 64;
+inline constexpr int64_t maxTurns = 512;
 
 class Nest {
 public:

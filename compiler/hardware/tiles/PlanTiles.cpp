@@ -54,8 +54,10 @@ static bool tokensFit(linalg::GenericOp generic, const Nest &nest, ArrayRef<int6
     if (!isStreamed(operand.get()) && !generic.isDpsInit(&operand))
       return true;
     int64_t size = computeProduct(Nest::tileOf(nest.maps()[operand.getOperandNumber()], unroll));
-    return size <= maxBanks &&
-           size * elementBits(getElementTypeOrSelf(operand.get())) <= maxTokenBits;
+    Type element = getElementTypeOrSelf(operand.get());
+    // A floating lane is so large that a second FIFO beside it hardly counts.
+    int64_t fifos = isa<FloatType>(element) ? 2 : 1;
+    return size <= maxBanks && size * elementBits(element) <= fifos * maxTokenBits;
   });
 }
 
@@ -107,6 +109,14 @@ static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes, co
   return std::max<int64_t>(1, cycles / 4);
 }
 
+/// Whether the generic needs the results of several others. It can follow them all only by taking
+/// its reductions outermost; else it waits for the whole of one.
+static bool joinsTasks(linalg::GenericOp generic) {
+  return llvm::count_if(generic.getInputs(), [](Value input) {
+           return isStreamed(input) && View::of(input).source.getDefiningOp<linalg::GenericOp>();
+         }) > 1;
+}
+
 static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, int64_t budget,
                                 int64_t lutShare) {
   if (failed(requireLegalized(generic)))
@@ -128,10 +138,15 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
   Nest nest(generic);
   node.choices = listChoices(generic, nest, *given, mostLanes);
   int64_t recurrence = recurrenceOf(generic, board, ranges);
+  bool triesWhole = recurrence > 1 && joinsTasks(generic) && !generic->hasAttr(interleaveAttribute);
   for (Choice &choice : node.choices) {
     choice.interleaves = generic->hasAttr(interleaveAttribute)
                              ? std::vector{given->interleave}
                              : listInterleaves(nest, given->tile, choice.unroll, recurrence);
+    if (SmallVector<int64_t> whole = interleaveWhole(nest, given->tile, choice.unroll);
+        triesWhole && computeProduct(whole) <= maxTurns &&
+        !llvm::is_contained(choice.interleaves, whole))
+      choice.interleaves.push_back(whole);
     choice.cycles = computeProduct(nest.extents()) / choice.lanes *
                     intervalOf(nest, choice.unroll, choice.interleaves.front(), recurrence);
     if (!node.speeds.empty() && choice.cycles >= node.speeds.back().cycles)
