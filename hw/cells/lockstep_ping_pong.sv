@@ -11,7 +11,7 @@ module lockstep_ping_pong #(
   parameter logic [32*Rank-1:0] Rows       = 32'd4,
   parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
   parameter logic [32*Rank-1:0] ReadTile   = 32'd2,
-  parameter int unsigned        Halves     = 2  // 1 if only one block ever passes
+  parameter int unsigned        Halves     = 32'd2  // 1 if only one block ever passes
 ) (
   input  logic                           clk_i,
   input  logic                           rst_ni,

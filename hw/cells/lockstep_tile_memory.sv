@@ -47,7 +47,9 @@ module lockstep_tile_memory #(
 
       logic [31:0] write_at, read_at, write_lap, read_lap, step;
       logic hit;
+      /* verilator lint_off UNUSED */  // A tile's last word needs only the low bits.
       logic [31:0] word;
+      /* verilator lint_on UNUSED */
       logic [RowBits-1:0] write_row, read_row, own_write_row, own_read_row;
       assign write_at = write_at_i[32*d+:32];
       assign read_at = read_at_i[32*d+:32];
