@@ -11,7 +11,7 @@ module lockstep_ping_pong #(
   parameter logic [32*Rank-1:0] Rows       = 32'd4,
   parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
   parameter logic [32*Rank-1:0] ReadTile   = 32'd2,
-  parameter int unsigned        Halves     = 32'd2  // 1 if only one block ever passes
+  parameter int unsigned        Halves     = 2  // 1 if only one block passes in a run
 ) (
   input  logic                           clk_i,
   input  logic                           rst_ni,
@@ -38,8 +38,8 @@ module lockstep_ping_pong #(
       read_half_q   <= 1'b0;
       full_halves_q <= '0;
     end else begin
-      write_half_q  <= write_half_q ^ filled_i;
-      read_half_q   <= read_half_q ^ drained_i;
+      write_half_q  <= write_half_q ^ (filled_i && Halves != 1);
+      read_half_q   <= read_half_q ^ (drained_i && Halves != 1);
       full_halves_q <= full_halves_q + 2'(filled_i) - 2'(drained_i);
     end
   end

@@ -106,7 +106,7 @@ def test_the_ping_pong_buffer_keeps_data_and_order(cells: Path, shape: dict[str,
 @pytest.mark.parametrize(
     ("cell", "old", "new"),
     [
-        ("ping_pong", "read_half_q ^ drained_i", "read_half_q"),
+        ("ping_pong", "read_half_q ^ (drained_i", "1'b0 & (drained_i"),
         ("ping_pong", "!full_halves_q[1]", "1'b1"),
         ("tile_memory", "if (read_i) fetched_q", "fetched_q"),
         ("tile_memory", "read_at + Count - 1 - Place", "read_at"),
