@@ -17,6 +17,8 @@ struct CompileOptions {
   std::optional<int64_t> dsp;       ///< The most DSP blocks to use.
   std::optional<int64_t> fifoDepth; ///< Forces every FIFO's depth.
   std::string cpu; ///< One of LLVM's processor names; empty for the host's, or the baseline.
+  /// As `--memory` and `--io` take them; empty for what the form records, or the default.
+  std::string memory, io;
 };
 
 /// How far a pass may change a program's results.

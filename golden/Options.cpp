@@ -35,6 +35,10 @@ llvm::Error CaseOptions::validate(llvm::StringRef place) const {
     return refuse("dsp", "0 or more", *dsp);
   if (fifoDepth && *fifoDepth < 1)
     return refuse("fifo-depth", "1 or more", *fifoDepth);
+  if (memory && memory != "external" && memory != "on-chip")
+    return refuse("memory", "external or on-chip", "'" + *memory + "'");
+  if (io && io != "memory" && io != "stream")
+    return refuse("io", "memory or stream", "'" + *io + "'");
   if (maxSteps && *maxSteps < 1)
     return refuse("max-steps", "1 or more", *maxSteps);
   if (sets && (*sets < 0 || *sets > 1000))
@@ -50,6 +54,8 @@ CompileOptions CaseOptions::forCompiler() const {
   CompileOptions options{.entry = entry.value_or(""), .dsp = dsp, .fifoDepth = fifoDepth};
   options.board = board.value_or(options.board);
   options.cpu = cpu.value_or("");
+  options.memory = memory.value_or("");
+  options.io = io.value_or("");
   return options;
 }
 

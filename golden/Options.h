@@ -13,7 +13,7 @@ namespace lockstep {
 
 /// The options that a case.toml may hold. None of them runs a program or loads code.
 struct CaseOptions {
-  std::optional<std::string> entry, pipeline, board, cpu;
+  std::optional<std::string> entry, pipeline, board, cpu, memory, io;
   std::optional<int64_t> dsp, fifoDepth, seed;
   std::optional<int64_t> sets;                ///< How many input sets to generate.
   std::optional<double> timeout;              ///< In seconds, for the source and for each path.
@@ -41,6 +41,8 @@ struct CaseOptions {
     visit("cpu", &CaseOptions::cpu);
     visit("dsp", &CaseOptions::dsp);
     visit("fifo-depth", &CaseOptions::fifoDepth);
+    visit("memory", &CaseOptions::memory);
+    visit("io", &CaseOptions::io);
     visit("seed", &CaseOptions::seed);
     visit("sets", &CaseOptions::sets);
     visit("shape", &CaseOptions::shapes);

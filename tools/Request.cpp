@@ -19,6 +19,10 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
   command.option("--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
   command.option("--dsp", options.dsp, "N", "The most DSP blocks to use");
   command.option("--fifo-depth", options.fifoDepth, "N", "Forces every FIFO's depth");
+  command.option("--memory", options.memory, "external|on-chip",
+                 "Where hardware keeps tensors (default: external)");
+  command.option("--io", options.io, "memory|stream",
+                 "How hardware takes arguments and gives results (default: memory)");
 }
 
 void addThreadsFlag(const Subcommand &command, Options &options) {

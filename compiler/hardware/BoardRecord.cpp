@@ -35,8 +35,7 @@ FailureOr<Board> loadBoard(StringRef nameOrPath, ModuleOp module) {
   FailureOr<Board> board = readBoard(nameOrPath, module);
   if (failed(board))
     return failure();
-  constexpr llvm::StringLiteral attribute = "lockstep.board";
-  auto earlier = module->getAttrOfType<DictionaryAttr>(attribute);
+  auto earlier = module->getAttrOfType<DictionaryAttr>(boardAttribute);
   auto format = earlier ? earlier.getAs<IntegerAttr>("format") : nullptr;
   if (format && format.getValue().getSExtValue() > Board::format)
     return emitError(module.getLoc())
@@ -57,7 +56,7 @@ FailureOr<Board> loadBoard(StringRef nameOrPath, ModuleOp module) {
            << "', whose timing differs from that of '" << nameOrPath
            << "'; name that board with --board, or start from the source";
   }
-  module->setAttr(attribute, record.getDictionary(module.getContext()));
+  module->setAttr(boardAttribute, record.getDictionary(module.getContext()));
   return *board;
 }
 

@@ -7,6 +7,8 @@
 
 namespace lockstep::hardware {
 
+/// On a module: the timing of the board that it was lowered for.
+inline constexpr llvm::StringLiteral boardAttribute = "lockstep.board";
 /// On a kernel: the memory channel of each input, from its connectivity.
 inline constexpr llvm::StringLiteral channelsAttribute = "dataflow.channels";
 /// On a kernel: the milliseconds that the host waits for it.

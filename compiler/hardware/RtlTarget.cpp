@@ -44,6 +44,11 @@ public:
       return toStreams.takeError();
     llvm::append_range(steps, *toStreams);
     llvm::append_range(steps, streamSteps(*entry, *toStreams, options));
+    if (!options.memory.empty() || !options.io.empty())
+      steps.insert(steps.begin(),
+                   Step::of(steps.front().phase,
+                            llvm::formatv("lockstep-choose-ports{{memory={0} io={1}}",
+                                          quoteOption(options.memory), quoteOption(options.io))));
     if (std::optional<Step> step = tosaStep(module, "linalg"))
       steps.insert(steps.begin(), *step);
     return steps;

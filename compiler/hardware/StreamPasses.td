@@ -1,6 +1,17 @@
 // The passes from streams and memrefs down to the schedule, and to functions.
 include "compiler/hardware/HardwarePass.td"
 
+def ChoosePorts : HardwarePass<"lockstep-choose-ports"> {
+  let summary = "Record where tensors are kept, for the passes that plan and build ports";
+  let description = [{
+    It changes the module's attributes alone. A form that has been planned for a board keeps the
+    choice that it has, and another is refused.
+  }];
+  let options = [
+    Option<"memory", "memory", "std::string", "", "external or on-chip; empty keeps the record">,
+    Option<"io", "io", "std::string", "", "memory or stream; empty keeps the record">];
+}
+
 // Directives
 
 def GenerateDirective : HardwarePass<"streamtensor-generate-directive"> {

@@ -82,6 +82,10 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
     recorded["dsp"] = *options.dsp;
   if (options.fifoDepth)
     recorded["fifo-depth"] = *options.fifoDepth;
+  if (options.memory)
+    recorded["memory"] = *options.memory;
+  if (options.io)
+    recorded["io"] = *options.io;
   manifest->details["options"] = std::move(recorded);
   return manifest->write(folder);
 }
@@ -124,9 +128,12 @@ llvm::Error adoptCompiledFolder(Case &source) {
                   llvm::join(options.paths, ",") + "'");
   options.paths = {manifest->target};
   if (const json::Object *recorded = manifest->details.getObject("options")) {
-    options.cpu.reset();
-    if (std::optional<llvm::StringRef> cpu = recorded->getString("cpu"))
-      options.cpu = cpu->str();
+    for (auto [key, option] :
+         {std::pair("cpu", &options.cpu), {"memory", &options.memory}, {"io", &options.io}}) {
+      option->reset();
+      if (std::optional<llvm::StringRef> text = recorded->getString(key))
+        *option = text->str();
+    }
     options.dsp = recorded->getInteger("dsp");
     options.fifoDepth = recorded->getInteger("fifo-depth");
     // A board's file may have moved since, so the user's word comes first.

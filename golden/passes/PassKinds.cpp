@@ -24,7 +24,7 @@ static constexpr llvm::StringLiteral exactHardwarePasses = R"(
   lockstep-pack-constants lockstep-pipeline-loops lockstep-plan-tiles lockstep-raise-tiled-loops
   lockstep-schedule-tasks lockstep-size-fifos lockstep-split-sliced-ops lockstep-tile-generics
   lockstep-absorb-pragmas lockstep-convert-func-to-dataflow lockstep-lower-affine-loops
-  lockstep-place-tasks
+  lockstep-place-tasks lockstep-choose-ports
   streamtensor-comprehensive-bufferize streamtensor-convert-dataflow-to-func
   streamtensor-convert-itensor-empty-to-instance streamtensor-convert-memref-to-pointer
   streamtensor-convert-tensor-empty-to-instance streamtensor-convert-tensor-primitive-to-linalg

@@ -74,6 +74,8 @@ def test_shapes_and_ranges_may_be_dicts():
         ({"path": "x86", "paths": "rtl"}, TypeError, "two spellings"),
         ({"seed": 1.5}, lockstep.InputError, "^'seed' needs an integer, found '1.5'$"),
         ({"fifo_depth": 0}, lockstep.InputError, "^'fifo_depth' must be 1 or more"),
+        ({"memory": "cache"}, lockstep.InputError, "^'memory' must be external or on-chip"),
+        ({"io": "axi"}, lockstep.InputError, "^'io' must be memory or stream"),
         ({"paths": []}, lockstep.InputError, "is empty"),
         ({"paths": ["x87"]}, lockstep.InputError, "there is no path 'x87'"),
     ],

@@ -4,6 +4,7 @@
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
 #include "semantics/ir/dataflow/Functions.h"
+#include "semantics/ir/dataflow/Ports.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -23,11 +24,12 @@ static Block *receiverOf(Operation *op) {
 }
 
 static bool canFlatten(Operation *op) {
+  if (isa<PortOp>(op))
+    return !op->hasAttr(portTileAttribute);
   std::optional<MemoryAccess> access = MemoryAccess::of(op);
   // New address arithmetic would have no cycle in a schedule.
-  return isa<PortOp>(op) || (!op->getParentOfType<PipelineOp>() &&
-                             (access ? access->isConsecutive()
-                                     : isa<affine::AffineLoadOp, affine::AffineStoreOp>(op)));
+  return !op->getParentOfType<PipelineOp>() &&
+         (access ? access->isConsecutive() : isa<affine::AffineLoadOp, affine::AffineStoreOp>(op));
 }
 
 static void flatten(OpOperand &use, Value flat) {

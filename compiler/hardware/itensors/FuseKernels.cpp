@@ -71,7 +71,7 @@ struct FuseKernels : impl::FuseKernelsBase<FuseKernels> {
     int64_t limit = memoryKib < 0 ? chosen->onChipBits() / 100 * usablePercent
                                   : std::min<int64_t>(memoryKib, INT32_MAX) * 1024 * 8;
     if (failed(forEach<func::FuncOp>(getOperation(), [&](func::FuncOp function) {
-          return fuse(function, MemoryLimits::of(*chosen), limit);
+          return fuse(function, MemoryLimits::of(*chosen, function), limit);
         })))
       signalPassFailure();
   }

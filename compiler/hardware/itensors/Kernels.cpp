@@ -120,8 +120,8 @@ public:
     Values results;
     for (const Export &each : exports) {
       View view = View::of(each.tensor);
-      results.push_back(follow(Route::toMemory(view, madeOrder(view.source), memory),
-                               streams.lookup(view.source), view));
+      Route route = Route::toMemory(view, madeOrder(view.source), memory, each.rank < UINT_MAX);
+      results.push_back(follow(route, streams.lookup(view.source), view));
     }
     YieldOp::create(builder, results);
     for (auto [each, result] : llvm::zip(exports, fused.getResults()))
@@ -206,10 +206,12 @@ private:
     fused.getInputsMutable().append(view.source);
     Value tiles =
         fused.getBody()->addArgument(order.type(view.type.getElementType()), view.source.getLoc());
-    if (tokenBits(view.sourceType) <= largestForkedBits &&
-        order.tokens() * computeProduct(order.tile) == view.sourceType.getNumElements() &&
-        llvm::all_of(llvm::seq<unsigned>(order.loops.size()),
-                     [&](unsigned loop) { return order.cutsSlabs(loop); }))
+    PortKind kind = memory.ports.kindFor(view.isArgument());
+    if (kind == PortKind::Stream ||
+        (kind == PortKind::External && tokenBits(view.sourceType) <= largestForkedBits &&
+         order.tokens() * computeProduct(order.tile) == view.sourceType.getNumElements() &&
+         llvm::all_of(llvm::seq<unsigned>(order.loops.size()),
+                      [&](unsigned loop) { return order.cutsSlabs(loop); })))
       forkable[view.source] = tiles;
     return tiles;
   }
@@ -235,7 +237,7 @@ private:
   KernelOp fused;
   SmallVector<Export> exports;
   DenseMap<Value, Value> streams;
-  DenseMap<Value, Value> forkable; ///< The DMAs that bring all of a small tensor, once.
+  DenseMap<Value, Value> forkable; ///< The DMAs that bring a stream or a small tensor, once.
   DenseMap<std::tuple<Value, Type, int64_t>, Value> converted;
 };
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 using namespace mlir;
+using lockstep::dataflow::PortKind;
 
 namespace lockstep::hardware {
 
@@ -25,8 +26,40 @@ View View::of(Value tensor) {
   return view;
 }
 
-MemoryLimits MemoryLimits::of(const Board &board) {
-  return {board.memory.wordBits, board.memory.interval, board.onChipBits() / 4};
+MemoryLimits MemoryLimits::of(const Board &board, Operation *op) {
+  return {board.memory.wordBits, board.memory.interval, board.onChipBits() / 4, PortChoice::of(op)};
+}
+
+int64_t MemoryLimits::intervalOf(bool isIo) const {
+  return ports.kindFor(isIo) == PortKind::External ? interval : 1;
+}
+
+SmallVector<int64_t> MemoryLimits::runsOf(ShapedType type, bool isIo) const {
+  if (ports.kindFor(isIo) != PortKind::OnChip)
+    return memoryRuns(type, wordBits);
+  int64_t longest = std::min(maxBanks, maxTokenBits / elementBits(type.getElementType()));
+  return llvm::filter_to_vector(
+      llvm::seq_inclusive<int64_t>(1, std::max<int64_t>(1, longest)),
+      [&](int64_t length) { return runTile(type.getShape(), length).has_value(); });
+}
+
+/// Whether the tiles are among those that cut the tensor into equal parts.
+static bool staysOnGrid(const Order &order, ShapedType type) {
+  auto isOnGrid = [&](ArrayRef<int64_t> offset) {
+    return llvm::all_of_zip(offset, order.tile,
+                            [](int64_t place, int64_t size) { return place % size == 0; });
+  };
+  return !order.irregular && isOnGrid(type.getShape()) && isOnGrid(order.start) &&
+         llvm::all_of(order.loops, [&](const Order::Loop &loop) { return isOnGrid(loop.strides); });
+}
+
+bool MemoryLimits::suits(const Order &order, ShapedType type, bool isIo) const {
+  PortKind kind = ports.kindFor(isIo);
+  if (kind == PortKind::OnChip)
+    return staysOnGrid(order, type);
+  return suitsMemory(order, type, wordBits) &&
+         (kind == PortKind::External ||
+          order.merged() == Order::covering(type.getShape(), order.tile).merged());
 }
 
 int64_t readsOf(const Order &order, ShapedType type) {
@@ -87,6 +120,10 @@ Order memoryOrder(ShapedType type, int64_t length, const Order &other, int64_t r
   for (unsigned dimension : rest)
     order.addLoop(box[dimension] / order.tile[dimension], dimension, order.tile[dimension]);
   return order.merged();
+}
+
+static Order rowMajor(ShapedType type, int64_t length) {
+  return Order::covering(type.getShape(), runOrElement(type, length)).merged();
 }
 
 static const Order &lastOrder(const Route &route) {
@@ -154,49 +191,64 @@ Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
   if (!guide)
     guide = isFree ? Order::covering(view.sourceType.getShape(), runOrElement(view.sourceType, 1))
                    : wanted;
+  bool isIo = view.isArgument();
+  PortKind kind = memory.ports.kindFor(isIo);
+  bool isDirect = !view.pad && !isFree && memory.suits(*guide, view.sourceType, isIo);
+  // On chip, reading a tile again costs nothing.
+  if (isDirect && kind == PortKind::OnChip)
+    return fromStream(view, *guide, wanted);
+  SmallVector<int64_t> lengths = memory.runsOf(view.sourceType, isIo);
   Route best;
   double bestCost = HUGE_VAL;
   auto consider = [&](const Order &order) {
     Route route = fromStream(view, order, wanted);
     // Buffers that are small beside this are not worth slowing a task for.
     constexpr double smallBits = 16 * 1024 * 8;
-    auto moving = static_cast<double>(order.tokens() * memory.interval);
+    auto moving = static_cast<double>(order.tokens() * memory.intervalOf(isIo));
     double time = std::max(moving, static_cast<double>(cycles)) + route.lag * moving;
     double traffic = 1 + 0.01 * static_cast<double>(readsOf(order, view.sourceType));
-    double cost = time * (smallBits + static_cast<double>(route.storedBits)) * traffic *
+    // No bus bounds the runs of on-chip memory, so their banks have to have a price.
+    int64_t wiring = kind == PortKind::OnChip ? route.banks * laneBits : 0;
+    double cost = time * (smallBits + static_cast<double>(route.storedBits + wiring)) * traffic *
                   (route.banks > maxBanks ? 100 : 1);
     if (cost < bestCost)
       std::tie(best, bestCost) = std::pair(std::move(route), cost);
   };
+  if (kind == PortKind::Stream) {
+    for (int64_t length : lengths)
+      consider(rowMajor(view.sourceType, length));
+    return best;
+  }
   for (int64_t reads : {int64_t{1}, MemoryLimits::maxReads, INT64_MAX}) {
     if (reads == INT64_MAX && best.storedBits <= memory.largestBufferBits)
       break;
-    if (!view.pad && !isFree && suitsMemory(*guide, view.sourceType, memory.wordBits) &&
-        readsOf(*guide, view.sourceType) <= reads)
+    if (isDirect && readsOf(*guide, view.sourceType) <= reads)
       consider(*guide);
     if (reads == 1 || llvm::any_of(guide->loops, std::mem_fn(&Order::Loop::replays)))
-      for (int64_t length : memoryRuns(view.sourceType, memory.wordBits))
+      for (int64_t length : lengths)
         consider(memoryOrder(view.sourceType, length, *guide, reads, !view.pad));
   }
   return best;
 }
 
-Route Route::toMemory(const View &view, const Order &made, const MemoryLimits &memory) {
+Route Route::toMemory(const View &view, const Order &made, const MemoryLimits &memory,
+                      bool isResult) {
   Route route{.first = made};
   if (!reshape(route, view)) {
     convert(route, view, commonRuns(view, computeProduct(made.tile)));
     reshape(route, view);
   }
   Order last = lastOrder(route);
-  if (suitsMemory(last, view.type, memory.wordBits))
+  if (memory.suits(last, view.type, isResult))
     return route;
   // The shortest run that keeps up with the task holds the least.
   int64_t run = 1;
-  for (int64_t length : memoryRuns(view.type, memory.wordBits))
-    if (run < computeProduct(last.tile) * memory.interval &&
+  for (int64_t length : memory.runsOf(view.type, isResult))
+    if (run < computeProduct(last.tile) * memory.intervalOf(isResult) &&
         countBanks(runOrElement(view.type, length), last.tile) <= maxBanks)
       run = length;
-  convert(route, view, memoryOrder(view.type, run, last));
+  bool isStream = memory.ports.kindFor(isResult) == PortKind::Stream;
+  convert(route, view, isStream ? rowMajor(view.type, run) : memoryOrder(view.type, run, last));
   return route;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/PortChoice.h"
 #include "compiler/hardware/itensors/Order.h"
 
 namespace lockstep::hardware {
@@ -14,6 +15,7 @@ struct View {
   mlir::tensor::PadOp pad;
 
   static View of(mlir::Value tensor);
+  bool isArgument() const { return mlir::isa<mlir::BlockArgument>(source); }
 };
 
 struct MemoryLimits {
@@ -23,9 +25,21 @@ struct MemoryLimits {
   int64_t wordBits = 256;
   int64_t interval = 1;
   int64_t largestBufferBits = INT64_MAX;
+  PortChoice ports;
 
-  static MemoryLimits of(const Board &board);
+  /// For the module around `op`.
+  static MemoryLimits of(const Board &board, mlir::Operation *op);
+
+  /// The cycles from one token to the next.
+  int64_t intervalOf(bool isIo) const;
+  /// The lengths of run that a port moves as one token, rising from 1.
+  llvm::SmallVector<int64_t> runsOf(mlir::ShapedType type, bool isIo) const;
+  /// Whether a port can move each of these tiles as one token.
+  bool suits(const Order &order, mlir::ShapedType type, bool isIo) const;
 };
+
+/// What a bank or a lane of a FIFO costs, as if it were storage.
+inline constexpr int64_t laneBits = 128;
 
 struct Route {
   enum class Step : uint8_t { Reshape, Convert, Pad };
@@ -40,11 +54,12 @@ struct Route {
 
   /// From a task that makes the view's source.
   static Route fromStream(const View &view, const Order &made, const Order &wanted);
-  /// From external memory, for a task that runs for `cycles`.
+  /// From memory, for a task that runs for `cycles`.
   static Route fromMemory(const View &view, const Order &wanted, int64_t cycles,
                           const MemoryLimits &memory);
-  /// To external memory, which takes the view.
-  static Route toMemory(const View &view, const Order &made, const MemoryLimits &memory);
+  /// To memory, which takes the view.
+  static Route toMemory(const View &view, const Order &made, const MemoryLimits &memory,
+                        bool isResult);
 };
 
 /// Whether a DMA can move each of these tiles in one access to a memory of such words.

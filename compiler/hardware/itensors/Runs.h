@@ -1,7 +1,6 @@
 // Runs: tiles whose elements are consecutive in row-major order. Memory and reshapes move runs.
 #pragma once
 
-#include "semantics/ir/Board.h"
 #include "semantics/ir/dataflow/TileOrder.h"
 
 namespace lockstep::hardware {
@@ -20,9 +19,5 @@ bool isRun(llvm::ArrayRef<int64_t> tile, llvm::ArrayRef<int64_t> shape);
 
 /// The lengths of run that are one aligned access to a memory of such words, rising from 1.
 llvm::SmallVector<int64_t> memoryRuns(mlir::ShapedType type, int64_t wordBits);
-
-inline llvm::SmallVector<int64_t> memoryRuns(mlir::ShapedType type, const Board &board) {
-  return memoryRuns(type, board.memory.wordBits);
-}
 
 } // namespace lockstep::hardware

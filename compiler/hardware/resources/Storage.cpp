@@ -5,6 +5,7 @@
 #include "compiler/hardware/PassSupport.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Ports.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -71,6 +72,17 @@ static OnChipMemory describeTable(Operation *op, MemRefType type) {
           divideCeilSigned(type.getNumElements(), lanes)};
 }
 
+/// The whole tensor if it is on chip, and else the queue in the port's cell.
+static OnChipMemory describePort(PortOp port) {
+  PortTraits traits = PortTraits::of(port);
+  auto rows = static_cast<int64_t>(port.getOutstanding());
+  if (traits.kind == PortKind::External)
+    rows = queueDepth(port);
+  if (traits.kind == PortKind::OnChip)
+    rows = port.getMemory().getType().getNumElements() / computeProduct(traits.tile);
+  return {port, 1, 8 * traits.tokenBytes, rows};
+}
+
 SmallVector<OnChipMemory> onChipMemories(KernelOp kernel) {
   SmallVector<OnChipMemory> memories;
   kernel.walk([&](Operation *op) {
@@ -79,6 +91,8 @@ SmallVector<OnChipMemory> onChipMemories(KernelOp kernel) {
           {op, 1, tokenBits(fifo.getType().getTokenType()), fifo.getType().getDepth()});
     if (auto buffer = dyn_cast<BufferOp>(op))
       memories.push_back(describeBuffer(buffer));
+    if (auto port = dyn_cast<PortOp>(op))
+      memories.push_back(describePort(port));
     if (isa<memref::GetGlobalOp, memref::AllocOp, memref::AllocaOp>(op))
       if (auto type = cast<MemRefType>(op->getResult(0).getType());
           type.hasStaticShape() && type.getElementType().isIntOrIndexOrFloat())

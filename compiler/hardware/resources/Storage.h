@@ -11,7 +11,7 @@ namespace lockstep::hardware {
 using StorageUnits = std::array<int64_t, 3>;
 
 struct OnChipMemory {
-  mlir::Operation *op = nullptr; ///< A stream, a buffer, a global or an allocation.
+  mlir::Operation *op = nullptr; ///< A stream, a buffer, a port, a global or an allocation.
   int64_t banks = 1;
   int64_t width = 1; ///< In bits.
   int64_t rows = 1;

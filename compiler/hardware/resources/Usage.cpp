@@ -7,6 +7,7 @@
 #include "compiler/hardware/resources/Storage.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Ports.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
 using namespace mlir;
@@ -72,8 +73,24 @@ static Resources logicOf(PipelineOp pipeline, const Board &board) {
   return all;
 }
 
+/// A port's cell. An AXI4 master also has a base address: its register, its adder, and its share of
+/// the control block's read multiplexer.
+static Resources logicOf(PortOp port, int64_t rows) {
+  PortTraits traits = PortTraits::of(port);
+  Resources all = counter(static_cast<int64_t>(port.getOutstanding()) + 1) * 2;
+  if (traits.kind == PortKind::OnChip)
+    return all;
+  all += counter(rows + 1) * 3;
+  all += counter(traits.run) * (traits.writes ? 3 : 1);
+  if (traits.kind == PortKind::External)
+    all += {.lut = 64 + 64, .ff = 64};
+  return all;
+}
+
 /// The logic around a memory's bits.
 static Resources logicOf(const OnChipMemory &memory) {
+  if (auto port = dyn_cast<PortOp>(memory.op))
+    return logicOf(port, memory.rows);
   if (isa<StreamOp>(memory.op))
     return counter(memory.rows + 1) * 3;
   auto buffer = dyn_cast<BufferOp>(memory.op);
@@ -91,7 +108,7 @@ Usage Usage::of(KernelOp kernel, const Board &board) {
   for (auto task : kernel.getOps<TaskOp>())
     parts[task].first = logicOf(pipelineOf(task), board);
   for (const OnChipMemory &memory : onChipMemories(kernel)) {
-    TaskOp owner = isa<StreamOp, BufferOp>(memory.op)
+    TaskOp owner = isa<StreamOp, BufferOp, PortOp>(memory.op)
                        ? taskAtEnd(memory.op->getResult(0), /*producer=*/false)
                        : nullptr;
     for (Operation *user : memory.op->getUsers())

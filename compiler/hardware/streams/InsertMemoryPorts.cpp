@@ -1,10 +1,11 @@
 #include "compiler/hardware/Banking.h"
 #include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/PortChoice.h"
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/itensors/Lanes.h"
 #include "compiler/hardware/itensors/Runs.h"
-#include "semantics/ir/Tensor.h"
+#include "compiler/hardware/streams/Addresses.h"
 #include "semantics/ir/dataflow/Memories.h"
 
 using namespace mlir;
@@ -14,6 +15,11 @@ namespace lockstep::hardware {
 
 #define GEN_PASS_DEF_INSERTMEMORYPORTS
 #include "compiler/hardware/StreamPasses.h.inc"
+
+/// What Vitis's own masters use, and the most that HBM takes in one piece.
+static constexpr int64_t longestBurst = 16;
+/// Enough for a token in every cycle where the answers come from on the chip.
+static constexpr int64_t nearOutstanding = 4;
 
 namespace {
 
@@ -77,7 +83,81 @@ static Value fromToken(ImplicitLocOpBuilder &builder, Value token, Type type) {
   return vector::ExtractOp::create(builder, token, 0);
 }
 
-/// The port's interval is set later, when all that share its channel are known.
+static bool isArgumentOrResult(Value memory) {
+  Value root = rootMemory(memory);
+  Operation *end = root.getParentBlock()->getTerminator();
+  return isa<BlockArgument>(root) ||
+         llvm::is_contained(llvm::map_range(end->getOperands(), rootMemory), root);
+}
+
+/// Bursts are aligned to their own size, so that none crosses a page.
+static void markBursts(PortOp port, StridedWalk walk) {
+  int64_t elements = port.getType().getTokenType().getNumElements();
+  if (walk.loops.empty() || walk.loops.back().stride != elements)
+    return;
+  int64_t run = walk.loops.pop_back_val().trips;
+  int64_t burst = longestBurst;
+  while (burst > 1 && (burst >= 2 * run || !isAligned(walk, burst * elements) ||
+                       burst * PortTraits::of(port).tokenBytes > PortTraits::pageBytes))
+    burst /= 2;
+  if (burst > 1)
+    port->setAttr(burstAttribute, DenseI64ArrayAttr::get(port.getContext(), {burst, run}));
+}
+
+static LogicalResult markTiles(PortOp port, const MemoryAccess &access, Operation *op) {
+  for (auto [offset, size, extent] :
+       llvm::zip(access.offsets, access.tile, port.getMemory().getType().getShape()))
+    if (std::optional<StridedWalk> walk = walkOf(offset, op);
+        size > 1 && (extent % size != 0 || !walk || !isAligned(*walk, size)))
+      return op->emitOpError("needs to move tiles that cut on-chip memory into equal parts");
+  port->setAttr(portTileAttribute, DenseI64ArrayAttr::get(port.getContext(), access.tile));
+  return success();
+}
+
+/// Gives the port the attribute of its kind, if the access is one that such a port can make.
+static LogicalResult mark(PortOp port, PortKind kind, const MemoryAccess &access, Operation *op) {
+  if (kind == PortKind::OnChip)
+    return markTiles(port, access, op);
+  MemRefType memory = port.getMemory().getType();
+  int64_t elements = computeProduct(access.tile);
+  if (!isRun(access.tile, memory.getShape()) || !llvm::isPowerOf2_64(elements))
+    return op->emitOpError("needs to move consecutive elements, a power of two of them");
+  std::optional<StridedWalk> walk = walkOf(access, op);
+  if (kind == PortKind::External) {
+    if (walk)
+      markBursts(port, *walk);
+    return success();
+  }
+  StridedWalk once;
+  once.addInnerLoop(memory.getNumElements() / elements, elements);
+  if (walk != once)
+    return op->emitOpError("needs to move its tensor once, in row-major order, to be a stream");
+  port->setAttr(sequentialAttribute, UnitAttr::get(port.getContext()));
+  return success();
+}
+
+/// What a request names: the first element, or on chip the tile.
+static Value addressOf(ImplicitLocOpBuilder &builder, const MemoryAccess &access, PortKind kind) {
+  if (kind != PortKind::OnChip)
+    return access.flatOffset(builder);
+  AffineExpr number = builder.getAffineConstantExpr(0);
+  for (auto [dimension, size, extent] :
+       llvm::enumerate(access.tile, cast<ShapedType>(access.memory.getType()).getShape()))
+    number = number * (extent / size) + builder.getAffineDimExpr(dimension).floorDiv(size);
+  return affine::makeComposedAffineApply(builder, builder.getLoc(),
+                                         AffineMap::get(access.tile.size(), 0, number),
+                                         getAsOpFoldResult(access.offsets));
+}
+
+/// An external port's interval is set later, when all that share its channel are known.
+static void setTiming(PortOp port, const Board &board) {
+  PortTraits traits = PortTraits::of(port);
+  bool isExternal = traits.kind == PortKind::External;
+  port.setLatency(isExternal ? std::max(board.memory.latency, traits.cellLatency() + 1)
+                             : traits.cellLatency());
+  port.setOutstanding(isExternal ? board.memory.outstanding : nearOutstanding);
+}
+
 static LogicalResult split(Operation *op, const Board &board) {
   auto task = op->getParentOfType<TaskOp>();
   std::optional<MemoryAccess> access = MemoryAccess::of(op);
@@ -85,15 +165,16 @@ static LogicalResult split(Operation *op, const Board &board) {
     return op->emitOpError("reaches external memory, which takes a task's plain load, store or "
                            "vector transfer");
   auto memory = cast<MemRefType>(access->memory.getType());
-  int64_t elements = computeProduct(access->tile);
-  if (!isRun(access->tile, memory.getShape()) || !llvm::isPowerOf2_64(elements) ||
-      !memory.getLayout().isIdentity())
-    return op->emitOpError("needs to move consecutive elements, a power of two of them");
+  if (!memory.getLayout().isIdentity())
+    return op->emitOpError("needs row-major memory");
 
   ImplicitLocOpBuilder builder(op->getLoc(), task);
-  auto token = VectorType::get({elements}, memory.getElementType());
-  Value port = PortOp::create(builder, PortType::get(builder.getContext(), token), task.getName(),
-                              access->memory, board.memory.latency, 1, board.memory.outstanding);
+  auto token = VectorType::get({computeProduct(access->tile)}, memory.getElementType());
+  auto port = PortOp::create(builder, PortType::get(builder.getContext(), token), task.getName(),
+                             access->memory, 1, 1, 1);
+  PortKind kind = PortChoice::of(op).kindFor(isArgumentOrResult(access->memory));
+  if (failed(mark(port, kind, *access, op)))
+    return failure();
   bool writes = op->getNumResults() == 0;
   if (writes)
     builder.setInsertionPointAfter(task);
@@ -102,11 +183,11 @@ static LogicalResult split(Operation *op, const Board &board) {
   if (writes) {
     WriteResponseOp::create(other.builder, port, /*guard=*/Value());
     Value data = asToken(builder, op->getOperand(0), token);
-    WriteRequestOp::create(builder, data, port, access->flatOffset(builder), Value());
+    WriteRequestOp::create(builder, data, port, addressOf(builder, *access, kind), Value());
   } else {
     for (Value &offset : access->offsets)
       offset = other.copy(offset);
-    ReadRequestOp::create(other.builder, port, access->flatOffset(other.builder), Value());
+    ReadRequestOp::create(other.builder, port, addressOf(other.builder, *access, kind), Value());
     op->getResult(0).replaceAllUsesWith(fromToken(
         builder, ReadResponseOp::create(builder, port, Value()), op->getResult(0).getType()));
   }
@@ -114,6 +195,7 @@ static LogicalResult split(Operation *op, const Board &board) {
     return op->emitOpError("needs to stand in plain loops, and to read external memory at an "
                            "address that depends on their indices alone");
   op->erase();
+  setTiming(port, board);
   return success();
 }
 
@@ -127,17 +209,19 @@ static LogicalResult setIntervals(KernelOp kernel, const Board &board) {
                ? channels[input.getArgNumber()]
                : 0;
   };
-  SmallVector<int64_t> taken = llvm::map_to_vector(kernel.getOps<PortOp>(), channelOf);
-  for (auto port : kernel.getOps<PortOp>()) {
+  auto ports = llvm::filter_to_vector(kernel.getOps<PortOp>(), [](PortOp port) {
+    return PortTraits::of(port).kind == PortKind::External;
+  });
+  SmallVector<int64_t> taken = llvm::map_to_vector(ports, channelOf);
+  for (PortOp port : ports) {
     if (channelOf(port) >= board.memory.channels)
       return emitError(kernel.getLoc())
              << "the connectivity uses channel " << channelOf(port) << ", and board '" << board.name
              << "' has " << board.memory.channels << "; generate it with that 'num-hbm-port'";
     int64_t turns = channels ? llvm::count(taken, channelOf(port))
                              : llvm::divideCeilSigned(std::ssize(taken), board.memory.channels);
-    VectorType token = port.getType().getTokenType();
-    int64_t bytes = token.getNumElements() * elementBytes(token.getElementType());
-    int64_t word = std::min(bytes, board.memory.wordBits / 8);
+    int64_t bytes = PortTraits::of(port).tokenBytes;
+    int64_t word = std::min({bytes, board.memory.wordBits / 8, PortTraits::widestBeatBytes});
     port.setInterval(turns * llvm::divideCeilSigned(bytes, word) * board.requestInterval(word));
   }
   return success();
@@ -151,7 +235,9 @@ static LogicalResult insertPorts(KernelOp kernel, const Board &board) {
       if (isa<PortOp>(user))
         continue;
       accesses.push_back(user);
-      if ((directions[rootMemory(memory)] |= user->getNumResults() == 0 ? 1 : 2) == 3)
+      int &direction = directions[rootMemory(memory)];
+      direction |= user->getNumResults() == 0 ? 1 : 2;
+      if (direction == 3)
         return user->emitOpError("needs memory that its kernel either reads or writes, since "
                                  "ports keep no order among each other");
     }

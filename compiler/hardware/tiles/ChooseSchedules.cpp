@@ -14,8 +14,6 @@ namespace lockstep::hardware {
 
 /// A cost of 1 is this much storage, or a delay as long as the slowest task.
 static constexpr double unitBits = 64 * 1024 * 8;
-/// What a bank or a lane of a FIFO costs, as if it were storage.
-static constexpr int64_t laneBits = 128;
 /// A sum keeps its order unless another saves this much.
 static constexpr double sumTreeCost = 0.25;
 static constexpr size_t mostSchedules = 64;
@@ -171,15 +169,15 @@ private:
       if (isStreamed(use.get()))
         if (View view = View::of(use.get()); !numbers.contains(view.source.getDefiningOp())) {
           Route route = Route::fromMemory(view, order, node.cycles, memory);
-          int64_t moving = route.first.tokens() * memory.interval;
+          int64_t moving = route.first.tokens() * memory.intervalOf(view.isArgument());
           cost += price(route, moving, moving);
         }
     }
     for (Value result : node.generic->getBlock()->getTerminator()->getOperands())
       if (View view = View::of(result); view.source.getDefiningOp() == node.generic) {
-        Route route = Route::toMemory(view, madeOrder(node, view, schedule), memory);
+        Route route = Route::toMemory(view, madeOrder(node, view, schedule), memory, true);
         const Order &last = route.steps.empty() ? route.first : route.steps.back().second;
-        cost += price(route, node.pace, last.tokens() * memory.interval);
+        cost += price(route, node.pace, last.tokens() * memory.intervalOf(true));
       }
     return cost;
   }

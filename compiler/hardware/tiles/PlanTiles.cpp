@@ -97,16 +97,20 @@ static int64_t wiringOf(linalg::GenericOp generic, const Nest &nest, ArrayRef<in
 }
 
 /// No task can usefully be faster than the slowest DMA or the slowest task.
-static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes, const Board &board) {
+static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes,
+                                 const MemoryLimits &memory) {
   int64_t cycles = 1;
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes()))
     if (auto tensor = dyn_cast<RankedTensorType>(type); tensor && tensor.hasStaticShape())
-      cycles = std::max(cycles, tensor.getNumElements() / memoryRuns(tensor, board).back() *
-                                    board.memory.interval);
+      cycles = std::max(cycles, tensor.getNumElements() / memory.runsOf(tensor, true).back() *
+                                    memory.intervalOf(true));
   for (const Node &node : nodes)
     cycles = std::max(cycles, node.speeds.back().cycles);
+  // On chip nothing else stops a small program from spending every DSP to save less time than its
+  // pipelines take to fill.
+  constexpr int64_t fillCycles = 64;
   // Tasks that cannot overlap add up, so some speed beyond that still pays.
-  return std::max<int64_t>(1, cycles / 4);
+  return std::max<int64_t>(memory.ports.isOnChip ? fillCycles : 1, cycles / 4);
 }
 
 /// Whether the generic needs the results of several others. It can follow them all only by taking
@@ -268,11 +272,12 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
     return emitError(function.getLoc()) << "this program needs at least " << leastDsp
                                         << " DSPs, and the budget is " << budget << "; raise --dsp";
 
-  SmallVector<Speed> speeds = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, board));
+  MemoryLimits memory = MemoryLimits::of(board, function);
+  SmallVector<Speed> speeds = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, memory));
   std::vector<Candidates> tasks;
   for (auto [node, speed] : llvm::zip(nodes, speeds))
     tasks.push_back(candidatesOf(node, speed));
-  chooseSchedules(tasks, MemoryLimits::of(board));
+  chooseSchedules(tasks, memory);
   return success();
 }
 

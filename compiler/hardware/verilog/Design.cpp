@@ -73,12 +73,34 @@ static llvm::Error describeBuffer(BufferOp buffer, Channel &channel) {
   return llvm::Error::success();
 }
 
+/// The cells have latencies of their own, which a port that was written by hand may not allow for.
+static llvm::Error describePort(PortOp port, Channel &channel) {
+  const PortTraits &traits = channel.port = PortTraits::of(port);
+  auto latency = static_cast<int64_t>(port.getLatency());
+  auto interval = static_cast<int64_t>(port.getInterval());
+  if (traits.kind != PortKind::External) {
+    if (latency != traits.cellLatency() || interval != 1)
+      return refuse("latency " + Twine(traits.cellLatency()) + " and interval 1 here", port);
+    return llvm::Error::success();
+  }
+  if (latency <= traits.cellLatency() || interval < traits.beats())
+    return refuse("a latency over " + Twine(traits.cellLatency()) + " and an interval of " +
+                      Twine(traits.beats()) + " or more here",
+                  port);
+  if (!llvm::isPowerOf2_64(traits.tokenBytes) ||
+      traits.burst * traits.tokenBytes > PortTraits::pageBytes)
+    return refuse("bursts of a power of two of bytes, up to " + Twine(PortTraits::pageBytes), port);
+  return llvm::Error::success();
+}
+
 static llvm::Error describeChannel(Operation *op, Channel &channel) {
   if (auto buffer = dyn_cast<BufferOp>(op))
     return describeBuffer(buffer, channel);
   if (!llvm::hasNItems(op->getUsers(), 2))
     return refuse("an op at each end of this channel", op);
   channel.writes = llvm::any_of(op->getUsers(), llvm::IsaPred<WriteRequestOp>);
+  if (auto port = dyn_cast<PortOp>(op))
+    return describePort(port, channel);
   if (auto stream = dyn_cast<StreamOp>(op); stream && stream.getType().getDepth() == 0)
     return refuse("a depth for this FIFO; run 'lockstep-size-fifos' first", op);
   return llvm::Error::success();

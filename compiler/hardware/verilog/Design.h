@@ -5,6 +5,7 @@
 #include "compiler/hardware/PassSupport.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
+#include "semantics/ir/dataflow/Ports.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -23,6 +24,7 @@ struct Channel {
   Banking banking;     ///< Of a buffer.
   bool writes = false; ///< Whether a port stores.
   std::string tensor;  ///< The manifest's name for a port's memory.
+  dataflow::PortTraits port;
 
   /// The wires of the end that pushes or fills, or of the other: first the one that lets it
   /// proceed, then its strobe, and last its data.
@@ -38,6 +40,7 @@ struct Task {
 /// One kernel.
 struct Design {
   std::string topModule() const { return "kernel_" + name; }
+  std::string axiModule() const { return "axi_" + name; }
   std::string taskModule(const Task &task) const { return "task_" + name + "_" + task.name; }
   const Channel &channel(mlir::Value value) const { return channels.find(value)->second; }
 

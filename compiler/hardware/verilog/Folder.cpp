@@ -1,6 +1,7 @@
 #include "compiler/hardware/verilog/Folder.h"
 
 #include "compiler/hardware/Levels.h"
+#include "compiler/hardware/verilog/Buses.h"
 #include "compiler/hardware/verilog/Modules.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/HardwareFiles.h"
@@ -32,20 +33,32 @@ static int64_t cycleLimit(const Design &design) {
   return limit;
 }
 
-static json::Array describePorts(const Design &design) {
+static json::Array describePorts(const Design &design, const Board &board) {
   auto channels = design.kernel->getAttrOfType<DenseI64ArrayAttr>(channelsAttribute);
+  SmallVector<const Channel *> all = portsOf(design);
   json::Array ports;
-  for (const auto &[value, channel] : design.channels) {
-    auto port = value.getDefiningOp<PortOp>();
-    if (!port)
-      continue;
+  int64_t masters = 0;
+  for (const Channel &channel : llvm::make_pointee_range(all)) {
+    auto port = channel.value.getDefiningOp<PortOp>();
+    Bus bus = Bus::of(channel);
     json::Object fields{{"name", channel.name},
                         {"tensor", channel.tensor},
                         {"access", channel.writes ? "write" : "read"},
-                        {"elements", port.getType().getTokenType().getNumElements()}};
-    if (auto input = dyn_cast<BlockArgument>(port.getMemory());
-        input && channels && input.getArgNumber() < channels.size())
-      fields["channel"] = channels[input.getArgNumber()];
+                        {"elements", port.getType().getTokenType().getNumElements()},
+                        {"protocol", bus.protocol},
+                        {"prefix", bus.prefix},
+                        {"data_bits", dataBits(channel)}};
+    if (channel.port.kind == PortKind::OnChip)
+      fields["tile"] = json::Array(channel.port.tile);
+    if (channel.port.kind == PortKind::External) {
+      fields["burst_beats"] = channel.port.burst * channel.port.beats();
+      fields["base_register"] = baseRegister(masters);
+      fields["base_alignment"] = PortTraits::pageBytes;
+      fields["channel"] = masters++ % board.memory.channels;
+      if (auto input = dyn_cast<BlockArgument>(port.getMemory());
+          input && channels && input.getArgNumber() < channels.size())
+        fields["channel"] = channels[input.getArgNumber()];
+    }
     ports.push_back(std::move(fields));
   }
   return ports;
@@ -63,17 +76,19 @@ static json::Object describe(const System &system, const Board &board, const Fil
   json::Array kernels;
   int64_t limit = 0;
   for (const std::unique_ptr<Design> &design : system.designs) {
-    kernels.push_back(
-        json::Object{{"top", design->topModule()}, {"ports", describePorts(*design)}});
+    kernels.push_back(json::Object{{"top", design->topModule()},
+                                   {"axi_top", design->axiModule()},
+                                   {"ports", describePorts(*design, board)}});
     limit += cycleLimit(*design) + 1;
   }
   const Design &first = *system.designs.front();
   return json::Object{{"board", board.name},
                       {"clock_mhz", board.clockMhz},
                       {"top", first.topModule()},
+                      {"axi_top", first.axiModule()},
                       {"sources", std::move(sources)},
                       {"roms", std::move(roms)},
-                      {"ports", describePorts(first)},
+                      {"ports", describePorts(first, board)},
                       {"kernels", std::move(kernels)},
                       {"bench", json::Object{{"top", benchModule},
                                              {"sources", std::move(benchSources)},
@@ -116,6 +131,7 @@ llvm::Error writeVerilogFolder(FunctionOpInterface entry, const Board &board, St
       if (llvm::Error error = addTaskModule(*design, task, files))
         return error;
     files["rtl/" + design->topModule() + ".sv"] = topModule(*design, board);
+    files["rtl/" + design->axiModule() + ".sv"] = axiModule(*design);
   }
   files[("bench/" + benchModule + ".sv").str()] = testBench(*system);
   for (const HardwareFile &cell : hardwareFiles("cells"))

@@ -121,9 +121,11 @@ private:
     auto port = dyn_cast<PortType>(channel.value.getType());
     if (port && producer) {
       Value offset = op->getOperand(channel.writes ? 2 : 1);
+      int64_t unit = channel.port.kind == PortKind::OnChip
+                         ? 1
+                         : elementBytes(port.getTokenType().getElementType());
       path.addLine(text("assign {0} = {1} << {2};", pinName(channel, true, 2),
-                        path.at(offset, cycleOf(op)).lane("0", 32),
-                        llvm::Log2_64(elementBytes(port.getTokenType().getElementType()))));
+                        path.at(offset, cycleOf(op)).lane("0", 32), llvm::Log2_64(unit)));
     }
     if (port && producer != channel.writes)
       return;

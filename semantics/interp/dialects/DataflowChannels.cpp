@@ -1,5 +1,9 @@
 // Streams, ping-pong buffers and ports.
 #include "semantics/interp/dialects/Kernel.h"
+#include "semantics/ir/dataflow/Ports.h"
+#include "semantics/ir/dataflow/TileOrder.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -40,7 +44,7 @@ static void push(Machine &machine, Queue &queue, Lanes token, int64_t bytes) {
 
 /// Emits an op that does nothing if its guard is false, and otherwise waits until it can `act`.
 template <typename Op, typename Act>
-static void emitChannelOp(Decoder &d, Op op, Value channel, bool needsRoom, Act act) {
+static void emitChannelOp(Decoder &d, Op op, Value channel, bool needsRoom, const Act &act) {
   while (auto cast = channel.getDefiningOp<StreamCastOp>())
     channel = cast.getSource();
   Queue *declared = d.kernel ? d.kernel->queueOf(channel) : nullptr;
@@ -112,6 +116,48 @@ static void decodePort(Decoder &d, PortOp op) {
   declare(d, op, op.getName(), int64_t(op.getOutstanding()));
 }
 
+/// The offset counts the tiles that cut the memory, in row-major order.
+template <typename Op>
+static void decodeTileRequest(Decoder &d, Op op, PortOp port, ArrayRef<int64_t> tile) {
+  constexpr bool writes = std::is_same_v<Op, WriteRequestOp>;
+  ArrayRef<int64_t> shape = port.getMemory().getType().getShape();
+  StridedWalk tiles;
+  StridedWalk rows;
+  for (auto [size, extent, stride] : llvm::zip(tile, shape, computeStrides(shape))) {
+    tiles.addInnerLoop(extent / size, size * stride);
+    rows.addInnerLoop(size, stride);
+  }
+  if (!rows.loops.empty() && rows.loops.back().stride == 1)
+    rows.loops.pop_back();
+  emitChannelOp(d, op, op.getPort(), true,
+                [memory = d.reg(port.getMemory()), offset = d.reg(op.getOffset()),
+                 token = writes ? d.reg(op->getOperand(0)) : Reg(), corners = tiles.positions(),
+                 starts = rows.positions(),
+                 bytes = bytesOf(op.getPort().getType().getTokenType())](Frame &f, Queue &queue) {
+                  const View &view = f.view(memory);
+                  int64_t number = f.integer(offset);
+                  int64_t rowBytes = bytes / std::ssize(starts);
+                  BufferRef gathered = f.machine.allocate(writes ? 0 : bytes, 0);
+                  if (f.machine.failed() ||
+                      !f.machine.checkRange(number, 1, 1, std::ssize(corners), 0))
+                    return;
+                  int64_t done = 0;
+                  for (int64_t start : starts) {
+                    int64_t at = view.firstByte() + (corners[number] + start) * view.elementBytes;
+                    if (!f.machine.checkAccess(view.buffer.get(), at, rowBytes, writes))
+                      return;
+                    if (writes)
+                      view.buffer->write(at, f.lanes(token) + done, rowBytes);
+                    else
+                      gathered->write(done, view.buffer->lanes() + at, rowBytes);
+                    done += rowBytes;
+                  }
+                  if (!writes)
+                    push(f.machine, queue, gathered->lanes(), bytes);
+                  queue.ready = ++queue.used;
+                });
+}
+
 template <typename Op>
 static void decodeRequest(Decoder &d, Op op) {
   constexpr bool writes = std::is_same_v<Op, WriteRequestOp>;
@@ -119,6 +165,8 @@ static void decodeRequest(Decoder &d, Op op) {
   auto port = declared ? dyn_cast<PortOp>(declared->op) : nullptr;
   if (!port || !port.getMemory().getType().getLayout().isIdentity())
     return d.unsupported("its port must be declared in the kernel, on row-major memory");
+  if (PortTraits traits = PortTraits::of(port); traits.kind == PortKind::OnChip)
+    return decodeTileRequest(d, op, port, traits.tile);
   emitChannelOp(d, op, op.getPort(), true,
                 [memory = d.reg(port.getMemory()), offset = d.reg(op.getOffset()),
                  token = writes ? d.reg(op->getOperand(0)) : Reg(),

@@ -2,6 +2,7 @@
 
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Functions.h"
+#include "semantics/ir/dataflow/Ports.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
@@ -132,6 +133,8 @@ LogicalResult PortOp::verify() {
   if (llvm::any_of(users, llvm::IsaPred<ReadRequestOp, ReadResponseOp>) &&
       llvm::any_of(users, llvm::IsaPred<WriteRequestOp, WriteResponseOp>))
     return emitOpError("needs to be either read or written [port_c1]");
+  if (failed(PortTraits::verify(*this)))
+    return failure();
   return verifyEnds(*this);
 }
 

@@ -34,8 +34,7 @@ inline void Clock::Channel::push(int64_t cycle) {
   if (earlier >= 0 && earlier < pops && stay(earlier).popped >= cycle &&
       (capacity != 0 || highWater < mostTracked))
     ++highWater;
-  stay(pushes++).pushed = cycle;
-  nextPush = cycle + interval;
+  stay(pushes++).pushed = port ? port->answer(cycle) - 1 : cycle;
 }
 
 inline void Clock::Channel::pop(int64_t cycle) {
@@ -56,8 +55,8 @@ Clock::Clock(Operation *kernel, int64_t firstCycle) : startCycle(firstCycle) {
       channel.setCapacity(stream.getType().getDepth());
     } else if (auto port = dyn_cast<PortOp>(op)) {
       channel.setCapacity(static_cast<int64_t>(port.getOutstanding()));
-      channel.latency = static_cast<int64_t>(port.getLatency());
-      channel.interval = static_cast<int64_t>(port.getInterval());
+      channel.highWater = channel.capacity; // Its tokens' cycles do not show the fill.
+      channel.port.emplace(port);
     } else {
       // A writer waits at its acquire, before the fill shows that it might have to.
       channel.setCapacity(2);
@@ -119,10 +118,9 @@ void Clock::runTask(int number) {
         return;
       }
       if (!event.producer) {
-        cycle = std::max(cycle, channel.stay(channel.pops).pushed + channel.latency);
+        cycle = std::max(cycle, channel.stay(channel.pops).pushed + 1);
         continue;
       }
-      cycle = std::max(cycle, channel.nextPush);
       // A FIFO that has never been full cannot hold up its writer yet.
       if (channel.capacity != 0 && channel.highWater >= channel.capacity &&
           channel.pushes >= channel.capacity)

@@ -6,6 +6,7 @@
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/DueTimes.h"
 #include "semantics/ir/dataflow/Functions.h"
+#include "semantics/ir/dataflow/Ports.h"
 #include "semantics/ir/dataflow/Timing.h"
 
 namespace lockstep::dataflow {
@@ -41,7 +42,7 @@ public:
 private:
   static constexpr int nobody = -1;
 
-  /// The cycles in which a token came and went.
+  /// The cycles in which a token came and went. A port's token comes the cycle before its answer.
   struct Stay {
     int64_t pushed = 0;
     int64_t popped = 0;
@@ -54,9 +55,7 @@ private:
     /// How far the writer may be run ahead of the reader. Below the capacity it only saves memory.
     int64_t lead = 0;
     int64_t highWater = 0;
-    int64_t latency = 1;
-    int64_t interval = 0;
-    int64_t nextPush = 0;
+    std::optional<PortClock> port;
     std::vector<Stay> ring = std::vector<Stay>(4); ///< The latest tokens; a power of two of them.
     int sleeper = nobody;                          ///< The task that waits for this channel.
     int writer = nobody;

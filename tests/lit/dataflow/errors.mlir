@@ -127,6 +127,42 @@ func.func @channel_c1() {
 
 // -----
 
+func.func @port_c2_tile(%m: memref<4x3xi8>) {
+  dataflow.kernel(%m) : (memref<4x3xi8>) -> () {
+  ^bb0(%memory: memref<4x3xi8>):
+    // expected-error @below {{a tile that divides its memory}}
+    %p = dataflow.port "p" %memory latency 1 interval 1 outstanding 1 {dataflow.tile = array<i64: 1, 2>} : memref<4x3xi8> to !dataflow.port<vector<2xi8>>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @port_c2_burst(%m: memref<4x3xi8>) {
+  dataflow.kernel(%m) : (memref<4x3xi8>) -> () {
+  ^bb0(%memory: memref<4x3xi8>):
+    // expected-error @below {{a burst that is a power of two}}
+    %p = dataflow.port "p" %memory latency 1 interval 1 outstanding 1 {dataflow.burst = array<i64: 3, 6>} : memref<4x3xi8> to !dataflow.port<vector<2xi8>>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
+func.func @port_c2_both(%m: memref<4x3xi8>) {
+  dataflow.kernel(%m) : (memref<4x3xi8>) -> () {
+  ^bb0(%memory: memref<4x3xi8>):
+    // expected-error @below {{at most one of a burst, a tile and a sequence [port_c2]}}
+    %p = dataflow.port "p" %memory latency 1 interval 1 outstanding 1 {dataflow.sequential, dataflow.tile = array<i64: 2, 1>} : memref<4x3xi8> to !dataflow.port<vector<2xi8>>
+    dataflow.yield
+  }
+  return
+}
+
+// -----
+
 func.func @port_c1(%m: memref<4xi8>) {
   dataflow.kernel(%m) : (memref<4xi8>) -> () {
   ^bb0(%memory: memref<4xi8>):

@@ -84,8 +84,24 @@ TEST_CASE("a port answers after its latency, at its interval, with few requests 
                    task("take", "4", "%x = dataflow.read_response %p" + at(0) + type));
   };
   CHECK(reads(1, 4) == "14"); // The last request is in cycle 3.
-  CHECK(reads(3, 4) == "20"); // In cycle 9.
+  CHECK(reads(3, 4) == "20"); // It is served in cycle 9.
   CHECK(reads(1, 2) == "23"); // In cycle 12, once the second answer has been taken.
+}
+
+TEST_CASE("a read burst starts with its first request, and a write burst with its last") {
+  auto moves = [](const std::string &ask, const std::string &take) {
+    std::string type = ": !dataflow.port<vector<1xi8>>";
+    return outcome("%x = arith.constant dense<0> : vector<1xi8>\n"
+                   "%p = dataflow.port \"p\" %memory latency 10 interval 1 outstanding 2 "
+                   "{dataflow.burst = array<i64: 4, 6>} : memref<8xi8> to "
+                   "!dataflow.port<vector<1xi8>>\n" +
+                   task("ask", "6", ask + " %p[%i]" + at(0) + type) +
+                   task("take", "6", take + " %p" + at(0) + type));
+  };
+  // The first burst is taken in cycles 10 to 13. The second is asked for in 13, and taken from 23.
+  CHECK(moves("dataflow.read_request", "%y = dataflow.read_response") == "25");
+  // The first burst moves in cycles 3 to 6, and is acknowledged in 16. The second is whole in 17.
+  CHECK(moves("dataflow.write_request %x into", "dataflow.write_response") == "29");
 }
 
 TEST_CASE("a ping-pong buffer fills one half while the other drains") {

@@ -1,0 +1,18 @@
+// The addresses that an access in a loop nest goes through.
+#pragma once
+
+#include "compiler/hardware/Banking.h"
+#include "semantics/ir/dataflow/TileOrder.h"
+
+namespace lockstep::hardware {
+
+/// The values of an index as the loops around `op` run. Empty unless it is linear in them.
+std::optional<dataflow::StridedWalk> walkOf(mlir::Value index, mlir::Operation *op);
+
+/// The row-major positions at which the tiles of `op`'s access start.
+std::optional<dataflow::StridedWalk> walkOf(const MemoryAccess &access, mlir::Operation *op);
+
+/// Whether `size` divides every value of the walk.
+bool isAligned(const dataflow::StridedWalk &walk, int64_t size);
+
+} // namespace lockstep::hardware

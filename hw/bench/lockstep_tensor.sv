@@ -1,0 +1,62 @@
+// Simulation model of a tensor's storage, as words that each hold one tile. The file is row-major,
+// with one hexadecimal byte per line. Lists have a number per dimension, the outermost in the top
+// bits. By default a word is the next bytes of the file.
+module lockstep_tensor #(
+  parameter                     File  = "input_0.hex",
+  parameter int unsigned        Width = 32,
+  parameter int unsigned        Words = 4,
+  parameter int unsigned        Rank  = 1,
+  parameter logic [32*Rank-1:0] Shape = (32 * Rank)'(Words),
+  parameter logic [32*Rank-1:0] Tile  = 1
+) (
+  input  logic             clk_i,
+  input  logic             load_i,
+  input  logic             save_i,
+  input  logic             write_i,
+  input  logic [31:0]      row_i,
+  input  logic [Width-1:0] word_i,
+  output logic [Width-1:0] word_o
+);
+  function automatic int unsigned product(input logic [32*Rank-1:0] list);
+    product = 1;
+    for (int d = 0; d < Rank; d++) product *= list[32*d+:32];
+  endfunction
+
+  localparam int unsigned WordBytes = Width / 8;
+  localparam int unsigned ElementBytes = WordBytes / product(Tile);
+
+  logic [Width-1:0] words[Words];
+  logic [7:0] bytes[Words*WordBytes];
+
+  // Where a byte of the file lies, counted through all the words.
+  function automatic int unsigned place_of(input int unsigned position);
+    int unsigned rest = position / ElementBytes, row = 0, rows = 1, lane = 0, lanes = 1;
+    for (int d = 0; d < Rank; d++) begin
+      row += rest % Shape[32*d+:32] / Tile[32*d+:32] * rows;
+      lane += rest % Tile[32*d+:32] * lanes;
+      rows *= Shape[32*d+:32] / Tile[32*d+:32];
+      lanes *= Tile[32*d+:32];
+      rest /= Shape[32*d+:32];
+    end
+    place_of = row * WordBytes + lane * ElementBytes + position % ElementBytes;
+  endfunction
+
+  assign word_o = words[row_i%Words];
+
+  /* verilator lint_off BLKSEQ */  // A long loop cannot delay its assignments (BLKLOOPINIT).
+  always @(posedge clk_i) begin
+    int unsigned count, place;
+    int file;
+    if (write_i) words[row_i%Words] = word_i;
+    if (load_i) $readmemh(File, bytes);
+    if (save_i) file = $fopen(File, "w");
+    count = load_i || save_i ? Words * WordBytes : 0;
+    for (int unsigned position = 0; position < count; position++) begin
+      place = place_of(position);
+      if (load_i) words[place/WordBytes][8*(place%WordBytes)+:8] = bytes[position];
+      else $fdisplay(file, "%h", words[place/WordBytes][8*(place%WordBytes)+:8]);
+    end
+    if (save_i) $fclose(file);
+  end
+  /* verilator lint_on BLKSEQ */
+endmodule
