@@ -27,6 +27,8 @@ namespace {
 struct Speed {
   int64_t lanes = 1;
   int64_t cycles = 1;
+
+  bool operator==(const Speed &) const = default;
 };
 
 struct Choice : Speed {
@@ -162,6 +164,26 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
   return node;
 }
 
+/// For each node, those that do the same work on a tensor that one task makes, itself too. They
+/// can share a converter only while they are equally fast.
+static std::vector<SmallVector<size_t>> findPeers(ArrayRef<Node> nodes) {
+  auto sharedInput = [](linalg::GenericOp generic) {
+    auto inputs = generic.getInputs();
+    auto found = llvm::find_if(inputs, [](Value input) {
+      return isStreamed(input) && View::of(input).source.getDefiningOp<linalg::GenericOp>();
+    });
+    return found == inputs.end() ? generic->getResult(0) : *found;
+  };
+  auto inputs = llvm::map_to_vector(
+      nodes, [&](const Node &node) -> Value { return sharedInput(node.generic); });
+  std::vector<SmallVector<size_t>> peers(nodes.size());
+  for (auto [node, input, own] : llvm::zip(nodes, inputs, peers))
+    for (auto [position, other, otherInput] : llvm::enumerate(nodes, inputs))
+      if (input == otherInput && node.dspPerLane == other.dspPerLane && node.speeds == other.speeds)
+        own.push_back(position);
+  return peers;
+}
+
 /// Lanes for each node: first the least common time that the budget allows, then what is left of
 /// the budget goes to whichever node it speeds up most.
 static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, int64_t budget, int64_t floor) {
@@ -183,12 +205,13 @@ static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, int64_t budget, int64
   for (const Node &node : nodes)
     speeds.push_back(node.speedFor(node.dspPerLane == 0 ? std::max(floor, cycles / 2) : cycles));
 
+  std::vector<SmallVector<size_t>> peers = findPeers(nodes);
   for (int64_t spare = budget - dspAt(cycles);;) {
     std::optional<std::pair<size_t, Speed>> best;
     int64_t bestGain = cycles / 8; // Smaller gains are not worth their DSPs.
     for (auto [position, node, now] : llvm::enumerate(nodes, speeds)) {
       Speed faster = node.speedFor(now.cycles - 1);
-      int64_t extra = (faster.lanes - now.lanes) * node.dspPerLane;
+      int64_t extra = (faster.lanes - now.lanes) * node.dspPerLane * std::ssize(peers[position]);
       int64_t gain = now.cycles - faster.cycles;
       if (now.cycles > floor && extra > 0 && extra <= spare && gain > bestGain)
         std::tie(best, bestGain) = std::pair(std::pair(position, faster), gain);
@@ -196,8 +219,10 @@ static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, int64_t budget, int64
     if (!best)
       return speeds;
     auto [position, faster] = *best;
-    spare -= (faster.lanes - speeds[position].lanes) * nodes[position].dspPerLane;
-    speeds[position] = faster;
+    for (size_t peer : peers[position]) {
+      spare -= (faster.lanes - speeds[peer].lanes) * nodes[peer].dspPerLane;
+      speeds[peer] = faster;
+    }
   }
 }
 
@@ -269,8 +294,9 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
   if (budget < 0)
     budget = std::min(board.resources.dsp, std::max(defaultDsp, leastDsp + defaultDsp * 3 / 4));
   if (leastDsp > budget)
-    return emitError(function.getLoc()) << "this program needs at least " << leastDsp
-                                        << " DSPs, and the budget is " << budget << "; raise --dsp";
+    return emitError(function.getLoc())
+           << "this program needs at least " << leastDsp << " DSPs, and the budget is " << budget
+           << (budget < board.resources.dsp ? "; raise --dsp" : "; choose a larger --board");
 
   MemoryLimits memory = MemoryLimits::of(board, function);
   SmallVector<Speed> speeds = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, memory));
