@@ -36,8 +36,20 @@ module lockstep_tile_memory #(
 
   logic [WordBits-1:0] fetched[BankCount];
 
-  // Each sum below grows by one dimension per step of a generate loop.
+  // Each sum below grows by one dimension per step of a generate loop. The steps meet in arrays,
+  // since Verilator 5.006 at times loses a name in another step.
   for (genvar bank = 0; bank < BankCount; bank++) begin : g_bank
+    logic hit[Rank+1]  /* verilator split_var */;
+    /* verilator lint_off UNUSED */  // A tile's last word needs only the low bits.
+    logic [31:0] word[Rank+1]  /* verilator split_var */;
+    /* verilator lint_on UNUSED */
+    logic [RowBits-1:0] write_row[Rank+1]  /* verilator split_var */;
+    logic [RowBits-1:0] read_row[Rank+1]  /* verilator split_var */;
+    assign hit[0] = 1'b1;
+    assign word[0] = '0;
+    assign write_row[0] = '0;
+    assign read_row[0] = '0;
+
     for (genvar d = 0; d < Rank; d++) begin : g_dim
       localparam int unsigned Count = Banks[32*d+:32];
       localparam int unsigned Place = bank / product(Banks, d) % Count;
@@ -46,60 +58,42 @@ module lockstep_tile_memory #(
       localparam int unsigned WordStride = product(WriteTile, d);
 
       logic [31:0] write_at, read_at, write_lap, read_lap, step;
-      logic hit;
-      /* verilator lint_off UNUSED */  // A tile's last word needs only the low bits.
-      logic [31:0] word;
-      /* verilator lint_on UNUSED */
-      logic [RowBits-1:0] write_row, read_row, own_write_row, own_read_row;
       assign write_at = write_at_i[32*d+:32];
       assign read_at = read_at_i[32*d+:32];
       // A box wraps into the next row in the banks before the one that it starts in.
       assign write_lap = (write_at + Count - 1 - Place) / Count;
       assign read_lap = (read_at + Count - 1 - Place) / Count;
-      assign own_write_row = RowBits'(RowStride * (d == Ring ? write_lap % Depth : write_lap));
-      assign own_read_row = RowBits'(RowStride * (d == Ring ? read_lap % Depth : read_lap));
+      assign write_row[d+1] =
+          write_row[d] + RowBits'(RowStride * (d == Ring ? write_lap % Depth : write_lap));
+      assign read_row[d+1] =
+          read_row[d] + RowBits'(RowStride * (d == Ring ? read_lap % Depth : read_lap));
       assign step = (Place + Count - write_at % Count) % Count;
-
-      if (d == 0) begin : g_first
-        assign hit = step < WriteTile[32*d+:32];
-        assign word = step * WordStride;
-        assign write_row = own_write_row;
-        assign read_row = own_read_row;
-      end else begin : g_next
-        assign hit = g_dim[d-1].hit && step < WriteTile[32*d+:32];
-        assign word = g_dim[d-1].word + step * WordStride;
-        assign write_row = g_dim[d-1].write_row + own_write_row;
-        assign read_row = g_dim[d-1].read_row + own_read_row;
-      end
+      assign hit[d+1] = hit[d] && step < WriteTile[32*d+:32];
+      assign word[d+1] = word[d] + step * WordStride;
     end
 
     logic [WordBits-1:0] words_q[RowCount];
     logic [WordBits-1:0] fetched_q;
     always_ff @(posedge clk_i) begin
-      if (write_i && g_dim[Rank-1].hit)
-        words_q[g_dim[Rank-1].write_row] <= in_i[g_dim[Rank-1].word*WordBits+:WordBits];
-      if (read_i) fetched_q <= words_q[g_dim[Rank-1].read_row];
+      if (write_i && hit[Rank]) words_q[write_row[Rank]] <= in_i[word[Rank]*WordBits+:WordBits];
+      if (read_i) fetched_q <= words_q[read_row[Rank]];
     end
     assign fetched[bank] = fetched_q;
   end
 
   for (genvar word = 0; word < ReadWords; word++) begin : g_word
+    logic [BankBits-1:0] bank[Rank+1]  /* verilator split_var */;
+    assign bank[0] = '0;
     for (genvar d = 0; d < Rank; d++) begin : g_dim
       localparam int unsigned Step = word / product(ReadTile, d) % ReadTile[32*d+:32];
       localparam int unsigned BankStride = product(Banks, d);
-
-      logic [BankBits-1:0] bank, own_bank;
-      assign own_bank = BankBits'(BankStride * ((read_at_i[32*d+:32] + Step) % Banks[32*d+:32]));
-      if (d == 0) begin : g_first
-        assign bank = own_bank;
-      end else begin : g_next
-        assign bank = g_dim[d-1].bank + own_bank;
-      end
+      assign bank[d+1] =
+          bank[d] + BankBits'(BankStride * ((read_at_i[32*d+:32] + Step) % Banks[32*d+:32]));
     end
 
     logic [BankBits-1:0] bank_q;
     always_ff @(posedge clk_i) begin
-      if (read_i) bank_q <= g_dim[Rank-1].bank;
+      if (read_i) bank_q <= bank[Rank];
     end
     assign out_o[word*WordBits+:WordBits] = fetched[bank_q];
   end
