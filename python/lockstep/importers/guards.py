@@ -27,9 +27,10 @@ def add_guards(entry: ir.Operation) -> None:
                 if min(extent, size) >= 0 and _depends_on_data(index):
                     message = f"an index is outside a size of {extent}"
                     _require(op, "ult", index, extent - size + 1, message)
-        elif op.name in _DIVISIONS and not isinstance(operands[1].type, ir.ShapedType):
-            if _depends_on_data(operands[1]):
-                _require(op, "ne", operands[1], 0, "an integer is divided by zero")
+        elif op.name in _DIVISIONS:
+            divisor = operands[1]
+            if not isinstance(divisor.type, ir.ShapedType) and _depends_on_data(divisor):
+                _require(op, "ne", divisor, 0, "an integer is divided by zero")
 
 
 def _indexed_axes(op: ir.Operation, tensor: ir.Value) -> list[tuple[int, int]]:
