@@ -213,14 +213,6 @@ llvm::Error Check::checkTarget(PathReport &path) {
   if (!outcome) {
     Problem problem = takeProblem(outcome.takeError());
     outcome = Outcome::of(problem);
-    if (problem.kind == ProblemKind::Unsupported && report.estimate) {
-      // What has a schedule and no hardware yet has still been checked down to there.
-      report.conclude(path.outcome.status, path.outcome.reason);
-      path.ran = RunMode::Interpreted;
-      path.outcome.status = Status::Skipped;
-      path.outcome.reason = "not simulated: " + outcome->reason;
-      return llvm::Error::success();
-    }
     if (!isFinding(outcome->status))
       return llvm::make_error<Problem>(problem);
   }

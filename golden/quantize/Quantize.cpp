@@ -98,7 +98,7 @@ static llvm::Error checkValid(ModuleOp module) {
 
 static llvm::Error quantizeCase(Case &source, const Scheme &scheme, double percentile,
                                 Report &report) {
-  if (!(percentile > 50 && percentile <= 100))
+  if (std::isnan(percentile) || percentile <= 50 || percentile > 100)
     return makeProblem(ProblemKind::BadInput,
                        "a percentile is above 50 and at most 100, such as 99.99");
   if (llvm::Error error = checkDestination(source))

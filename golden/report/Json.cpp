@@ -1,5 +1,7 @@
 #include "golden/report/Report.h"
 
+#include "golden/report/Stalls.h"
+
 namespace lockstep {
 
 namespace json = llvm::json;
@@ -107,14 +109,18 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
     json::Object fields{{"name", text(task.name)},
                         {"first_cycle", task.firstCycle},
                         {"last_cycle", task.lastCycle},
-                        {"busy_cycles", task.busyCycles}};
+                        {"busy_cycles", task.busyCycles},
+                        {"stalled_cycles", stalledCycles(task)}};
     if (task.die)
       fields["die"] = *task.die;
     tasks.push_back(std::move(fields));
   }
   json::Array fifos;
   for (const dataflow::FifoTiming &fifo : estimate.fifos) {
-    json::Object fields{{"name", text(fifo.name)}, {"depth", fifo.depth}, {"bits", fifo.bits}};
+    json::Object fields{{"name", text(fifo.name)},
+                        {"depth", fifo.depth},
+                        {"bits", fifo.bits},
+                        {"high_water", fifo.highWater}};
     setText(fields, "storage", fifo.storage);
     fifos.push_back(std::move(fields));
   }
@@ -122,7 +128,9 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
   for (const ResourceKind &kind : resourceKinds)
     resources[kind.key] = estimate.resources.*kind.amount;
   const dataflow::StoredBits &stored = estimate.stored;
+  const dataflow::TaskTiming *bottleneck = bottleneckOf(estimate);
   return json::Object{{"cycles", estimate.cycles},
+                      {"bottleneck", text(bottleneck ? bottleneck->name : "")},
                       {"kernel_cycles", estimate.kernelCycles},
                       {"resources", std::move(resources)},
                       {"on_chip_bytes", inBytes(stored.activations())},

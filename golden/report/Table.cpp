@@ -1,5 +1,7 @@
 #include "golden/report/Report.h"
 
+#include "golden/report/Stalls.h"
+
 namespace lockstep {
 
 using Row = std::vector<std::string>;
@@ -136,21 +138,29 @@ static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream 
   auto kibibytes = [](int64_t bits) { return static_cast<double>(bits) / (8 * 1024); };
   const dataflow::StoredBits &stored = estimate.stored;
   os << llvm::formatv("\non chip: {0:f1} KiB ({1:f1} in FIFOs, {2:f1} in buffers, {3:f1} carried), "
-                      "and {4:f1} KiB of constants\n\n",
+                      "and {4:f1} KiB of constants\n",
                       kibibytes(stored.activations()), kibibytes(stored.fifos),
                       kibibytes(stored.buffers), kibibytes(stored.carried),
                       kibibytes(stored.constants));
-  std::vector<Row> tasks = {{"task", "first cycle", "last cycle", "busy cycles", "die"}};
+  if (const dataflow::TaskTiming *task = bottleneckOf(estimate))
+    os << "bottleneck: " << task->name << ", busy for " << task->busyCycles << " cycles\n";
+  for (const dataflow::TaskTiming &task : estimate.tasks)
+    if (!task.die)
+      os << "warning: no die has room for all of " << task.name << "; lower --dsp\n";
+  os << '\n';
+  std::vector<Row> tasks = {
+      {"task", "first cycle", "last cycle", "busy cycles", "stalled cycles", "die"}};
   for (const dataflow::TaskTiming &task : estimate.tasks)
     tasks.push_back({task.name, std::to_string(task.firstCycle), std::to_string(task.lastCycle),
-                     std::to_string(task.busyCycles), task.die ? std::to_string(*task.die) : "-"});
+                     std::to_string(task.busyCycles), std::to_string(stalledCycles(task)),
+                     task.die ? std::to_string(*task.die) : "-"});
   printTable(tasks, os);
   if (estimate.fifos.empty())
     return;
-  std::vector<Row> fifos = {{"fifo", "depth", "bits", "storage"}};
+  std::vector<Row> fifos = {{"fifo", "depth", "bits", "storage", "high water"}};
   for (const dataflow::FifoTiming &fifo : estimate.fifos)
-    fifos.push_back(
-        {fifo.name, std::to_string(fifo.depth), std::to_string(fifo.bits), fifo.storage});
+    fifos.push_back({fifo.name, std::to_string(fifo.depth), std::to_string(fifo.bits), fifo.storage,
+                     std::to_string(fifo.highWater)});
   os << '\n';
   printTable(fifos, os);
 }

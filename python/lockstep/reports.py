@@ -157,16 +157,22 @@ class Task(Record):
     first_cycle: int
     last_cycle: int
     busy_cycles: int
+    stalled_cycles: int
+    die: int | None
 
 
 class Fifo(Record):
     name: str
     depth: int
     bits: int
+    storage: str | None
+    high_water: int
 
 
 class Estimate(Record):
     cycles: int
+    bottleneck: str
+    on_chip_bytes: int
     resources: Resources
     tasks: list[Task]
     fifos: list[Fifo]

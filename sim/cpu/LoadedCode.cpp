@@ -53,7 +53,8 @@ static llvm::Expected<fs::mapped_file_region> mapWeights(StringRef path, const M
   uint64_t size = 0;
   int descriptor = -1;
   std::error_code code = fs::file_size(path, size);
-  if (code || (code = fs::openFileForRead(path, descriptor)))
+  code = code ? code : fs::openFileForRead(path, descriptor);
+  if (code)
     return makeProblem(ProblemKind::BadInput, "cannot read the weights: " + code.message(), path);
   fs::mapped_file_region region(descriptor, fs::mapped_file_region::readonly, size, 0, code);
   std::ignore = fs::closeFile(descriptor);

@@ -25,7 +25,8 @@ void sinkIntoTasks(KernelOp kernel) {
   for (Operation *op : collect<Operation *>(kernel)) {
     bool isEmpty =
         op->getNumResults() == 1 && op->getNumOperands() == 0 && isEmptyTensor(op->getResult(0));
-    if (!isEmpty && !(isa<arith::ConstantOp>(op) && op->getParentOp() == kernel))
+    bool isHoisted = isa<arith::ConstantOp>(op) && op->getParentOp() == kernel;
+    if (!isEmpty && !isHoisted)
       continue;
     for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
       auto task = use.getOwner()->getParentOfType<TaskOp>();

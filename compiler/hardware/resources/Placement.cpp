@@ -83,9 +83,12 @@ static LinearProgram formulate(const PlacementProblem &problem, const Dies &plac
   for (auto [die, room] : llvm::enumerate(problem.dies))
     for (const ResourceKind &kind : resourceKinds) {
       llvm::SmallVector<Term> terms{{fullest}, {overflow}};
-      for (auto [number, task] : llvm::enumerate(problem.tasks))
-        if (Resources own; (own.*kind.amount = task.needs.*kind.amount) > 0)
+      for (auto [number, task] : llvm::enumerate(problem.tasks)) {
+        Resources own;
+        own.*kind.amount = task.needs.*kind.amount;
+        if (own.*kind.amount > 0)
           terms.push_back({choice(number, die), -shareOf(own, room)});
+      }
       program.require(0, terms);
     }
   return program;

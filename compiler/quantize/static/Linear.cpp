@@ -27,8 +27,9 @@ std::optional<Stored> Linear::asStored(ArrayRef<int64_t> shape) const {
   double scale = term->factor.values[0];
   double zeroPoint = -offset.values[0] / scale;
   Int integers = term->integers;
-  if (!(scale > 0 && std::abs(zeroPoint - std::round(zeroPoint)) < 1e-6 &&
-        integers.low <= std::round(zeroPoint) && std::round(zeroPoint) <= integers.high))
+  bool isGrid = scale > 0 && std::abs(zeroPoint - std::round(zeroPoint)) < 1e-6 &&
+                integers.low <= std::round(zeroPoint) && std::round(zeroPoint) <= integers.high;
+  if (!isGrid)
     return std::nullopt;
   return Stored{integers.value, {scale, std::llround(zeroPoint), integers.low, integers.high}};
 }

@@ -35,7 +35,7 @@ struct Kernel {
 };
 
 /// Decodes the body of a kernel or a kernel's function, between `enter` and `leave`.
-void emitKernel(Decoder &d, mlir::Operation *kernel, llvm::function_ref<void()> enter,
+void emitKernel(Decoder &d, mlir::Operation *op, llvm::function_ref<void()> enter,
                 llvm::function_ref<void(mlir::Operation *terminator)> leave);
 
 /// Spawns what `decode` emits. With `isAwaited`, the kernel goes on once the task has ended.

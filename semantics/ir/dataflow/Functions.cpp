@@ -66,8 +66,8 @@ LogicalResult PointerOfOp::verify() {
 
 LogicalResult ViewOp::verify() { return verifyPointer(*this, getPointer().getType(), getType()); }
 
-LogicalResult ConnectivityOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto kernel = symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, getKernelAttr());
+LogicalResult ConnectivityOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  auto kernel = symbolTable.lookupNearestSymbolFrom<func::FuncOp>(*this, getKernelAttr());
   if (!isLaunchable(kernel) || kernel.getNumArguments() != getChannels().size() ||
       llvm::any_of(getChannels(), [](int64_t channel) { return channel < 0; }))
     return emitOpError("needs a kernel's function, and a channel from 0 on for each of its "

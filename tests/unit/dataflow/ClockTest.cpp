@@ -89,6 +89,7 @@ struct Stepped {
   explicit Stepped(const Graph &graph) : highWater(graph.fifos.size(), 0) {
     std::vector<int> times(graph.intervals.size(), 0);
     std::vector<int> ends;
+    ends.reserve(graph.intervals.size());
     for (int interval : graph.intervals)
       ends.push_back((outer * inner - 1) * interval + 1);
     std::vector<int> plain = ends;
