@@ -227,7 +227,17 @@ static LogicalResult setIntervals(KernelOp kernel, const Board &board) {
   return success();
 }
 
+/// A form that was saved without AXI masters may have a port that is faster than they are.
+static void allowForCells(PortOp port) {
+  PortTraits traits = PortTraits::of(port);
+  if (traits.kind != PortKind::External)
+    return;
+  port.setLatency(std::max<uint64_t>(port.getLatency(), traits.cellLatency() + 1));
+  port.setInterval(std::max<uint64_t>(port.getInterval(), traits.beats()));
+}
+
 static LogicalResult insertPorts(KernelOp kernel, const Board &board) {
+  llvm::for_each(kernel.getOps<PortOp>(), allowForCells);
   SmallVector<Operation *> accesses;
   DenseMap<Value, int> directions;
   for (Value memory : kernel.getBody()->getArguments())
