@@ -9,7 +9,7 @@ using namespace lockstep::dataflow;
 
 namespace lockstep::hardware {
 
-static bool hasTensors(Operation *op) {
+bool hasTensors(Operation *op) {
   return llvm::any_of(llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()),
                       llvm::IsaPred<TensorType, ITensorType>);
 }

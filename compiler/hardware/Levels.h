@@ -17,6 +17,9 @@ inline constexpr llvm::StringLiteral timeoutAttribute = "dataflow.timeout_ms";
 /// `loadBoard` for a pass that looks at resources alone, so that the form's timing is no obstacle.
 mlir::FailureOr<Board> readBoard(llvm::StringRef nameOrPath, mlir::ModuleOp module);
 
+/// Whether the op takes or gives a tensor or an itensor.
+bool hasTensors(mlir::Operation *op);
+
 // Each fails, and names the pass that must come first, unless the form is as it says.
 
 /// No kernel works on tensors or itensors.

@@ -1,3 +1,4 @@
+#include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/ConverterPlan.h"
@@ -185,15 +186,9 @@ static void foldCast(StreamCastOp cast) {
   cast.erase();
 }
 
-static bool usesTensors(Operation *op) {
-  auto isOfTensors = llvm::IsaPred<RankedTensorType, ITensorType>;
-  return llvm::any_of(op->getOperandTypes(), isOfTensors) ||
-         llvm::any_of(op->getResultTypes(), isOfTensors);
-}
-
 static LogicalResult bufferize(KernelOp kernel, SymbolTable &symbols) {
   llvm::for_each(collect<StreamCastOp>(kernel), foldCast);
-  if (!findOp(kernel, usesTensors))
+  if (!findOp(kernel, hasTensors))
     return success();
   sinkIntoTasks(kernel);
   restoreWholeTransfers(kernel);

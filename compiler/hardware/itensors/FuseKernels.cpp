@@ -39,10 +39,8 @@ static LogicalResult fuse(func::FuncOp function, MemoryLimits memory, int64_t li
     group.clear();
     bits = 0;
   };
-  auto ops = llvm::filter_to_vector(llvm::make_pointer_range(function.getOps()), [](Operation *op) {
-    auto pad = dyn_cast<tensor::PadOp>(op);
-    return !isReshape(op) && !(pad && constantPadding(pad));
-  });
+  auto ops =
+      llvm::filter_to_vector(llvm::make_pointer_range(function.getOps()), std::not_fn(isView));
   for (Operation *op : ops) {
     auto kernel = dyn_cast<KernelOp>(op);
     if (!kernel || !isFusable(kernel)) {

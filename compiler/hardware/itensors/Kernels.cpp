@@ -15,11 +15,6 @@ namespace lockstep::hardware {
 
 static ITensorType typeOf(Value itensor) { return cast<ITensorType>(itensor.getType()); }
 
-static bool isView(Operation *op) {
-  auto pad = dyn_cast<tensor::PadOp>(op);
-  return pad ? constantPadding(pad) != nullptr : isReshape(op);
-}
-
 bool hasUntiledOps(FunctionOpInterface function) {
   bool hasTasks = false;
   for (Operation &op : function.getFunctionBody().getOps()) {

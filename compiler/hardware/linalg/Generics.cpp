@@ -115,6 +115,11 @@ bool isReshape(Operation *op) {
   return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
 }
 
+bool isView(Operation *op) {
+  auto pad = dyn_cast<tensor::PadOp>(op);
+  return pad ? constantPadding(pad) != nullptr : isReshape(op);
+}
+
 bool isEmptyTensor(Value tensor) {
   return isa_and_present<tensor::EmptyOp, dataflow::TensorInstanceOp>(tensor.getDefiningOp());
 }

@@ -50,6 +50,9 @@ bool isPlain(mlir::AffineMap map, llvm::ArrayRef<int64_t> shape);
 
 bool isReshape(mlir::Operation *op);
 
+/// Whether the op is a reshape or a constant pad, which a stream can follow without a task.
+bool isView(mlir::Operation *op);
+
 /// Whether nothing has been written to the tensor.
 bool isEmptyTensor(mlir::Value tensor);
 

@@ -228,10 +228,8 @@ static LogicalResult checkTopLevel(Operation *op) {
     return op->emitOpError("is no generic; run 'lockstep-generalize-ops' first");
   if (isa<TensorChunkOp>(op))
     return op->emitOpError("is in the way; run 'streamtensor-decompose-tensor-ops' first");
-  auto pad = dyn_cast<tensor::PadOp>(op);
-  if (pad ? !constantPadding(pad)
-          : !isReshape(op) &&
-                !isa<linalg::GenericOp, arith::ConstantOp, tensor::EmptyOp, func::ReturnOp>(op))
+  if (!isView(op) &&
+      !isa<linalg::GenericOp, arith::ConstantOp, tensor::EmptyOp, func::ReturnOp>(op))
     return op->emitError() << "hardware cannot do this '" << op->getName() << "'; "
                            << (isa<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ConcatOp>(
                                    op)

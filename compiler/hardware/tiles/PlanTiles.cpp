@@ -115,12 +115,14 @@ static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes,
   return std::max<int64_t>(memory.ports.isOnChip ? fillCycles : 1, cycles / 4);
 }
 
+static bool isFromTask(Value input) {
+  return isStreamed(input) && View::of(input).source.getDefiningOp<linalg::GenericOp>();
+}
+
 /// Whether the generic needs the results of several others. It can follow them all only by taking
 /// its reductions outermost; else it waits for the whole of one.
 static bool joinsTasks(linalg::GenericOp generic) {
-  return llvm::count_if(generic.getInputs(), [](Value input) {
-           return isStreamed(input) && View::of(input).source.getDefiningOp<linalg::GenericOp>();
-         }) > 1;
+  return llvm::count_if(generic.getInputs(), isFromTask) > 1;
 }
 
 static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, int64_t budget,
@@ -169,9 +171,7 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
 static std::vector<SmallVector<size_t>> findPeers(ArrayRef<Node> nodes) {
   auto sharedInput = [](linalg::GenericOp generic) {
     auto inputs = generic.getInputs();
-    auto found = llvm::find_if(inputs, [](Value input) {
-      return isStreamed(input) && View::of(input).source.getDefiningOp<linalg::GenericOp>();
-    });
+    auto found = llvm::find_if(inputs, isFromTask);
     return found == inputs.end() ? generic->getResult(0) : *found;
   };
   auto inputs = llvm::map_to_vector(
