@@ -90,6 +90,10 @@ struct Options : CaseOptions {
   std::function<void(const Activity &)> onActivity = [](const Activity &) {};
   /// Lets a host program bring its own targets.
   std::function<const Target *(llvm::StringRef)> targetNamed = findTarget;
+
+  std::string waveformFile; ///< Of a simulation's first run.
+  std::string traceFile;    ///< Of an estimate, for Perfetto.
+  bool synthesize = false;  ///< Whether an estimate runs Yosys too.
 };
 
 } // namespace lockstep

@@ -18,6 +18,7 @@ struct RunResult {
   RunMode mode = RunMode::Native;
   double seconds = 0;            ///< The best of the repeats, without loading or building.
   std::optional<int64_t> cycles; ///< Clock cycles, where the path has a clock.
+  int64_t hostOps = 0;           ///< What hardware left to the host.
 };
 
 /// A folder that has been built or loaded, ready for any number of runs.
@@ -43,6 +44,13 @@ public:
   /// Leaves `folder` as it is. The folder and the context must outlive the result.
   virtual llvm::Expected<std::unique_ptr<Executable>>
   load(llvm::StringRef folder, mlir::MLIRContext *context, const Deadline &deadline) const = 0;
+
+  /// The same, and the first run writes the file `waveform`. A path with no clock writes none.
+  virtual llvm::Expected<std::unique_ptr<Executable>>
+  loadWithWaveform(llvm::StringRef folder, llvm::StringRef /*waveform*/, mlir::MLIRContext *context,
+                   const Deadline &deadline) const {
+    return load(folder, context, deadline);
+  }
 };
 
 /// Null if there is none of that name.

@@ -30,6 +30,11 @@ void addThreadsFlag(const Subcommand &command, Options &options) {
                  "The most threads to use; every path uses one so far");
 }
 
+void addWaveformFlag(const Subcommand &command, Options &options) {
+  command.option("--waveform", options.waveformFile, "FILE",
+                 "Writes the signals of the first run: FST for rtl, and VCD for hls");
+}
+
 void addJsonFlag(const Subcommand &command, std::string &file) {
   command.option("--json", file, "FILE", "Writes the report as JSON; - is standard output");
 }

@@ -6,6 +6,21 @@ using namespace mlir;
 
 namespace lockstep::hardware {
 
+SmallVector<Operation *> hardwareParts(Operation *root) {
+  auto module = dyn_cast<ModuleOp>(root);
+  if (!module || llvm::none_of(llvm::make_pointer_range(module.getOps()), dataflow::isHostFunction))
+    return {root};
+  return llvm::filter_to_vector(llvm::make_pointer_range(module.getOps()),
+                                std::not_fn(dataflow::isHostFunction));
+}
+
+Operation *findOp(Operation *root, function_ref<bool(Operation *)> matches) {
+  for (Operation *part : hardwareParts(root))
+    if (Operation *found = lockstep::findOp(part, matches))
+      return found;
+  return nullptr;
+}
+
 void eraseDeadOps(Operation *root) {
   for (Region &region : root->getRegions())
     for (Block &block : region)

@@ -4,6 +4,7 @@
 #include "compiler/Rewriting.h"
 #include "semantics/ir/Board.h"
 #include "semantics/ir/dataflow/Dataflow.h"
+#include "semantics/ir/dataflow/Host.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,6 +42,22 @@ inline constexpr int64_t maxTokenBits = 4096;
 /// Notes the board on `module`, and refuses one that times things otherwise than an earlier one.
 mlir::FailureOr<Board> loadBoard(llvm::StringRef nameOrPath, mlir::ModuleOp module);
 
+// Host functions go through the CPU pipeline, so hardware passes do not see them: these two stand
+// in for the `collect` and `findOp` that other passes use.
+
+/// `root` itself, or all else in it if it is a module with host functions.
+llvm::SmallVector<mlir::Operation *> hardwareParts(mlir::Operation *root);
+
+template <typename Op>
+llvm::SmallVector<Op> collect(mlir::Operation *root) {
+  llvm::SmallVector<Op> found;
+  for (mlir::Operation *part : hardwareParts(root))
+    part->walk([&](Op op) { found.push_back(op); });
+  return found;
+}
+
+mlir::Operation *findOp(mlir::Operation *root, llvm::function_ref<bool(mlir::Operation *)> matches);
+
 /// Applies `rewrite` to each op of a type under `root`, up to the first failure.
 template <typename Op, typename Rewrite>
 mlir::LogicalResult forEach(mlir::Operation *root, const Rewrite &rewrite) {
@@ -58,12 +75,10 @@ bool holds(mlir::Operation *root) {
 /// Fails, naming the pass that must come first, if `root` holds one of these ops.
 template <typename... Ops>
 mlir::LogicalResult requireNone(mlir::Operation *root, llvm::StringRef pass) {
-  mlir::WalkResult walked = root->walk([&](mlir::Operation *op) -> mlir::WalkResult {
-    if (!mlir::isa<Ops...>(op))
-      return mlir::WalkResult::advance();
-    return op->emitOpError("is in the way; run '") << pass << "' first";
-  });
-  return mlir::failure(walked.wasInterrupted());
+  for (mlir::Operation *op : collect<mlir::Operation *>(root))
+    if (mlir::isa<Ops...>(op))
+      return op->emitOpError("is in the way; run '") << pass << "' first";
+  return mlir::success();
 }
 
 /// Erases the unused ops without effects under `root`. It folds nothing.

@@ -62,7 +62,7 @@ public:
     auto entry = findEntry(module, options.entry);
     if (!entry)
       return entry.takeError();
-    return writeVerilogFolder(*entry, *board, folder);
+    return writeVerilogFolder(*entry, *board, folder, options);
   }
 };
 

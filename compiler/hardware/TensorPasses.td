@@ -3,6 +3,15 @@ include "compiler/hardware/HardwarePass.td"
 
 // Linalg
 
+def OutlineHostWork : HardwarePass<"lockstep-outline-host-work"> {
+  let summary = "Move loops whose trip count depends on data into functions for the host";
+  let description = [{
+    Expects calls to be inlined. Each such loop becomes a call of a function with the attribute
+    `lockstep.host`, from static tensors to static tensors. The op around the loop goes with it, and
+    so do the scalar ops before and after it. Other hardware passes leave that function alone.
+  }];
+}
+
 def NameLayers : HardwarePass<"lockstep-name-layers"> {
   let summary = "Keep the names of linalg ops, which generalizing would lose";
   let description = [{

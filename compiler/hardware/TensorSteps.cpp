@@ -1,5 +1,6 @@
 #include "compiler/Passes.h"
 #include "compiler/hardware/Steps.h"
+#include "compiler/hardware/host/DataDependence.h"
 #include "compiler/hardware/itensors/Kernels.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -38,8 +39,6 @@ static std::optional<std::string> whyNotHardware(Type type) {
 }
 
 static std::optional<std::string> whyNotHardware(Operation *op) {
-  if (isa<scf::WhileOp>(op))
-    return "hardware cannot run a loop whose trip count depends on data; use a CPU path";
   for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
     if (auto reason = whyNotHardware(type))
       return reason;
@@ -74,10 +73,19 @@ static llvm::Error checkSource(FunctionOpInterface entry) {
       if (auto reason = whyNotHardware(op))
         return refuse(*reason, op);
       if (auto call = dyn_cast<CallOpInterface>(op))
-        if (Operation *callee = call.resolveCallable())
+        if (Operation *callee = call.resolveCallable(); callee && !isHostFunction(callee))
           functions.insert(callee);
     }
   return llvm::Error::success();
+}
+
+/// The same for what `steps` leave of a copy.
+static llvm::Error checkSourceAfter(ArrayRef<Step> steps, FunctionOpInterface entry) {
+  OwningOpRef<ModuleOp> copy = entry->getParentOfType<ModuleOp>().clone();
+  for (const Step &step : steps)
+    if (llvm::Error error = runStep(*copy, step))
+      return error;
+  return checkSource(copy->lookupSymbol<FunctionOpInterface>(entry.getName()));
 }
 
 static bool isDataflow(Operation *op) { return isa_and_present<DataflowDialect>(op->getDialect()); }
@@ -104,9 +112,6 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
                                               const CompileOptions &options) {
   Operation *module = entry->getParentOp();
   SmallVector<KernelOp> kernels = collect<KernelOp>(entry);
-  if (kernels.empty())
-    if (llvm::Error error = checkSource(entry))
-      return error;
   // Parts of a program may be at different levels. Each pass leaves alone what is below its own.
   auto has = [&](function_ref<bool(Operation *)> matches) {
     return findOp(module, matches) != nullptr;
@@ -127,7 +132,15 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
       steps.push_back(Step::of(phase, pass));
   };
   std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
-  add(isSource && !has(isDataflow), "linalg", "lockstep-isolate-entry" + named);
+  // Inlining would undo the outlining.
+  bool hasHostFunctions = lockstep::findOp(module, isHostFunction) != nullptr;
+  add(isSource && !has(isDataflow) && !hasHostFunctions, "linalg",
+      "lockstep-isolate-entry" + named);
+  bool hasHostWork = kernels.empty() && has(isDataDependentLoop);
+  add(hasHostWork, "linalg", "lockstep-outline-host-work");
+  if (kernels.empty())
+    if (llvm::Error error = hasHostWork ? checkSourceAfter(steps, entry) : checkSource(entry))
+      return error;
   add(has(usesQuant), "linalg", "streamtensor-lower-quantize-ops");
   add(holds<TensorChunkOp>(entry), "linalg", "streamtensor-decompose-tensor-ops{only-chunks=true}");
   add(atLinalg && holds<scf::ForOp>(module), "linalg", "lockstep-raise-tiled-loops");
@@ -138,13 +151,14 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
   add(atLinalg, "linalg", "lockstep-absorb-cheap-ops");
   add(atLinalg, "linalg", "lockstep-fuse-elementwise");
   // After fusion, which shows it constant exponents, and before anything that folds.
-  if (has(isApproximatedMath) || holds<linalg::SoftmaxOp>(module)) {
+  if (lockstep::findOp(module, isApproximatedMath) ||
+      lockstep::findOp(module, llvm::IsaPred<linalg::SoftmaxOp>)) {
     steps.push_back(Step::of("linalg", "lockstep-expand-math", PassKind::Approximates));
     steps.back().ulps = expandedMathUlps;
   }
   // Last of the folding: it would put back compound ops that the next pass expands. It makes one
-  // rounding of two conversions.
-  if (isSource)
+  // rounding of two conversions, and it miscompiles some `scf.while` loops.
+  if (isSource && !hasHostWork && !hasHostFunctions)
     steps.push_back(Step::of("linalg", "canonicalize",
                              has(llvm::IsaPred<arith::TruncFOp, arith::MaxNumFOp, arith::MinNumFOp>)
                                  ? PassKind::Reorders

@@ -1,4 +1,3 @@
-// The commands that lower a program and run nothing: `compile` and `estimate`.
 #include "golden/Commands.h"
 #include "golden/commands/CompiledFolder.h"
 #include "golden/commands/WithCase.h"
@@ -17,19 +16,6 @@ Report compileProgram(llvm::StringRef program, llvm::StringRef target, const Opt
       return error;
     report.outputs.push_back("wrote " + joinPath(options.outputFolder, "manifest.json"));
     return llvm::Error::success();
-  });
-}
-
-Report estimateProgram(llvm::StringRef program, const Options &options) {
-  return withCase(program, options, [&](Case &source, Report &report) -> llvm::Error {
-    auto target = targetOf("rtl", options);
-    auto lowering = target ? Lowering::run(source, **target) : target.takeError();
-    if (!lowering)
-      return lowering.takeError();
-    if (const std::optional<Problem> &failure = lowering->failure)
-      return llvm::make_error<Problem>(*failure);
-    source.announce("rtl", "counting cycles");
-    return dataflow::estimate(*lowering->last, source.options.deadline()).moveInto(report.estimate);
   });
 }
 

@@ -170,8 +170,11 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     if (llvm::Error error = saveOutputs(source, *inputs, result->outputs, report))
       return error;
 
-    report.paths.push_back(
-        {.name = path, .ran = result->mode, .seconds = result->seconds, .cycles = result->cycles});
+    report.paths.push_back({.name = path,
+                            .ran = result->mode,
+                            .seconds = result->seconds,
+                            .cycles = result->cycles,
+                            .hostOps = result->hostOps});
     for (auto [position, output] : llvm::enumerate(result->outputs))
       report.outputs.push_back(describeOutput(position, output));
     return llvm::Error::success();

@@ -161,7 +161,8 @@ llvm::Expected<Backend> Backend::build(const Case &source, const Target &target,
   }
   source.announce(target.name(), "building");
   if (llvm::Error error = (*runner)
-                              ->load(folder, source.module.get().getContext(), deadline)
+                              ->loadWithWaveform(folder, source.options.waveformFile,
+                                                 source.module.get().getContext(), deadline)
                               .moveInto(backend.executable))
     return error;
   return backend;

@@ -2,6 +2,7 @@
 
 #include "compiler/Rewriting.h"
 #include "golden/Commands.h"
+#include "golden/estimate/Bounds.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Evidence.h"
 #include "golden/judge/StepCheck.h"
@@ -163,8 +164,8 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
       return result.takeError();
     results.push_back(std::move(result->outputs));
     if (position == 0)
-      std::tie(path.ran, path.seconds, path.cycles) =
-          std::tuple(result->mode, result->seconds, result->cycles);
+      std::tie(path.ran, path.seconds, path.cycles, path.hostOps) =
+          std::tuple(result->mode, result->seconds, result->cycles, result->hostOps);
     std::optional<int64_t> cycles = result->cycles;
     if (cycles && report.estimate && *cycles != report.estimate->cycles)
       timing.merge({.status = Status::Disagree,
@@ -206,7 +207,8 @@ llvm::Error Check::checkTarget(PathReport &path) {
   mlir::ModuleOp lowered = *lowering->last;
   if (findOp(lowered, llvm::IsaPred<dataflow::KernelOp>)) {
     source.announce(path.name, "counting cycles");
-    if (llvm::Error error = dataflow::estimate(lowered, deadline).moveInto(report.estimate))
+    if (llvm::Error error =
+            estimateOnBoard(lowered, source.options, deadline).moveInto(report.estimate))
       return error;
   }
   auto outcome = checkBackend(path, **target, lowered, *findings, deadline);

@@ -42,8 +42,7 @@ static json::Object pathFields(const PathReport &path, bool compared) {
   json::Object fields = compared ? outcomeFields(path.outcome) : json::Object();
   if (path.ran) {
     fields["ran"] = nameOf(*path.ran);
-    // No target hands an op to the host: it takes the whole program or refuses it.
-    fields["host_ops"] = 0;
+    fields["host_ops"] = path.hostOps;
   }
   if (path.seconds)
     fields["run_seconds"] = *path.seconds;
@@ -103,6 +102,30 @@ static json::Object blameFields(const Blame &blame) {
 
 static int64_t inBytes(int64_t bits) { return llvm::divideCeilSigned(bits, 8); }
 
+static void addPace(json::Object &fields, const dataflow::Estimate &estimate) {
+  if (estimate.clockMhz > 0) {
+    fields["clock_mhz"] = estimate.clockMhz;
+    fields["latency_seconds"] = latencySeconds(estimate);
+    fields["inputs_per_second"] = 1 / latencySeconds(estimate);
+  }
+  if (estimate.firstResultCycle)
+    fields["first_result_cycle"] = *estimate.firstResultCycle;
+  const dataflow::Bounds &bounds = estimate.bounds;
+  if (bounds.compute > 0)
+    fields["compute_bound"] = json::Object{{"cycles", bounds.compute},
+                                           {"dsp", bounds.dsp},
+                                           {"ratio", timesBound(estimate, bounds.compute)}};
+  if (bounds.bandwidth > 0)
+    fields["bandwidth_bound"] = json::Object{{"cycles", bounds.bandwidth},
+                                             {"ratio", timesBound(estimate, bounds.bandwidth)}};
+}
+
+static json::Value hostFields(const dataflow::HostWork &work) {
+  json::Object fields{{"op", text(work.op)}, {"kernels_before", work.kernelsBefore}};
+  setText(fields, "location", work.location);
+  return fields;
+}
+
 static json::Object estimateFields(const dataflow::Estimate &estimate) {
   json::Array tasks;
   for (const dataflow::TaskTiming &task : estimate.tasks) {
@@ -129,7 +152,7 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
     resources[kind.key] = estimate.resources.*kind.amount;
   const dataflow::StoredBits &stored = estimate.stored;
   const dataflow::TaskTiming *bottleneck = bottleneckOf(estimate);
-  return json::Object{{"cycles", estimate.cycles},
+  json::Object fields{{"cycles", estimate.cycles},
                       {"bottleneck", text(bottleneck ? bottleneck->name : "")},
                       {"kernel_cycles", estimate.kernelCycles},
                       {"resources", std::move(resources)},
@@ -141,6 +164,10 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
                       {"argument_reads", estimate.argumentReads},
                       {"tasks", std::move(tasks)},
                       {"fifos", std::move(fifos)}};
+  addPace(fields, estimate);
+  if (!estimate.host.empty())
+    fields["host"] = json::Array(llvm::map_range(estimate.host, hostFields));
+  return fields;
 }
 
 json::Value toJson(const Problem &problem) {
@@ -151,7 +178,6 @@ json::Value toJson(const Problem &problem) {
                       {"message", text(problem.message)}};
   setText(fields, "location", problem.location);
   setText(fields, "op", problem.op);
-  setText(fields, "layer", problem.layer);
   setText(fields, "layer", problem.layer);
   return fields;
 }
@@ -199,8 +225,13 @@ json::Value toJson(const Report &report) {
     fields["overflows"] = json::Array(llvm::map_range(*report.overflows, overflowFields));
   if (report.blame)
     fields["blame"] = blameFields(*report.blame);
-  if (report.estimate)
-    fields["estimate"] = estimateFields(*report.estimate);
+  if (report.estimate) {
+    json::Object estimate = estimateFields(*report.estimate);
+    if (const json::Object *own = report.ownFields.getObject("estimate"))
+      for (const auto &[key, value] : *own)
+        estimate[key] = value;
+    fields["estimate"] = std::move(estimate);
+  }
   return fields;
 }
 

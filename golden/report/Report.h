@@ -91,6 +91,7 @@ struct PathReport {
   std::optional<RunMode> ran;
   std::optional<double> seconds;
   std::optional<int64_t> cycles;
+  int64_t hostOps = 0;
 };
 
 struct Report {
@@ -109,6 +110,7 @@ struct Report {
   std::optional<std::vector<Overflow>> overflows; ///< Of the source, if asked for.
   std::vector<std::string> outputs;               ///< A line on each output of a run.
   llvm::json::Object ownFields;                   ///< What only this command adds to the JSON.
+  std::string appendix;                           ///< What it adds to the text, after an estimate.
 
   /// Raises the verdict and the exit code to what `status` calls for.
   void conclude(Status status, llvm::StringRef why);

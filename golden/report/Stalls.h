@@ -16,4 +16,13 @@ inline const dataflow::TaskTiming *bottleneckOf(const dataflow::Estimate &estima
   return busiest == estimate.tasks.end() ? nullptr : &*busiest;
 }
 
+/// From a start to the end of that run. The next cannot start sooner.
+inline double latencySeconds(const dataflow::Estimate &estimate) {
+  return static_cast<double>(estimate.cycles) / (1e6 * static_cast<double>(estimate.clockMhz));
+}
+
+inline double timesBound(const dataflow::Estimate &estimate, int64_t bound) {
+  return static_cast<double>(estimate.cycles) / static_cast<double>(bound);
+}
+
 } // namespace lockstep

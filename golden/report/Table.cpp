@@ -129,6 +129,32 @@ static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
        << '\n';
 }
 
+static void printHostWork(const dataflow::Estimate &estimate, llvm::raw_ostream &os) {
+  for (const dataflow::HostWork &work : estimate.host)
+    os << "on the host, and in no count of cycles: '" << work.op << "'"
+       << (work.location.empty() ? "" : " at ") << work.location << ", after " << work.kernelsBefore
+       << " of " << estimate.kernelCycles.size() << " kernels\n";
+}
+
+static void printPace(const dataflow::Estimate &estimate, llvm::raw_ostream &os) {
+  if (estimate.clockMhz > 0) {
+    os << llvm::formatv("latency: {0:f2} us at {1} MHz, which is {2:f1} inputs per second",
+                        latencySeconds(estimate) * 1e6, estimate.clockMhz,
+                        1 / latencySeconds(estimate));
+    if (estimate.firstResultCycle)
+      os << "; the first result leaves in cycle " << *estimate.firstResultCycle;
+    os << '\n';
+  }
+  const dataflow::Bounds &bounds = estimate.bounds;
+  if (bounds.compute > 0)
+    os << llvm::formatv(
+        "compute bound: {0} cycles with {1} DSPs; the design takes {2:f2} times that\n",
+        bounds.compute, bounds.dsp, timesBound(estimate, bounds.compute));
+  if (bounds.bandwidth > 0)
+    os << llvm::formatv("bandwidth bound: {0} cycles; the design takes {1:f2} times that\n",
+                        bounds.bandwidth, timesBound(estimate, bounds.bandwidth));
+}
+
 static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream &os) {
   os << estimate.cycles << " cycles";
   if (estimate.kernelCycles.size() > 1)
@@ -142,6 +168,8 @@ static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream 
                       kibibytes(stored.activations()), kibibytes(stored.fifos),
                       kibibytes(stored.buffers), kibibytes(stored.carried),
                       kibibytes(stored.constants));
+  printPace(estimate, os);
+  printHostWork(estimate, os);
   if (const dataflow::TaskTiming *task = bottleneckOf(estimate))
     os << "bottleneck: " << task->name << ", busy for " << task->busyCycles << " cycles\n";
   for (const dataflow::TaskTiming &task : estimate.tasks)
@@ -171,6 +199,8 @@ static void printRun(const PathReport &path, llvm::raw_ostream &os) {
   os << llvm::formatv("{0}: {1}, {2:f6} s", path.name, nameOf(*path.ran), *path.seconds);
   if (path.cycles)
     os << ", " << *path.cycles << " cycles";
+  if (path.hostOps > 0)
+    os << ", and " << path.hostOps << (path.hostOps == 1 ? " op" : " ops") << " on the host";
   os << '\n';
 }
 
@@ -183,8 +213,11 @@ void printReport(const Report &report, llvm::raw_ostream &os) {
          << (sets.size() > 3 ? " and " + std::to_string(sets.size() - 3) + " more" : "") << ")";
     os << '\n';
     printChecks(report, os);
+    if (report.estimate)
+      printHostWork(*report.estimate, os);
   } else if (report.estimate) {
     printEstimate(*report.estimate, os);
+    os << report.appendix;
   } else if (!report.paths.empty()) {
     printRun(report.paths.front(), os);
   }

@@ -169,8 +169,27 @@ class Fifo(Record):
     high_water: int
 
 
+class Bound(Record):
+    cycles: int
+    ratio: float
+    dsp: int | None
+
+
+class HostWork(Record):
+    op: str
+    location: str | None
+    kernels_before: int
+
+
 class Estimate(Record):
     cycles: int
+    clock_mhz: int
+    latency_seconds: float
+    inputs_per_second: float
+    first_result_cycle: int | None
+    compute_bound: Bound | None
+    bandwidth_bound: Bound | None
+    host: list[HostWork]
     bottleneck: str
     on_chip_bytes: int
     resources: Resources

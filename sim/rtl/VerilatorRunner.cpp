@@ -1,9 +1,8 @@
 #include "sim/rtl/VerilatorRunner.h"
 
-#include "semantics/ir/Files.h"
-#include "semantics/ir/HardwareFiles.h"
-#include "semantics/ir/Manifest.h"
 #include "semantics/ir/Process.h"
+#include "sim/hardware/BenchRun.h"
+#include "sim/hardware/BuildCache.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,115 +15,7 @@ namespace lockstep {
 namespace json = llvm::json;
 using llvm::StringRef;
 
-static llvm::SmallVector<StringRef> linesAfter(StringRef output, StringRef prefix) {
-  llvm::SmallVector<StringRef> found;
-  for (StringRef line : llvm::split(output, '\n'))
-    if (line.consume_front(prefix))
-      found.push_back(line);
-  return found;
-}
-
-/// The line of a tool's output that most likely says what went wrong.
-static std::string firstComplaint(StringRef output) {
-  for (StringRef line : llvm::split(output, '\n'))
-    if (line.contains_insensitive("error") || line.contains("***"))
-      return line.str();
-  return output.trim().take_back(400).str();
-}
-
-static llvm::Expected<Tensor> readHexLines(StringRef path, mlir::RankedTensorType type) {
-  auto file = readFile(path);
-  if (!file)
-    return makeProblem(ProblemKind::Crash, llvm::toString(file.takeError()));
-  StringRef lines = (*file)->getBuffer();
-  Tensor tensor(type);
-  bool isWhole = lines.size() == 3 * tensor.bytes().size();
-  for (auto [position, byte] : llvm::enumerate(tensor.mutableBytes()))
-    isWhole =
-        isWhole && llvm::tryGetHexFromNibbles(lines[3 * position], lines[3 * position + 1], byte);
-  if (!isWhole)
-    return makeProblem(ProblemKind::Crash, "the test bench did not write a whole output");
-  tensor.clearUnusedBits();
-  return tensor;
-}
-
-/// The cycle count that the bench printed, or why there is none.
-static llvm::Expected<int64_t> readOutcome(const CommandResult &result) {
-  if (auto faults = linesAfter(result.output, "fault: "); !faults.empty())
-    return makeProblem(ProblemKind::Crash, "in the simulation, " + faults.front());
-  if (auto stuck = linesAfter(result.output, "deadlock: "); !stuck.empty())
-    return makeProblem(ProblemKind::Deadlock,
-                       "deadlock after " + stuck.front() +
-                           " cycles: " + llvm::join(linesAfter(result.output, "wait: "), "; ") +
-                           "; 'lockstep estimate' gives the depths that would cure it");
-  if (auto limit = linesAfter(result.output, "limit: "); !limit.empty())
-    return makeProblem(ProblemKind::Crash, "the design was still running after " + limit.front() +
-                                               " cycles, which its schedule cannot take");
-  auto done = linesAfter(result.output, "done: ");
-  int64_t cycles = 0;
-  if (result.exitCode != 0 || done.empty() || done.front().getAsInteger(10, cycles))
-    return makeProblem(ProblemKind::Crash,
-                       "the simulation failed: " + firstComplaint(result.output));
-  return cycles;
-}
-
 namespace {
-
-class Simulation : public Executable {
-public:
-  Simulation(ScratchFolder scratch, Manifest manifest, int64_t cycleLimit,
-             mlir::MLIRContext *context)
-      : scratch(std::move(scratch)), manifest(std::move(manifest)), cycleLimit(cycleLimit),
-        context(context) {}
-
-  llvm::Expected<RunResult> run(llvm::ArrayRef<Tensor> inputs, int repeat,
-                                const Deadline &deadline) override {
-    for (auto [position, input] : llvm::enumerate(inputs))
-      if (llvm::Error error = writeFile(hexFile("input_", position), asHexLines(input.bytes())))
-        return error;
-
-    RunResult result{.mode = RunMode::Simulated, .seconds = HUGE_VAL};
-    for (int round = 0; round < std::max(1, repeat); ++round) {
-      auto start = std::chrono::steady_clock::now();
-      // Registers start at random, so a design that leans on their first values shows it.
-      auto finished = runCommand(
-          {{joinPath(scratch.path(), "objects/simulate"), "+limit=" + std::to_string(cycleLimit),
-            "+verilator+rand+reset+2", "+verilator+seed+" + std::to_string(++runs)},
-           scratch.path().str(),
-           deadline});
-      if (!finished)
-        return finished.takeError();
-      std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      result.seconds = std::min(result.seconds, taken.count());
-      auto cycles = readOutcome(*finished);
-      if (!cycles)
-        return cycles.takeError();
-      result.cycles = *cycles;
-    }
-
-    for (auto [position, buffer] : llvm::enumerate(manifest.outputs)) {
-      auto type = buffer.type(context);
-      if (!type)
-        return type.takeError();
-      auto output = readHexLines(hexFile("output_", position), *type);
-      if (!output)
-        return output.takeError();
-      result.outputs.push_back(std::move(*output));
-    }
-    return result;
-  }
-
-private:
-  std::string hexFile(StringRef prefix, size_t position) const {
-    return joinPath(scratch.path(), prefix + llvm::Twine(position) + ".hex");
-  }
-
-  ScratchFolder scratch;
-  Manifest manifest;
-  int64_t cycleLimit;
-  mlir::MLIRContext *context;
-  int runs = 0;
-};
 
 /// Adds the manifest's sources. They end up in a Makefile, so only plain names are taken.
 bool addSources(const json::Array *sources, std::vector<std::string> &arguments) {
@@ -161,6 +52,48 @@ std::string makeFlags(int64_t cycleLimit) {
   return flags + " OPT_GLOBAL=-O1";
 }
 
+llvm::Error build(const BenchFolder &bench, bool writesWaveform, const Deadline &deadline) {
+  auto verilator = findProgram({"verilator"}, "verilator");
+  if (!verilator)
+    return verilator.takeError();
+  BuildRecipe recipe{.folders = {joinPath(bench.folder, "rtl"), joinPath(bench.folder, "bench")}};
+  for (StringRef tool : {"verilator", "verilator_bin", "clang++-22", "g++"})
+    if (auto path = llvm::sys::findProgramByName(tool))
+      recipe.tools.push_back(*path);
+  // Long loops over lanes stay loops. Unrolled, floating cells give five times the C++.
+  constexpr llvm::StringLiteral flags =
+      "--cc --exe --build --top-module lockstep_bench --Mdir objects -o simulate -Wno-fatal "
+      "-Wno-lint -Wno-style --unroll-stmts 1000 --x-initial unique -MAKEFLAGS";
+  for (StringRef flag : llvm::split(flags, ' '))
+    recipe.arguments.push_back(flag.str());
+  recipe.arguments.push_back(makeFlags(bench.cycleLimit));
+  if (writesWaveform)
+    recipe.arguments.insert(recipe.arguments.end(), {"--trace-fst", "--trace-max-width", "8192"});
+
+  const json::Object &details = bench.manifest.details;
+  const json::Array *benchSources = details.getObject("bench")->getArray("sources");
+  if (!addSources(details.getArray("sources"), recipe.arguments) ||
+      !addSources(benchSources, recipe.arguments))
+    return makeProblem(ProblemKind::BadInput,
+                       "needs 'sources' and a 'bench', as 'compile --target rtl' writes them",
+                       joinPath(bench.folder, "manifest.json"));
+  if (llvm::Error error = checkPresent(
+          bench.folder, {details.getArray("sources"), details.getArray("roms"), benchSources}))
+    return error;
+  return buildOnce(recipe, bench.simulator(), [&]() -> llvm::Error {
+    std::vector<std::string> arguments{*verilator, "-j",
+                                       std::to_string(std::thread::hardware_concurrency())};
+    llvm::append_range(arguments, recipe.arguments);
+    auto built = runCommand({arguments, bench.scratch.path().str(), deadline});
+    if (!built)
+      return built.takeError();
+    if (built->exitCode != 0)
+      return makeProblem(ProblemKind::Crash,
+                         "Verilator could not build the design: " + firstComplaint(built->output));
+    return llvm::Error::success();
+  });
+}
+
 class VerilatorRunner : public Runner {
 public:
   StringRef name() const override { return "rtl"; }
@@ -174,65 +107,20 @@ public:
 
   llvm::Expected<std::unique_ptr<Executable>> load(StringRef folder, mlir::MLIRContext *context,
                                                    const Deadline &deadline) const override {
-    auto verilator = findProgram({"verilator"}, "verilator");
-    if (!verilator)
-      return verilator.takeError();
-    auto manifest = Manifest::read(folder);
-    if (!manifest)
-      return manifest.takeError();
-    auto scratch = ScratchFolder::create();
-    if (!scratch)
-      return scratch.takeError();
-    // Links keep the user's path, whatever it holds, out of Verilator's Makefile.
-    for (StringRef part : {"rtl", "bench"}) {
-      llvm::SmallString<128> target(joinPath(folder, part));
-      std::error_code code = llvm::sys::fs::make_absolute(target);
-      code = code ? code : llvm::sys::fs::create_link(target, joinPath(scratch->path(), part));
-      if (code)
-        return makeProblem(ProblemKind::BadInput, "cannot link to this folder: " + code.message(),
-                           target);
-    }
+    return loadWithWaveform(folder, "", context, deadline);
+  }
 
-    const json::Object *bench = manifest->details.getObject("bench");
-    std::optional<int64_t> limit = bench ? bench->getInteger("cycle_limit") : std::nullopt;
-    // Long loops over lanes stay loops. Unrolled, floating cells give five times the C++.
-    std::vector<std::string> arguments{*verilator,
-                                       "--cc",
-                                       "--exe",
-                                       "--build",
-                                       "-j",
-                                       std::to_string(std::thread::hardware_concurrency()),
-                                       "--top-module",
-                                       "lockstep_bench",
-                                       "--Mdir",
-                                       "objects",
-                                       "-o",
-                                       "simulate",
-                                       "-Wno-fatal",
-                                       "-Wno-lint",
-                                       "-Wno-style",
-                                       "--unroll-stmts",
-                                       "1000",
-                                       "--x-initial",
-                                       "unique",
-                                       "-MAKEFLAGS",
-                                       makeFlags(limit.value_or(0))};
-    if (!limit || !addSources(manifest->details.getArray("sources"), arguments) ||
-        !addSources(bench->getArray("sources"), arguments))
-      return makeProblem(ProblemKind::BadInput,
-                         "needs 'sources' and a 'bench', as 'compile --target rtl' writes them",
-                         joinPath(folder, "manifest.json"));
-    if (llvm::Error error =
-            checkPresent(folder, {manifest->details.getArray("sources"),
-                                  manifest->details.getArray("roms"), bench->getArray("sources")}))
+  llvm::Expected<std::unique_ptr<Executable>>
+  loadWithWaveform(StringRef folder, StringRef waveform, mlir::MLIRContext *context,
+                   const Deadline &deadline) const override {
+    auto bench = BenchFolder::open(folder, {"rtl", "bench"});
+    if (llvm::Error error = bench ? build(*bench, !waveform.empty(), deadline) : bench.takeError())
       return error;
-    auto built = runCommand({arguments, scratch->path().str(), deadline});
-    if (!built)
-      return built.takeError();
-    if (built->exitCode != 0)
-      return makeProblem(ProblemKind::Crash,
-                         "Verilator could not build the design: " + firstComplaint(built->output));
-    return std::make_unique<Simulation>(std::move(*scratch), std::move(*manifest), *limit, context);
+    // Registers start at random, so a design that leans on their first values shows it.
+    auto randomStart = [](int run) -> std::vector<std::string> {
+      return {"+verilator+rand+reset+2", "+verilator+seed+" + std::to_string(run)};
+    };
+    return loadBench(std::move(*bench), {waveform.str(), randomStart}, context, deadline);
   }
 };
 

@@ -12,6 +12,10 @@ void addEstimate(const Subcommand &root, const Options &defaults) {
   addCompilingFlags(command, request->options);
   addImportingFlags(command, request->options);
   addReportFlags(command, *request);
+  command.option("--trace", request->options.traceFile, "FILE",
+                 "Writes a timeline of tasks, stalls and FIFOs, which Perfetto opens");
+  command.flag("--synthesize", request->options.synthesize,
+               "Runs Yosys too, for real resource counts and the deepest logic path");
   command.onRun([request] { return serve(*request, estimateProgram); });
 }
 

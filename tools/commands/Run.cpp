@@ -12,6 +12,7 @@ void addRun(const Subcommand &root, const Options &defaults) {
   addCompilingFlags(command, options);
   addRunningFlags(command, options);
   addReportFlags(command, *request);
+  addWaveformFlag(command, options);
   command.option("-o,--output", options.outputFolder, "DIR", "Writes output_N.npy here");
   command.option("--repeat", options.repeat, 1, 1'000'000,
                  "Reports the best time of this many runs");

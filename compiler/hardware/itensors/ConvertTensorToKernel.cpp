@@ -271,7 +271,7 @@ struct ConvertTensorToKernel : impl::ConvertTensorToKernelBase<ConvertTensorToKe
     auto needsTiling = [](func::FuncOp function) {
       return !function.isExternal() && hasUntiledOps(function);
     };
-    if (llvm::any_of(getOperation().getOps<func::FuncOp>(), needsTiling) &&
+    if (llvm::any_of(collect<func::FuncOp>(getOperation()), needsTiling) &&
         failed(runPipeline(tiling, getOperation())))
       return signalPassFailure();
 

@@ -20,7 +20,7 @@ bool hasUntiledOps(FunctionOpInterface function) {
   for (Operation &op : function.getFunctionBody().getOps()) {
     bool isTiled = isa<KernelOp>(op) || op.hasAttr(nestAttribute);
     hasTasks = hasTasks || isTiled;
-    if (!isTiled && !isView(&op) &&
+    if (!isTiled && !isView(&op) && !hostCallee(&op) &&
         !isa<arith::ConstantOp, tensor::EmptyOp, TensorInstanceOp, func::ReturnOp, memref::AllocOp,
              memref::GetGlobalOp, memref::ReinterpretCastOp, bufferization::ToBufferOp,
              bufferization::ToTensorOp>(op))

@@ -117,7 +117,7 @@ struct AbsorbCheapOps : impl::AbsorbCheapOpsBase<AbsorbCheapOps> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
+    for (func::FuncOp function : collect<func::FuncOp>(getOperation())) {
       llvm::for_each(function.getOps<linalg::GenericOp>(), absorbProducers);
       eraseDeadOps(function);
       for (Operation &op : function.getOps())

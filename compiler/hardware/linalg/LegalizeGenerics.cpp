@@ -194,19 +194,20 @@ static bool canTake(Operation *user, Value tensor) {
   while (isReshape(root.getDefiningOp()))
     root = root.getDefiningOp()->getOperand(0);
   Operation *source = root.getDefiningOp();
-  bool isWritten = isa_and_present<KernelOp, bufferization::ToTensorOp>(source);
+  bool isWritten =
+      isa_and_present<KernelOp, bufferization::ToTensorOp>(source) || hostCallee(source);
   if (isReshape(user) || isa<tensor::PadOp>(user))
     return !source || isWritten || isNest(source) || isa<linalg::GenericOp>(source);
   if (isNest(source) || isa_and_present<linalg::GenericOp>(source) ||
       (isa_and_present<KernelOp>(source) && !source->hasAttr(fusedAttribute)))
     return true;
-  bool isGiven = !source || isa<arith::ConstantOp>(source);
+  bool isGiven = !source || (isa<arith::ConstantOp>(source) && !hostCallee(user));
   return root == tensor && (isWritten || (isGiven && !isa<func::ReturnOp>(user)));
 }
 
 static void copyWhatIsNoStream(func::FuncOp function) {
   for (Operation &op : function.getFunctionBody().front()) {
-    if (!isReshape(&op) && !op.hasAttr(fusedAttribute) &&
+    if (!isReshape(&op) && !op.hasAttr(fusedAttribute) && !hostCallee(&op) &&
         !isa<tensor::PadOp, func::ReturnOp, bufferization::ToBufferOp>(op))
       continue;
     OpBuilder builder(&op);
@@ -220,8 +221,9 @@ static LogicalResult checkTopLevel(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
       constant && isa<ShapedType>(constant.getType()) && !denseConstant(constant))
     return op->emitError("hardware needs this constant's values as dense elements");
-  if (isNest(op) || isa<KernelOp, bufferization::ToBufferOp, bufferization::ToTensorOp,
-                        memref::AllocOp, memref::GetGlobalOp, memref::ReinterpretCastOp>(op))
+  if (isNest(op) || hostCallee(op) ||
+      isa<KernelOp, bufferization::ToBufferOp, bufferization::ToTensorOp, memref::AllocOp,
+          memref::GetGlobalOp, memref::ReinterpretCastOp>(op))
     return success();
   if (isa<linalg::LinalgOp, linalg::PackOp, linalg::UnPackOp, linalg::SoftmaxOp>(op) &&
       !isa<linalg::GenericOp>(op))

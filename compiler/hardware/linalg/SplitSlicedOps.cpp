@@ -117,7 +117,7 @@ struct SplitSlicedOps : impl::SplitSlicedOpsBase<SplitSlicedOps> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
+    for (func::FuncOp function : collect<func::FuncOp>(getOperation())) {
       // From the last, since splitting an op slices those before it.
       SmallVector<Operation *> ops(llvm::make_pointer_range(function.getOps()));
       llvm::for_each(llvm::reverse(ops), split);

@@ -226,7 +226,7 @@ struct RaiseTiledLoops : impl::RaiseTiledLoopsBase<RaiseTiledLoops> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
+    for (func::FuncOp function : collect<func::FuncOp>(getOperation()))
       llvm::for_each(llvm::to_vector(function.getOps<scf::ForOp>()), raise);
   }
 };

@@ -128,51 +128,109 @@ static llvm::Error describeKernel(Design &design, UniqueNames &channelNames) {
   return llvm::Error::success();
 }
 
-/// Gives each port the name of its tensor. One port writes a tensor, and later kernels may read it.
-static llvm::Error nameTensors(FunctionOpInterface entry, System &system) {
-  DenseMap<Value, std::string> names;
-  DenseMap<Value, const Design *> writers;
-  for (BlockArgument argument : entry.getArguments()) {
-    names[argument] = "input_" + std::to_string(argument.getArgNumber());
-    writers[argument] = nullptr;
-  }
-  SmallVector<Value> results =
-      llvm::map_to_vector(entry.front().getTerminator()->getOperands(), rootMemory);
-  for (auto [number, result] : llvm::enumerate(results))
-    if (!names.try_emplace(result, "output_" + std::to_string(number)).second)
+namespace {
+
+/// Gives ports and host steps the names of their tensors. One of them writes a tensor, and later
+/// kernels and host steps may read it.
+class TensorNames {
+public:
+  TensorNames(FunctionOpInterface entry, System &system) : entry(entry), system(system) {}
+
+  llvm::Error assign() {
+    for (BlockArgument argument : entry.getArguments()) {
+      names[argument] = "input_" + std::to_string(argument.getArgNumber());
+      writers[argument] = nullptr;
+    }
+    SmallVector<Value> results =
+        llvm::map_to_vector(entry.front().getTerminator()->getOperands(), rootMemory);
+    for (auto [number, result] : llvm::enumerate(results))
+      if (!names.try_emplace(result, "output_" + std::to_string(number)).second)
+        return refuse("one port that writes each result", entry);
+    size_t kernels = 0;
+    for (Operation &op : entry.getFunctionBody().getOps()) {
+      if (!isa<KernelOp>(op) && !hostCallee(&op))
+        continue;
+      if (llvm::Error error =
+              isa<KernelOp>(op) ? addKernel(*system.designs[kernels++]) : addHostStep(&op, kernels))
+        return error;
+    }
+    if (!llvm::all_of(results, [&](Value result) { return writers.lookup(result); }))
       return refuse("one port that writes each result", entry);
-  for (const std::unique_ptr<Design> &design : system.designs)
-    for (auto port : design->kernel.getOps<PortOp>()) {
+    return llvm::Error::success();
+  }
+
+private:
+  /// Empty for memory that is none of the manifest's.
+  std::string nameOf(Value memory) {
+    std::string &name = names[memory];
+    Operation *source = memory.getDefiningOp();
+    if (!name.empty())
+      return name;
+    if (auto table = dyn_cast_if_present<memref::GetGlobalOp>(source)) {
+      name = "weight_" + std::to_string(system.weights.size());
+      system.weights.push_back(table);
+      writers[memory] = nullptr;
+    } else if (isa_and_present<memref::AllocOp>(source) || hostCallee(source)) {
+      name = "workspace_" + std::to_string(system.workspace.size());
+      system.workspace.push_back(cast<ShapedType>(memory.getType()));
+    }
+    return name;
+  }
+
+  llvm::Error addKernel(Design &design) {
+    for (auto port : design.kernel.getOps<PortOp>()) {
       Value memory = rootMemory(port.getMemory());
-      std::string &name = names[memory];
-      if (auto table = memory.getDefiningOp<memref::GetGlobalOp>(); table && name.empty()) {
-        name = "weight_" + std::to_string(system.weights.size());
-        system.weights.push_back(table);
-        writers[memory] = nullptr;
-      } else if (auto alloc = memory.getDefiningOp<memref::AllocOp>(); alloc && name.empty()) {
-        name = "workspace_" + std::to_string(system.workspace.size());
-        system.workspace.push_back(alloc);
-      }
-      Channel &channel = design->channels[port];
-      channel.tensor = name;
-      auto [writer, isFirst] = writers.try_emplace(memory, design.get());
-      if (name.empty() || channel.writes != isFirst || (!isFirst && writer->second == design.get()))
+      Channel &channel = design.channels[port];
+      channel.tensor = nameOf(memory);
+      auto [writer, isFirst] = writers.try_emplace(memory, design.kernel);
+      if (channel.tensor.empty() || channel.writes != isFirst ||
+          (!isFirst && writer->second == design.kernel))
         return refuse("a port that writes new memory, or reads an argument, a constant or what an "
                       "earlier kernel wrote",
                       port);
     }
-  if (!llvm::all_of(results, [&](Value result) { return writers.lookup(result); }))
-    return refuse("one port that writes each result", entry);
-  return llvm::Error::success();
-}
+    return llvm::Error::success();
+  }
+
+  llvm::Error addHostStep(Operation *call, size_t kernelsBefore) {
+    HostStep step{hostCallee(call), kernelsBefore};
+    auto isWhole = [](Value tensor) {
+      auto type = dyn_cast<RankedTensorType>(tensor.getType());
+      auto root = dyn_cast<ShapedType>(rootMemory(tensor).getType());
+      return type && root && type.hasStaticShape() && type.getShape() == root.getShape();
+    };
+    for (Value operand : call->getOperands()) {
+      Value memory = rootMemory(operand);
+      if (!isWhole(operand) || !writers.contains(memory) ||
+          memory.getDefiningOp<memref::GetGlobalOp>())
+        return refuse("the host to take arguments, and tensors that have been written", call);
+      step.inputs.push_back(nameOf(memory));
+    }
+    for (Value result : call->getResults()) {
+      if (!isWhole(result))
+        return refuse("the host to give static tensors", call);
+      step.outputs.push_back(nameOf(result));
+      writers[result] = call;
+    }
+    system.hostSteps.push_back(std::move(step));
+    return llvm::Error::success();
+  }
+
+  FunctionOpInterface entry;
+  System &system;
+  DenseMap<Value, std::string> names;
+  DenseMap<Value, Operation *> writers; ///< Null for what is there from the start.
+};
+
+} // namespace
 
 llvm::Expected<System> System::of(FunctionOpInterface entry) {
   System system;
   for (Operation &op : entry.getFunctionBody().getOps()) {
     if (auto kernel = dyn_cast<KernelOp>(op))
       system.designs.push_back(std::make_unique<Design>(Design{.kernel = kernel}));
-    else if (needsCycle(&op) && !isAlias(&op) && !isa<memref::AllocOp>(op))
-      return refuse("kernels, and no op on the host", &op);
+    else if (needsCycle(&op) && !isAlias(&op) && !isa<memref::AllocOp>(op) && !hostCallee(&op))
+      return refuse("kernels, and between them only calls of host functions", &op);
   }
   if (system.designs.empty())
     return refuse("a kernel of scheduled tasks", entry);
@@ -185,7 +243,7 @@ llvm::Expected<System> System::of(FunctionOpInterface entry) {
     if (llvm::Error error = describeKernel(*design, channelNames))
       return error;
   }
-  if (llvm::Error error = nameTensors(entry, system))
+  if (llvm::Error error = TensorNames(entry, system).assign())
     return error;
   return system;
 }

@@ -50,14 +50,23 @@ struct Design {
   std::vector<Task> tasks;
 };
 
+/// A function that the host runs, with the manifest's names for what it takes and gives.
+struct HostStep {
+  mlir::func::FuncOp function;
+  size_t kernelsBefore = 0;
+  std::vector<std::string> inputs, outputs;
+};
+
 /// The kernels, which run one after the other, and the external memory that they share.
 struct System {
-  /// Fails unless the entry is scheduled kernels between its arguments and results.
+  /// Fails unless the entry is scheduled kernels, and host steps, between its arguments and
+  /// results.
   static llvm::Expected<System> of(mlir::FunctionOpInterface entry);
 
   std::vector<std::unique_ptr<Design>> designs;
   llvm::SmallVector<mlir::memref::GetGlobalOp> weights; ///< Each is `weight_N`.
-  llvm::SmallVector<mlir::memref::AllocOp> workspace;   ///< Each is `workspace_N`.
+  llvm::SmallVector<mlir::ShapedType> workspace;        ///< Each is `workspace_N`.
+  std::vector<HostStep> hostSteps;
 };
 
 /// The value of a constant global, if it is present.

@@ -34,6 +34,7 @@ inline void Clock::Channel::push(int64_t cycle) {
   if (earlier >= 0 && earlier < pops && stay(earlier).popped >= cycle &&
       (capacity != 0 || highWater < mostTracked))
     ++highWater;
+  firstPush = std::min(firstPush, cycle);
   stay(pushes++).pushed = port ? port->answer(cycle) - 1 : cycle;
 }
 
@@ -93,6 +94,27 @@ inline void Clock::wake(Channel &channel) {
     awake.push_back(std::exchange(channel.sleeper, nobody));
 }
 
+void Clock::announce(int number, int64_t cycle) {
+  const Task &task = tasks[number];
+  bool isExplained = cycle == task.cycle;
+  for (const Event &event : task.events) {
+    if (event.due.next() != task.time)
+      continue;
+    Channel &channel = channels[event.channel];
+    if (event.kind != Kind::Acquire)
+      observer->move(channel.value, cycle, event.producer);
+    if (isExplained || event.kind == Kind::Release)
+      continue;
+    isExplained = event.producer
+                      ? channel.capacity != 0 && channel.highWater >= channel.capacity &&
+                            channel.pushes >= channel.capacity &&
+                            channel.stay(channel.pushes - channel.capacity).popped + 1 == cycle
+                      : channel.stay(channel.pops).pushed + 1 == cycle;
+    if (isExplained)
+      observer->stall(number, task.cycle, cycle, channel.value, event.producer);
+  }
+}
+
 void Clock::runTask(int number) {
   Task &task = tasks[number];
   task.awaited = nobody;
@@ -126,6 +148,8 @@ void Clock::runTask(int number) {
           channel.pushes >= channel.capacity)
         cycle = std::max(cycle, channel.stay(channel.pushes - channel.capacity).popped + 1);
     }
+    if (observer) [[unlikely]]
+      announce(number, cycle);
     for (Event &event : task.events) {
       if (event.due.next() != time)
         continue;

@@ -15,6 +15,15 @@ class Clock {
 public:
   enum class Outcome : uint8_t { Finished, Deadlocked, OutOfTime };
 
+  /// Hears of a run. Each task's and each channel's events come in order, and no others do.
+  class Observer {
+  public:
+    virtual ~Observer() = default;
+    /// The task, counted in the kernel's order, waits from `first` up to `end`.
+    virtual void stall(int task, int64_t first, int64_t end, mlir::Value channel, bool writes) = 0;
+    virtual void move(mlir::Value channel, int64_t cycle, bool isPush) = 0;
+  };
+
   /// With the depths in the IR. The kernel is scheduled, and its tasks start in `firstCycle`.
   explicit Clock(mlir::Operation *kernel, int64_t firstCycle = 0);
 
@@ -25,12 +34,17 @@ public:
   void allowDeepening(StreamOp stream) { channelOf(stream).mayDeepen = true; }
   /// A run is `OutOfTime` as soon as it cannot finish in this many cycles.
   void giveUpAfter(int64_t cycles) { mostCycles = cycles; }
+  void observe(Observer &watcher) { observer = &watcher; }
   Outcome run(const Deadline &deadline = {});
 
   int64_t cycles() const;
   /// The work done so far, which does not depend on the machine.
   int64_t effort() const { return steps; }
   int64_t highWater(StreamOp stream) const;
+  /// The cycle of the channel's first push or request; `DueTimes::never` if it had none.
+  int64_t firstPush(mlir::Value channel) const {
+    return channels[channelNumbers.lookup(channel)].firstPush;
+  }
   /// After a deadlock, the full FIFOs that tasks wait to write.
   llvm::SmallVector<StreamOp> blockingFifos() const;
   /// Who waits on whom, and depths that would cure it if they are found by the deadline.
@@ -55,6 +69,7 @@ private:
     /// How far the writer may be run ahead of the reader. Below the capacity it only saves memory.
     int64_t lead = 0;
     int64_t highWater = 0;
+    int64_t firstPush = DueTimes::never;
     std::optional<PortClock> port;
     std::vector<Stay> ring = std::vector<Stay>(4); ///< The latest tokens; a power of two of them.
     int sleeper = nobody;                          ///< The task that waits for this channel.
@@ -96,6 +111,8 @@ private:
   void wake(Channel &channel);
   /// Runs it until it has finished or has to wait.
   void runTask(int number);
+  /// Tells the observer of the ops that are due and happen in `cycle`, and of the wait for them.
+  void announce(int number, int64_t cycle);
   bool lengthenLeads();
   /// Tasks that each wait on the next: round a circle, or up to one that waits in vain.
   llvm::SmallVector<int> findWaits() const;
@@ -111,6 +128,7 @@ private:
   int64_t startCycle = 0;
   int64_t mostCycles = INT64_MAX;
   int64_t steps = 0;
+  Observer *observer = nullptr;
 };
 
 } // namespace lockstep::dataflow

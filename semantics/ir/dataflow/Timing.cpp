@@ -2,6 +2,7 @@
 
 #include "semantics/ir/dataflow/Clock.h"
 #include "semantics/ir/dataflow/Directives.h"
+#include "semantics/ir/dataflow/Host.h"
 #include "semantics/ir/dataflow/Memories.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -52,6 +53,13 @@ static Resources recordedResources(Operation *kernel) {
   return resources;
 }
 
+static bool writesResult(PortOp port) {
+  Value memory = rootMemory(port.getMemory());
+  Operation *end = port->getParentOp()->getBlock()->getTerminator();
+  return PortTraits::of(port).writes &&
+         llvm::is_contained(llvm::map_range(end->getOperands(), rootMemory), memory);
+}
+
 /// Runs the kernel after those that `result` has so far.
 static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estimate &result) {
   if (!isScheduled(kernel))
@@ -81,6 +89,9 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
          .highWater = clock.highWater(stream),
          .storage = storage ? storageNames.at(static_cast<size_t>(*storage)).str() : ""});
   }
+  for (auto port : kernel->getRegion(0).getOps<PortOp>())
+    if (int64_t first = clock.firstPush(port); isa<KernelOp>(kernel) && writesResult(port))
+      result.firstResultCycle = std::min(result.firstResultCycle.value_or(first), first);
   Resources own = recordedResources(kernel);
   for (const ResourceKind &kind : resourceKinds)
     result.resources.*kind.amount = std::max(result.resources.*kind.amount, own.*kind.amount);
@@ -114,6 +125,13 @@ llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
                          kernel);
     if (llvm::Error error = addKernel(kernel, deadline, result))
       return error;
+  }
+  size_t kernelsBefore = 0;
+  for (Operation &op : entry.front()) {
+    kernelsBefore += isa<KernelOp>(op) ? 1 : 0;
+    if (func::FuncOp function = hostCallee(&op))
+      result.host.push_back({function->getAttrOfType<StringAttr>(hostAttribute).str(),
+                             describeLocation(op.getLoc()), kernelsBefore});
   }
   for (Value argument : entry.getArguments()) {
     auto type = dyn_cast<ShapedType>(argument.getType());

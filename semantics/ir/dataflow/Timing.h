@@ -42,6 +42,20 @@ struct StoredBits {
   int64_t activations() const { return fifos + buffers + carried; }
 };
 
+/// Work that runs on the host. Its time depends on data, and is no part of any count of cycles.
+struct HostWork {
+  std::string op; ///< The one that hardware cannot do.
+  std::string location;
+  size_t kernelsBefore = 0;
+};
+
+/// The fewest cycles that any design could take. Zero where nothing bounds them.
+struct Bounds {
+  int64_t compute = 0;   ///< If every DSP worked in every cycle.
+  int64_t dsp = 0;       ///< How many those are.
+  int64_t bandwidth = 0; ///< If each argument, result and external constant moved once.
+};
+
 /// Kernels run one after the other, and each is a design of its own. So cycles add up, while
 /// resources and storage are those of the kernel that takes most.
 struct Estimate {
@@ -54,6 +68,12 @@ struct Estimate {
   std::vector<int64_t> kernelCycles;
   /// For each argument of the entry, the elements that ports request over those that it has.
   std::vector<double> argumentReads;
+  std::vector<HostWork> host;
+  /// The cycle in which the first part of a result is handed to its port.
+  std::optional<int64_t> firstResultCycle;
+  /// These two need the board, so `estimate` leaves them at zero.
+  int64_t clockMhz = 0;
+  Bounds bounds;
 };
 
 /// Runs a scheduled kernel's clock. Fails as `Deadlock`, saying who waits on what.

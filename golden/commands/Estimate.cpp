@@ -1,0 +1,32 @@
+#include "golden/Commands.h"
+#include "golden/commands/WithCase.h"
+#include "golden/estimate/Bounds.h"
+#include "golden/estimate/Timeline.h"
+#include "golden/judge/Backend.h"
+#include "golden/judge/Lowering.h"
+
+namespace lockstep {
+
+Report estimateProgram(llvm::StringRef program, const Options &options) {
+  return withCase(program, options, [&](Case &source, Report &report) -> llvm::Error {
+    auto target = targetOf("rtl", options);
+    auto lowering = target ? Lowering::run(source, **target) : target.takeError();
+    if (!lowering)
+      return lowering.takeError();
+    if (const std::optional<Problem> &failure = lowering->failure)
+      return llvm::make_error<Problem>(*failure);
+    mlir::ModuleOp lowered = *lowering->last;
+    source.announce("rtl", "counting cycles");
+    Deadline deadline = source.options.deadline();
+    auto estimate = estimateOnBoard(lowered, source.options, deadline);
+    if (!estimate)
+      return estimate.takeError();
+    report.estimate = *estimate;
+    if (!options.traceFile.empty())
+      if (llvm::Error error = writeTimeline(lowered, *estimate, options.traceFile, deadline))
+        return error;
+    return llvm::Error::success();
+  });
+}
+
+} // namespace lockstep

@@ -1,0 +1,20 @@
+// The `steps` of a hardware folder's manifest: its kernels, and what the host runs between them.
+#pragma once
+
+#include "semantics/ir/Manifest.h"
+#include "sim/Runner.h"
+
+namespace lockstep {
+
+struct BenchStep {
+  int64_t kernel = 0;               ///< Its number, unless the step is the host's.
+  std::unique_ptr<Executable> host; ///< Null for a kernel.
+  std::vector<ManifestBuffer> inputs, outputs;
+};
+
+/// Loads the host's code. A manifest with no `steps` gives none: its kernels run in their order.
+llvm::Expected<std::vector<BenchStep>> loadSteps(llvm::StringRef folder, const Manifest &manifest,
+                                                 mlir::MLIRContext *context,
+                                                 const Deadline &deadline);
+
+} // namespace lockstep
