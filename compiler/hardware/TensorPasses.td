@@ -7,7 +7,7 @@ def OutlineHostWork : HardwarePass<"lockstep-outline-host-work"> {
   let summary = "Move loops whose trip count depends on data into functions for the host";
   let description = [{
     Expects calls to be inlined. Each such loop becomes a call of a function with the attribute
-    `lockstep.host`, from static tensors to static tensors. The op around the loop goes with it, and
+    `lockstep.host_work`, from static tensors to static tensors. The op around the loop goes with it, and
     so do the scalar ops before and after it. Other hardware passes leave that function alone.
   }];
 }

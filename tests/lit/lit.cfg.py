@@ -27,6 +27,7 @@ config.environment["HOME"] = os.path.expanduser("~")
 # Findings leave their reproducers there.
 config.environment["TMPDIR"] = os.path.join(build, "tests", "tmp")
 os.makedirs(config.environment["TMPDIR"], exist_ok=True)
+config.environment["LOCKSTEP_CACHE"] = os.path.join(build, "tests", "cache")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
 )

@@ -263,6 +263,14 @@ def test_a_quantized_network_has_floats_only_at_its_ends(options, tmp_path):
     assert np.array_equal(lockstep.run(program).outputs[0], program.expected[0])
 
 
+def test_a_quantized_network_runs_whole_on_a_small_board(tmp_path):
+    program = lockstep.from_onnx(quantized(network(), tmp_path), [image()])
+    report = lockstep.check(program, paths=["rtl"], board="kv260", sets=0)
+    assert report.verdict == "agree" and report.exact, report
+    assert report.paths["rtl"].cycles == report.estimate.cycles
+    assert report.paths["rtl"].host_ops == 0
+
+
 def test_sums_tables_and_means_are_integer_too(tmp_path):
     path = quantized(residual_network(), tmp_path, activation_type=quantization.QuantType.QUInt8)
     program = lockstep.from_onnx(path, [image()], integer_only=True)

@@ -61,7 +61,7 @@ public:
     auto function = func::FuncOp::create(
         builder, name, builder.getFunctionType(ValueRange(inputs.getArrayRef()).getTypes(), {}));
     function.setPrivate();
-    function->setAttr(hostAttribute, loop->getName().getIdentifier());
+    function->setAttr(hostWorkAttribute, loop->getName().getIdentifier());
     builder.setInsertionPointToStart(function.addEntryBlock());
     IRMapping copies;
     copies.map(inputs, function.getArguments());
@@ -113,7 +113,8 @@ private:
 
   /// The host makes its own scalars, and whatever costs less to make than to fetch.
   void addSources() {
-    SmallVector<Operation *> open(llvm::concat<Operation *const>(moved, copied));
+    SmallVector<Operation *> open(moved.getArrayRef());
+    llvm::append_range(open, copied);
     while (!open.empty())
       for (Value value : valuesUsedBy(open.pop_back_val())) {
         Operation *source = value.getDefiningOp();

@@ -14,8 +14,10 @@ namespace lockstep::hardware {
 
 /// A cost of 1 is this much storage, or a delay as long as the slowest task.
 static constexpr double unitBits = 64 * 1024 * 8;
-/// A sum keeps its order unless another saves this much.
+/// A sum keeps its order unless another saves this much, or, where speed comes first, so many
+/// cycles.
 static constexpr double sumTreeCost = 0.25;
+static constexpr int64_t sumTreeCycles = 256;
 static constexpr size_t mostSchedules = 64;
 
 bool isStreamed(Value operand) {
@@ -92,7 +94,8 @@ struct Link {
 
 class Chooser {
 public:
-  Chooser(ArrayRef<Candidates> tasks, const MemoryLimits &memory) : memory(memory) {
+  Chooser(ArrayRef<Candidates> tasks, const MemoryLimits &memory, Priority priority)
+      : memory(memory), priority(priority) {
     for (const Candidates &task : tasks)
       addNode(task, tasks.size());
     SetVector<int64_t> sizes;
@@ -155,7 +158,10 @@ private:
 
   /// What a schedule costs whatever the other tasks do: its lanes, and its routes to memory.
   double priceAlone(Node &node, const Schedule &schedule) {
-    double cost = node.nest.needsSumTree(schedule.unroll) ? sumTreeCost : 0;
+    double cost = 0;
+    if (node.nest.needsSumTree(schedule.unroll))
+      cost = priority == Priority::Speed ? std::min(sumTreeCost, ratio(sumTreeCycles, period))
+                                         : sumTreeCost;
     int64_t waitingTiles = computeProduct(schedule.interleave) - 1;
     for (OpOperand &use : node.generic->getOpOperands()) {
       if (!isStreamed(use.get()) && !node.generic.isDpsInit(&use))
@@ -341,6 +347,7 @@ private:
   }
 
   const MemoryLimits &memory;
+  Priority priority;
   std::vector<Node> nodes;
   std::vector<Link> links;
   DenseMap<Operation *, size_t> numbers;
@@ -349,8 +356,8 @@ private:
 
 } // namespace
 
-void chooseSchedules(ArrayRef<Candidates> tasks, const MemoryLimits &memory) {
-  Chooser(tasks, memory).run();
+void chooseSchedules(ArrayRef<Candidates> tasks, const MemoryLimits &memory, Priority priority) {
+  Chooser(tasks, memory, priority).run();
 }
 
 } // namespace lockstep::hardware

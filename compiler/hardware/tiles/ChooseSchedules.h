@@ -17,8 +17,12 @@ struct Candidates {
   std::vector<Factors> factors; ///< At least one.
 };
 
+/// Whether a floating sum gives up its order only for a large gain, or for a small one too.
+enum class Priority : uint8_t { OrderOfSums, Speed };
+
 /// Attaches a schedule to each generic. They are in program order, and their attributes are valid.
-void chooseSchedules(llvm::ArrayRef<Candidates> tasks, const MemoryLimits &memory);
+void chooseSchedules(llvm::ArrayRef<Candidates> tasks, const MemoryLimits &memory,
+                     Priority priority = Priority::OrderOfSums);
 
 /// Whether a task takes or gives this operand through a FIFO.
 bool isStreamed(mlir::Value operand);

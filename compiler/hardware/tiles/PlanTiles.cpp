@@ -291,6 +291,8 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
     leastDsp += node->dspPerLane * node->choices.front().lanes;
     nodes.push_back(std::move(*node));
   }
+  // Whoever names a budget wants the most from it.
+  Priority priority = budget < 0 ? Priority::OrderOfSums : Priority::Speed;
   if (budget < 0)
     budget = std::min(board.resources.dsp, std::max(defaultDsp, leastDsp + defaultDsp * 3 / 4));
   if (leastDsp > budget)
@@ -303,7 +305,7 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
   std::vector<Candidates> tasks;
   for (auto [node, speed] : llvm::zip(nodes, speeds))
     tasks.push_back(candidatesOf(node, speed));
-  chooseSchedules(tasks, memory);
+  chooseSchedules(tasks, memory, priority);
   return success();
 }
 

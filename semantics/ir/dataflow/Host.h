@@ -6,10 +6,11 @@
 namespace lockstep::dataflow {
 
 /// On such a function: the name of the op that put it there.
-inline constexpr llvm::StringLiteral hostAttribute = "lockstep.host";
+inline constexpr llvm::StringLiteral hostWorkAttribute = "lockstep.host_work";
 
 inline bool isHostFunction(mlir::Operation *op) {
-  return llvm::isa<mlir::func::FuncOp>(op) && op->hasAttrOfType<mlir::StringAttr>(hostAttribute);
+  return llvm::isa<mlir::func::FuncOp>(op) &&
+         op->hasAttrOfType<mlir::StringAttr>(hostWorkAttribute);
 }
 
 /// The host function that `op` calls. Null for any other op, and for no op.

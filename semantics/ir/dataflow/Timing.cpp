@@ -130,7 +130,7 @@ llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
   for (Operation &op : entry.front()) {
     kernelsBefore += isa<KernelOp>(op) ? 1 : 0;
     if (func::FuncOp function = hostCallee(&op))
-      result.host.push_back({function->getAttrOfType<StringAttr>(hostAttribute).str(),
+      result.host.push_back({function->getAttrOfType<StringAttr>(hostWorkAttribute).str(),
                              describeLocation(op.getLoc()), kernelsBefore});
   }
   for (Value argument : entry.getArguments()) {
