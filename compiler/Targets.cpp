@@ -1,13 +1,14 @@
 #include "compiler/Target.h"
 
 #include "compiler/cpu/CpuTarget.h"
+#include "compiler/hardware/HlsTarget.h"
 #include "compiler/hardware/RtlTarget.h"
 
 namespace lockstep {
 
 llvm::ArrayRef<const Target *> allTargets() {
   static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target(),
-                                                      &hardware::rtlTarget()};
+                                                      &hardware::rtlTarget(), &hardware::hlsTarget()};
   return targets;
 }
 

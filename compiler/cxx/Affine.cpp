@@ -1,0 +1,97 @@
+#include "compiler/cxx/Affine.h"
+
+#include "semantics/ir/dataflow/TileOrder.h"
+
+using namespace mlir;
+using lockstep::dataflow::LinearForm;
+using lockstep::dataflow::valueRange;
+
+namespace lockstep::cxx {
+
+static AffineExpr withoutSingleTrips(AffineExpr expression, ArrayRef<int64_t> trips) {
+  SmallVector<AffineExpr> counters;
+  for (auto [loop, count] : llvm::enumerate(trips))
+    counters.push_back(getAffineDimExpr(loop, expression.getContext()) * (count == 1 ? 0 : 1));
+  return expression.replaceDims(counters);
+}
+
+static Expression write(AffineExpr part, const Counters &counters, bool isWide);
+
+/// Sums are written flat, so that only products take parentheses.
+static Expression addTo(const Expression &sum, AffineExpr part, const Counters &counters,
+                        bool isWide) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(part))
+    return plus(sum, constant.getValue());
+  auto binary = dyn_cast<AffineBinaryOpExpr>(part);
+  if (part.getKind() == AffineExprKind::Add)
+    return addTo(addTo(sum, binary.getLHS(), counters, isWide), binary.getRHS(), counters, isWide);
+  if (part.getKind() == AffineExprKind::Mul)
+    return plusMultiple(sum, write(binary.getLHS(), counters, isWide),
+                        cast<AffineConstantExpr>(binary.getRHS()).getValue());
+  return plus(sum, write(part, counters, isWide));
+}
+
+static Expression write(AffineExpr part, const Counters &counters, bool isWide) {
+  if (auto counter = dyn_cast<AffineDimExpr>(part)) {
+    Expression name{counters.names[counter.getPosition()], Expression::Form::Primary, false};
+    return isWide ? call("int64_t", name) : name;
+  }
+  AffineExprKind kind = part.getKind();
+  if (kind == AffineExprKind::Constant || kind == AffineExprKind::Add ||
+      kind == AffineExprKind::Mul)
+    return addTo(Expression::number(0), part, counters, isWide);
+  auto division = cast<AffineBinaryOpExpr>(part);
+  Expression dividend = write(division.getLHS(), counters, isWide);
+  Expression divisor = write(division.getRHS(), counters, isWide);
+  bool isModulo = kind == AffineExprKind::Mod;
+  if (kind != AffineExprKind::CeilDiv && valueRange(division.getLHS(), counters.trips).first >= 0)
+    return infix(dividend, isModulo ? "%" : "/", divisor);
+  return call(isModulo                          ? "floor_mod"
+              : kind == AffineExprKind::CeilDiv ? "ceil_div"
+                                                : "floor_div",
+              {dividend, divisor});
+}
+
+/// No part of the expression, however its sums are grouped, is further from zero.
+static double boundOf(AffineExpr part, ArrayRef<int64_t> trips) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(part))
+    return std::abs(static_cast<double>(constant.getValue()));
+  if (auto counter = dyn_cast<AffineDimExpr>(part))
+    return static_cast<double>(trips[counter.getPosition()]);
+  double left = boundOf(cast<AffineBinaryOpExpr>(part).getLHS(), trips);
+  double right = boundOf(cast<AffineBinaryOpExpr>(part).getRHS(), trips);
+  return part.getKind() == AffineExprKind::Mul ? left * right : left + right;
+}
+
+Expression Counters::valueOf(AffineExpr expression) const {
+  expression = withoutSingleTrips(expression, trips);
+  Expression value = write(expression, *this, boundOf(expression, trips) > INT32_MAX);
+  value.isTyped = false;
+  return value;
+}
+
+Expression Counters::holds(IntegerSet set) const {
+  std::optional<Expression> all;
+  for (auto [constraint, isEquality] : llvm::zip(set.getConstraints(), set.getEqFlags())) {
+    AffineExpr side = withoutSingleTrips(constraint, trips);
+    auto [least, most] = valueRange(side, trips);
+    if (most < 0 || (isEquality && least > 0))
+      return {"false"};
+    if (least >= 0 && (!isEquality || most == 0))
+      continue;
+    LinearForm form = *LinearForm::of(side, trips.size());
+    int64_t sign = *llvm::max_element(form.coefficients) > 0 ? 1 : -1;
+    AffineExpr varying = getAffineConstantExpr(0, set.getContext());
+    for (auto [loop, coefficient] : llvm::enumerate(form.coefficients))
+      varying = varying + getAffineDimExpr(loop, set.getContext()) * (coefficient * sign);
+    Expression test = infix(valueOf(varying),
+                            isEquality ? "=="
+                            : sign > 0 ? ">="
+                                       : "<=",
+                            Expression::number(-form.constant * sign));
+    all = all ? infix(*all, "&&", test) : test;
+  }
+  return all.value_or(Expression{"true"});
+}
+
+} // namespace lockstep::cxx

@@ -1,0 +1,40 @@
+#include "compiler/hardware/HlsTarget.h"
+
+#include "compiler/hardware/RtlTarget.h"
+#include "compiler/hardware/hls/Folder.h"
+#include "semantics/ir/Signature.h"
+
+using namespace mlir;
+
+namespace lockstep::hardware {
+namespace {
+
+class HlsTarget : public Target {
+public:
+  StringRef name() const override { return "hls"; }
+
+  llvm::Expected<std::vector<Step>> steps(ModuleOp module,
+                                          const CompileOptions &options) const override {
+    return rtlTarget().steps(module, options);
+  }
+
+  llvm::Error emit(ModuleOp module, const CompileOptions &options,
+                   StringRef folder) const override {
+    auto board = Board::load(options.board);
+    if (!board)
+      return board.takeError();
+    auto entry = findEntry(module, options.entry);
+    if (!entry)
+      return entry.takeError();
+    return hls::writeFolder(*entry, *board, folder, options);
+  }
+};
+
+} // namespace
+
+const Target &hlsTarget() {
+  static const HlsTarget target;
+  return target;
+}
+
+} // namespace lockstep::hardware
