@@ -29,7 +29,7 @@ set(cpu_paths interp,aarch64)
 if(CMAKE_HOST_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   string(APPEND cpu_paths ,x86)
 endif()
-set(all_paths ${cpu_paths},rtl)
+set(all_paths ${cpu_paths},rtl,hls)
 
 function(lockstep_case_test name folder paths)
   add_test(NAME ${name} COMMAND lockstep check ${folder} --path ${paths} --every-pass ${ARGN})

@@ -101,7 +101,7 @@ StringRef resultWord(Operation *op) {
       .Case<math::SqrtOp>([](auto) { return "root"; })
       .Case<math::FloorOp, math::CeilOp, math::TruncOp, math::RoundOp, math::RoundEvenOp>(
           [](auto) { return "rounded"; })
-      .Default("converted");
+      .Default(StringRef("converted"));
 }
 
 } // namespace lockstep::cxx

@@ -13,7 +13,7 @@ namespace json = llvm::json;
 
 llvm::ArrayRef<llvm::StringRef> pathNames() {
   static constexpr std::array<llvm::StringRef, 7> names = {"interp", "x86",  "aarch64", "rtl",
-                                                           "armv7",  "cuda", "hls"};
+                                                           "hls",  "armv7", "cuda"};
   return names;
 }
 

@@ -127,7 +127,7 @@ llvm::Expected<std::vector<Hold>> holdsOf(const Task &task) {
             holdOf(buffer, producer != 0, task.pipeline).moveInto(holds.emplace_back()))
       return error;
   }
-  llvm::stable_sort(holds, [](const Hold &a, const Hold &b) { return a.level < b.level; });
+  std::ranges::sort(holds, {}, [](const Hold &hold) { return hold.level; });
   return holds;
 }
 

@@ -68,7 +68,8 @@ static void declareChannel(Code &code, const Link &link) {
   Operation *op = link.channel->value.getDefiningOp();
   if (auto buffer = dyn_cast<BufferOp>(op))
     return declareBuffer(code, link, buffer);
-  code.line("hls::stream<" + link.carried + "> " + link.variable + "(\"" + link.variable + "\");");
+  code.list("hls::stream<" + link.carried + "> " + link.variable + "(",
+            "\"" + link.variable + "\"", ");");
   int64_t depth = link.isPort() ? static_cast<int64_t>(cast<PortOp>(op).getOutstanding())
                                 : cast<StreamOp>(op).getType().getDepth();
   code.line("#pragma HLS stream variable=" + link.variable + " type=fifo depth=" + Twine(depth));

@@ -32,13 +32,6 @@ LaneStyle vitisStyle() {
           }};
 }
 
-llvm::SetVector<const Link *> linksOf(const Wiring &wiring, const Task &task) {
-  llvm::SetVector<const Link *> links;
-  for (auto [channel, producer] : task.ends)
-    links.insert(&wiring.linkOf(channel->value));
-  return links;
-}
-
 bool takesArgument(const Task &task, const Link &link) {
   return link.isPort() && task.ends.contains({link.channel, 1});
 }
@@ -75,11 +68,12 @@ class TaskWriter {
 public:
   TaskWriter(const Wiring &wiring, const Task &task, std::vector<Hold> holds, Code &code)
       : wiring(wiring), task(task), pipeline(task.pipeline), holds(std::move(holds)), code(code),
-        statements(code, wiring.names, vitisStyle()), carried(pipeline) {}
+        statements(code, wiring.names, vitisStyle()),
+        links(wiring.linksOf(task, statements.names)), carried(pipeline) {}
 
   llvm::Error write(FileTexts &files) {
     findUses();
-    code.line(text("// {0} iteration(s), one every {1} cycle(s), in {2} stage(s).",
+    code.line(text("// Iterations: {0}. Interval: {1}. Stages: {2}.",
                    pipeline.getIterationCount(), interval(), lastCycle(pipeline) + 1));
     code.openList("static void " + wiring.functionOf(task), parameters());
     code.line("LOCKSTEP_TASK;");
@@ -97,14 +91,15 @@ public:
   }
 
 private:
+  const Link &linkOf(Value channel) const { return links.find(channel)->second; }
   int64_t interval() { return static_cast<int64_t>(pipeline.getInterval().value_or(1)); }
 
   std::vector<std::string> parameters() const {
     std::vector<std::string> all;
-    for (const Link *link : linksOf(wiring, task)) {
-      if (takesArgument(task, *link))
-        all.push_back(link->declareArgument());
-      all.push_back(link->declareParameter());
+    for (const auto &[channel, link] : links) {
+      if (takesArgument(task, link))
+        all.push_back(link.declareArgument());
+      all.push_back(link.declareParameter());
     }
     return all;
   }
@@ -115,7 +110,7 @@ private:
     for (Operation &op : *pipeline.getBody()) {
       std::optional<ChannelAccess> access = ChannelAccess::of(&op);
       if (access && (access->kind == Kind::Push || access->kind == Kind::Pop)) {
-        llvm::append_range(wanted, Transfers::neededBy(&op, wiring.linkOf(access->channel)));
+        llvm::append_range(wanted, Transfers::neededBy(&op, linkOf(access->channel)));
         if (Value keeper = keeperOf(&op))
           keepers[keeper] = access->channel;
       } else if (access && access->kind == Kind::Touch && access->producer) {
@@ -196,7 +191,7 @@ private:
         declareLines(hold);
     for (auto [keeper, channel] : keepers)
       if (statements.isUsed(keeper))
-        Transfers::declareKeeper(keeper, wiring.linkOf(channel), code, statements);
+        Transfers::declareKeeper(keeper, linkOf(channel), code, statements);
     carried.declare(code, statements);
   }
 
@@ -221,7 +216,7 @@ private:
   }
 
   void writeHold(const Hold &hold, function_ref<void()> writeInside) {
-    const Link &link = wiring.linkOf(hold.buffer);
+    const Link &link = linkOf(hold.buffer);
     Reach reach = reaches.lookup(hold.buffer);
     auto writeLocked = [&] {
       llvm::SaveAndRestore scope(statements);
@@ -251,7 +246,7 @@ private:
     for (Operation &op : *pipeline.getBody()) {
       std::optional<ChannelAccess> access = ChannelAccess::of(&op);
       if (access && (access->kind == Kind::Push || access->kind == Kind::Pop))
-        transfers.write(&op, wiring.linkOf(access->channel));
+        transfers.write(&op, linkOf(access->channel));
       else if (access && access->kind == Kind::Touch && access->producer)
         writeStore(op.getOperand(0), *MemoryAccess::of(&op));
       else if (needsCycle(&op) && op.getNumResults() == 1 && statements.isUsed(op.getResult(0)) &&
@@ -354,6 +349,7 @@ private:
   std::vector<Hold> holds;
   Code &code;
   Statements statements;
+  llvm::MapVector<Value, Link> links;
   Carried carried;
   Counters counters;
   ValueRanges ranges;
@@ -400,10 +396,11 @@ llvm::Error writeTaskFunction(const Wiring &wiring, const Task &task, Code &code
 
 std::vector<std::string> argumentsOf(const Wiring &wiring, const Task &task) {
   std::vector<std::string> arguments;
-  for (const Link *link : linksOf(wiring, task)) {
-    if (takesArgument(task, *link))
-      arguments.push_back(link->argument);
-    arguments.push_back(link->variable);
+  Names unused;
+  for (const auto &[channel, link] : wiring.linksOf(task, unused)) {
+    if (takesArgument(task, link))
+      arguments.push_back(link.argument);
+    arguments.push_back(wiring.linkOf(channel).variable);
   }
   return arguments;
 }

@@ -37,7 +37,7 @@ SmallVector<Value> Transfers::neededBy(Operation *op, const Link &link) {
 }
 
 void Transfers::declareKeeper(Value keeper, const Link &link, Code &code, Statements &statements) {
-  std::string name = statements.names.take(link.channel->name + "_token");
+  std::string name = statements.names.take(link.source + "_token");
   code.line(link.carried + " " + name + " = " + zeroOf(keeper.getType()) + ";");
   statements.bind(keeper, {name});
 }
@@ -68,7 +68,7 @@ void Transfers::pop(Operation *op, const Link &link) {
   if (!token || !statements.isUsed(token))
     return writeUnder(code, condition, [&] { code.line(read); });
   if (!keeper && condition.empty()) {
-    std::string name = statements.names.take(link.channel->name + "_token");
+    std::string name = statements.names.take(link.source + "_token");
     code.line("const " + link.carried + " " + name + " = " + read);
     return statements.bind(token, {name});
   }
@@ -91,7 +91,7 @@ SmallVector<std::string> Transfers::pack(Value value, Type element, int64_t beat
       token && !converts && beats == 1 &&
       isa_and_present<StreamReadOp, ReadResponseOp>(LaneSource::of(value).root.getDefiningOp()))
     return {*token};
-  std::string name = statements.names.take(link.channel->name + "_token");
+  std::string name = statements.names.take("token");
   code.line(tokenType(element, lanes / beats) + " " + name +
             (beats == 1 ? "" : "[" + std::to_string(beats) + "]") + ";");
   statements.act(lanes, value, [=, &code = code](ArrayRef<Expression> in, const Expression &lane) {
@@ -150,7 +150,7 @@ void Transfers::fetch(ReadRequestOp op, const Link &link) {
   statements.flush();
   writeUnder(code, condition, [&] {
     std::string words = statements.names.take("words");
-    std::string name = statements.names.take(link.channel->name + "_token");
+    std::string name = statements.names.take("token");
     code.list("const " + link.word + " " + words + "[" + Twine(link.beats) + "] = {",
               llvm::map_to_vector(llvm::seq(link.beats), wordAt), "};");
     code.line(link.carried + " " + name + ";");

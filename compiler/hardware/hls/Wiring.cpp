@@ -34,11 +34,26 @@ std::string Link::declareParameter() const {
   return (isBuffer() ? "hls::stream_of_blocks<" : "hls::stream<") + carried + "> &" + variable;
 }
 
+/// A converter's tasks are named after the layer whose tensor they move.
+static std::string sourceOf(const Channel &channel, const Design &design) {
+  if (!channel.tensor.empty())
+    return channel.tensor;
+  StringRef name = llvm::find_if(design.tasks, [&](const Task &task) {
+                     return task.ends.contains({&channel, 1});
+                   })->name;
+  if (StringRef layer = name; layer.consume_front("convert_") &&
+                              (layer.consume_back("_fill") || layer.consume_back("_drain")))
+    name = layer;
+  if (name.starts_with("read_input_") || name.starts_with("read_weight_"))
+    name.consume_front("read_");
+  return name.str();
+}
+
 Wiring::Wiring(const Design &design) : design(design) {
   names.take(design.topModule());
   // The channels' own names come first, so that no derived one takes their place.
   for (const auto &[value, channel] : design.channels) {
-    Link &link = links[value] = {.channel = &channel};
+    Link &link = links[value] = {.channel = &channel, .source = sourceOf(channel, design)};
     (isa<PortType>(value.getType()) ? link.argument : link.variable) = names.take(channel.name);
   }
   for (auto &[value, link] : links) {
@@ -52,11 +67,25 @@ Wiring::Wiring(const Design &design) : design(design) {
       link.beats = channel.port.beats();
       link.word = tokenType(storedType(token), laneCount(token) / link.beats);
     } else {
-      link.carried = names.take(channel.name + "_block");
+      link.carried = names.take(link.source + "_block");
     }
   }
   for (const Task &task : design.tasks)
     functions.push_back(names.take("task_" + task.name));
+}
+
+llvm::MapVector<Value, Link> Wiring::linksOf(const Task &task, cxx::Names &scope) const {
+  llvm::MapVector<Value, Link> own;
+  for (auto [channel, producer] : task.ends) {
+    auto [entry, isNew] = own.try_emplace(channel->value, linkOf(channel->value));
+    Link &link = entry->second;
+    if (isNew)
+      link.variable = scope.take(channel->writes   ? "acks"
+                                 : link.isBuffer() ? "buffer"
+                                 : producer != 0   ? "out"
+                                                   : "from_" + link.source);
+  }
+  return own;
 }
 
 } // namespace lockstep::hardware::hls

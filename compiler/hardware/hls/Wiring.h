@@ -10,7 +10,8 @@ namespace lockstep::hardware::hls {
 /// stream from that task to the one that takes the answers.
 struct Link {
   const Channel *channel = nullptr;
-  std::string variable; ///< Of the stream or the buffer, in every function.
+  std::string variable; ///< Of the stream or the buffer.
+  std::string source;   ///< The layer or the tensor that its data comes from.
   std::string carried;  ///< The type of its tokens or blocks.
 
   std::string argument; ///< Of a port, like the rest.
@@ -31,6 +32,9 @@ struct Wiring {
   const std::string &functionOf(const Task &task) const {
     return functions[&task - design.tasks.data()];
   }
+
+  /// The task's links, in the order of its parameters, under short names that `scope` gives.
+  llvm::MapVector<mlir::Value, Link> linksOf(const Task &task, cxx::Names &scope) const;
 
   const Design &design;
   llvm::MapVector<mlir::Value, Link> links;
