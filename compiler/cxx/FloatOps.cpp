@@ -83,8 +83,9 @@ Expression floatOp(Operation *op, ArrayRef<Expression> in) {
       .Case([&](MulFOp) { return binary("*"); })
       .Case([&](DivFOp) { return binary("/"); })
       .Case([&](NegFOp) { return isBuiltIn(from) ? prefix("-", in[0]) : call("negate", in); })
-      .Case(
-          [&](math::FmaOp) { return call(isBuiltIn(from) ? "std::fma" : "fused_multiply_add", in); })
+      .Case([&](math::FmaOp) {
+        return call(isBuiltIn(from) ? "std::fma" : "fused_multiply_add", in);
+      })
       .Case([&](math::AbsFOp) { return call("magnitude", in); })
       .Case([&](math::CopySignOp) { return call("copy_sign", in); })
       .Case([&](math::SqrtOp) { return library("sqrt"); })

@@ -94,9 +94,9 @@ private:
 
   /// Compilers warn of an operator whose answer they can see.
   bool isForegone(Predicate predicate) const {
-    static constexpr std::array tests{
-        llvm::CmpInst::ICMP_EQ,  llvm::CmpInst::ICMP_NE,  llvm::CmpInst::ICMP_SLT,
-        llvm::CmpInst::ICMP_SLE, llvm::CmpInst::ICMP_SGT, llvm::CmpInst::ICMP_SGE};
+    static constexpr std::array tests{llvm::CmpInst::ICMP_EQ,  llvm::CmpInst::ICMP_NE,
+                                      llvm::CmpInst::ICMP_SLT, llvm::CmpInst::ICMP_SLE,
+                                      llvm::CmpInst::ICMP_SGT, llvm::CmpInst::ICMP_SGE};
     auto test = tests.at(static_cast<size_t>(predicate));
     return range(0).icmp(test, range(1)) ||
            range(0).icmp(llvm::CmpInst::getInversePredicate(test), range(1)) ||

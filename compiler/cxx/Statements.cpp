@@ -21,7 +21,8 @@ static int64_t lanesOf(Value value) {
 /// Any lane will do for one that is undefined.
 static SmallVector<int64_t> maskOf(vector::ShuffleOp shuffle) {
   int64_t any = std::max<int64_t>(0, *llvm::max_element(shuffle.getMask()));
-  return llvm::map_to_vector(shuffle.getMask(), [&](int64_t lane) { return lane < 0 ? any : lane; });
+  return llvm::map_to_vector(shuffle.getMask(),
+                             [&](int64_t lane) { return lane < 0 ? any : lane; });
 }
 
 /// One step towards the root; empty if the value is one.
@@ -93,8 +94,8 @@ Expression Statements::laneOf(const LaneSource &source, const Expression &lane) 
     index = Expression::number(walk->start);
     int64_t weight = count;
     for (const auto &loop : walk->loops)
-      index = plusMultiple(index, digitOf(lane, count, weight /= loop.trips, loop.trips),
-                           loop.stride);
+      index =
+          plusMultiple(index, digitOf(lane, count, weight /= loop.trips, loop.trips), loop.stride);
   } else {
     std::string table = names.take("order");
     code->list("static const int " + table + "[" + Twine(count) + "] = {",
@@ -154,7 +155,8 @@ void Statements::defineShuffle(Operation *op) {
   int64_t first = lanesOf(shuffle.getV1());
   int64_t total = first + lanesOf(shuffle.getV2());
   std::string joined = declareArray(result.getType(), total, "joined");
-  for (auto [part, start] : {std::pair<Value, int64_t>(shuffle.getV1(), 0), {shuffle.getV2(), first}})
+  for (auto [part, start] :
+       {std::pair<Value, int64_t>(shuffle.getV1(), 0), {shuffle.getV2(), first}})
     act(lanesOf(part), part, [=, code = code](ArrayRef<Expression> in, const Expression &lane) {
       code->line(joined + "[" + plus(lane, start).text + "] = " + in[0].text + ";");
     });

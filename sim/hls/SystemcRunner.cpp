@@ -29,8 +29,8 @@ struct Tools {
 
 /// The compiler says where its headers are, so a SystemC outside /usr is found through CPATH.
 llvm::Error checkSystemc(const Tools &tools) {
-  auto found = runCommand({{tools.compiler, "-x", "c++", "-E", "-include",
-                            "sysc/kernel/sc_cmnhdr.h", "/dev/null"}});
+  auto found = runCommand(
+      {{tools.compiler, "-x", "c++", "-E", "-include", "sysc/kernel/sc_cmnhdr.h", "/dev/null"}});
   if (!found)
     return found.takeError();
   if (found->exitCode != 0)
@@ -59,12 +59,10 @@ llvm::Error checkPresent(const BenchFolder &bench) {
 
 llvm::Error make(const BenchFolder &bench, const Tools &tools, llvm::ArrayRef<std::string> goal,
                  const Deadline &deadline) {
-  std::vector<std::string> arguments{tools.make,
-                                     "--file=bench/Makefile",
-                                     "--silent",
-                                     "--jobs=" + std::to_string(std::thread::hardware_concurrency()),
-                                     "CXX=g++",
-                                     "CXXFLAGS=-O1"};
+  std::vector<std::string> arguments{
+      tools.make, "--file=bench/Makefile",
+      "--silent", "--jobs=" + std::to_string(std::thread::hardware_concurrency()),
+      "CXX=g++",  "CXXFLAGS=-O1"};
   llvm::append_range(arguments, goal);
   auto built = runCommand({arguments, bench.scratch.path().str(), deadline});
   if (!built)

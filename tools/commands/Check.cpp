@@ -25,7 +25,8 @@ void addCheck(const Subcommand &root, const Options &defaults) {
   Subcommand command =
       root.add("check", "Compares every path with the source, and names the pass at fault");
   command.list("PROGRAM", request->programs, "", programHelp);
-  command.list("--path", options.paths, "P,Q", "Any of interp, x86, aarch64, rtl, hls (default: all)");
+  command.list("--path", options.paths, "P,Q",
+               "Any of interp, x86, aarch64, rtl, hls (default: all)");
   addCompilingFlags(command, options);
   addRunningFlags(command, options);
   addReportFlags(command, *request);

@@ -54,7 +54,8 @@ void Carried::declare(Code &code, Statements &statements) {
       if (rows == 1)
         return name;
       Expression row = plus({turns[rows]}, rows - age);
-      return name + "[" + (age == rows ? row : infix(row, "%", Expression::number(rows))).text + "]";
+      return name + "[" + (age == rows ? row : infix(row, "%", Expression::number(rows))).text +
+             "]";
     };
     history.oldest = rowOf(rows);
     for (auto [carried, age] : history.uses)

@@ -68,13 +68,13 @@ class TaskWriter {
 public:
   TaskWriter(const Wiring &wiring, const Task &task, std::vector<Hold> holds, Code &code)
       : wiring(wiring), task(task), pipeline(task.pipeline), holds(std::move(holds)), code(code),
-        statements(code, wiring.names, vitisStyle()),
-        links(wiring.linksOf(task, statements.names)), carried(pipeline) {}
+        statements(code, wiring.names, vitisStyle()), links(wiring.linksOf(task, statements.names)),
+        carried(pipeline) {}
 
   llvm::Error write(FileTexts &files) {
     findUses();
-    code.line(text("// Iterations: {0}. Interval: {1}. Stages: {2}.",
-                   pipeline.getIterationCount(), interval(), lastCycle(pipeline) + 1));
+    code.line(text("// Iterations: {0}. Interval: {1}. Stages: {2}.", pipeline.getIterationCount(),
+                   interval(), lastCycle(pipeline) + 1));
     code.openList("static void " + wiring.functionOf(task), parameters());
     code.line("LOCKSTEP_TASK;");
     for (Value table : tables) {
@@ -170,7 +170,8 @@ private:
     reach.lines = statements.names.take("lines");
     reach.newest = statements.names.take("newest");
     ArrayShape shape = linesOf(hold.buffer, *hold.window);
-    code.line(scalarType(hold.buffer.getType()) + " " + reach.lines + shape.declarator() + " = {};");
+    code.line(scalarType(hold.buffer.getType()) + " " + reach.lines + shape.declarator() +
+              " = {};");
     SmallVector<int64_t> factors = partitionFactors(hold.buffer.getDefiningOp());
     factors.insert(factors.begin(), hold.window->slabs);
     shape.partition(code, reach.lines, factors);
@@ -233,7 +234,8 @@ private:
     code.open("if (" + isFull + ")");
     writeLocked();
     code.otherwise();
-    code.line("// The window is not full yet. This waits as the schedule does, and takes no block.");
+    code.line(
+        "// The window is not full yet. This waits as the schedule does, and takes no block.");
     code.line("while (" + link.variable + ".full()) {}");
     reaches[hold.buffer].array.clear();
     writeInside();
@@ -295,8 +297,9 @@ private:
     statements.define(result, isRom ? "entry" : "element", {},
                       [=, array = reaches[access.memory].array,
                        corner = cornerOf(access)](auto, const Expression &lane) {
-                        Expression element{array + shapeOf(access.memory)
-                                                       .subscript(indicesOf(corner, access.tile, lane))};
+                        Expression element{
+                            array +
+                            shapeOf(access.memory).subscript(indicesOf(corner, access.tile, lane))};
                         return isRom ? fromRom(getElementTypeOrSelf(result), element) : element;
                       });
   }
@@ -307,9 +310,10 @@ private:
     statements.act(laneCount(tile.getType()), tile,
                    [=, this](ArrayRef<Expression> in, const Expression &lane) {
                      if (!reach.array.empty())
-                       code.line(reach.array +
-                                 shapeOf(access.memory).subscript(indicesOf(corner, access.tile, lane)) +
-                                 " = " + in[0].text + ";");
+                       code.line(
+                           reach.array +
+                           shapeOf(access.memory).subscript(indicesOf(corner, access.tile, lane)) +
+                           " = " + in[0].text + ";");
                      if (reach.window)
                        writeOlderRows(access, reach, corner, in[0], lane);
                    });

@@ -95,7 +95,8 @@ SmallVector<std::string> Transfers::pack(Value value, Type element, int64_t beat
   code.line(tokenType(element, lanes / beats) + " " + name +
             (beats == 1 ? "" : "[" + std::to_string(beats) + "]") + ";");
   statements.act(lanes, value, [=, &code = code](ArrayRef<Expression> in, const Expression &lane) {
-    std::string beat = beats == 1 ? "" : "[" + digitOf(lane, lanes, lanes / beats, beats).text + "]";
+    std::string beat =
+        beats == 1 ? "" : "[" + digitOf(lane, lanes, lanes / beats, beats).text + "]";
     code.line(name + beat + "[" + digitOf(lane, lanes, 1, lanes / beats).text +
               "] = " + convert(in[0]) + ";");
   });
@@ -125,9 +126,9 @@ void Transfers::store(WriteRequestOp op, const Link &link) {
   std::vector<std::string> lines;
   for (auto [beat, word] :
        llvm::enumerate(pack(token, storedType(token.getType()), link.beats, link)))
-    lines.push_back(link.argument +
-                    (isStream ? ".write(" + word + ");"
-                              : "[" + plus(address, beat).text + "] = " + word + ";"));
+    lines.push_back(link.argument + (isStream
+                                         ? ".write(" + word + ");"
+                                         : "[" + plus(address, beat).text + "] = " + word + ";"));
   lines.push_back(link.variable + ".write(true);");
   writeWhenDue(op, std::move(lines));
 }

@@ -35,7 +35,8 @@ static Bytes dataOfNpy(const std::string &path, const Json &tensor) {
   const bool holdsIntegers = std::strchr("biu", header[type + 11]) != nullptr;
   if (header.find("'fortran_order': False") == header.npos || header[type + 10] == '>' ||
       (holdsIntegers == isFloat(tensor) && tensor["dtype"].text() != "bf16"))
-    throw Fault(path + " needs to hold " + tensor["dtype"].text() + ", row-major and little-endian");
+    throw Fault(path + " needs to hold " + tensor["dtype"].text() +
+                ", row-major and little-endian");
   return file.substr(end + 1);
 }
 
@@ -54,7 +55,10 @@ static Bytes loadFrom(const std::string &folder, const Json &tensor) {
 static std::string spell(const Json &tensor, const Bytes &element) {
   const size_t bits = bitsOf(tensor);
   if (isFloat(tensor)) {
-    const int fraction = bits == 64 ? 52 : bits == 32 ? 23 : tensor["dtype"].text() == "f16" ? 10 : 7;
+    const int fraction = bits == 64                        ? 52
+                         : bits == 32                      ? 23
+                         : tensor["dtype"].text() == "f16" ? 10
+                                                           : 7;
     const uint64_t sign = uint64_t{1} << (bits - 1);
     uint64_t pattern = 0;
     std::memcpy(&pattern, element.data(), element.size());

@@ -1,5 +1,6 @@
-// Lockstep's stand-in for the vendor's integers of any width. As there, an operator's result is wide
-// enough to be exact, a shift keeps its left operand's type, and a conversion keeps the low bits.
+// Lockstep's stand-in for the vendor's integers of any width. As there, an operator's result is
+// wide enough to be exact, a shift keeps its left operand's type, and a conversion keeps the low
+// bits.
 #pragma once
 
 #include <stdint.h>
@@ -171,8 +172,9 @@ using ResultsOf = Results<decltype(as_number(A())), decltype(as_number(B()))>;
   }
 #define LOCKSTEP_AP_BITWISE(symbol)                                                                \
   LOCKSTEP_AP_OPERATOR(symbol, typename R::Either, R::Either::of_words([&](int n) {                \
-    return typename R::Either(a).word(n) symbol typename R::Either(b).word(n);                     \
-  }))
+                         return                                                                    \
+                             typename R::Either(a).word(n) symbol typename R::Either(b).word(n);   \
+                       }))
 
 LOCKSTEP_AP_OPERATOR(+, typename R::Sum, R::Sum::sum(a, b))
 LOCKSTEP_AP_OPERATOR(-, typename R::Difference, R::Difference::sum(a, R::Difference::negated(b)))
