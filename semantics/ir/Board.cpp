@@ -151,9 +151,19 @@ static void readFormat2(Fields &fields, Board &board) {
     fields.complain(fields.find("memory.kind"), "'memory.kind' needs letters and digits only");
 }
 
+/// What a cycle leaves after 0.3 ns for the registers and the clock's skew, at 0.3 ns for each LUT
+/// and its wire.
+static int64_t levelsWithinCycle(int64_t clockMhz) {
+  constexpr int64_t picosecondsPerLevel = 300;
+  return std::max<int64_t>(1, 1'000'000 / clockMhz / picosecondsPerLevel - 1);
+}
+
 static llvm::Expected<Board> readBoard(Fields fields) {
   int64_t format = fields.integer("format", 1, Board::format);
   Board board{.name = fields.text("name"), .clockMhz = fields.integer("clock_mhz", 1, 1 << 20)};
+  board.logicDepth = fields.find("logic_depth")
+                         ? fields.integer("logic_depth", 1, 1 << 20)
+                         : levelsWithinCycle(std::max<int64_t>(1, board.clockMhz));
   board.resources += readAmounts(fields, "resources", {"dsp", "bram", "uram"});
   board.resources.dspInputBits = {fields.integer("resources.dsp_input_bits[0]", 2, 128),
                                   fields.integer("resources.dsp_input_bits[1]", 2, 128)};

@@ -63,6 +63,7 @@ struct Board {
 
   std::string name;
   int64_t clockMhz = 0;
+  int64_t logicDepth = 0; ///< The most levels of logic between two registers, at that clock.
   Resources resources;
   std::vector<lockstep::Resources> dies; ///< At least one, in the order in which they adjoin.
   Memory memory;
