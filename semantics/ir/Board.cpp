@@ -120,6 +120,19 @@ static void readOperators(Fields &fields, Board &board) {
   board.f64 = readFloats(fields, "f64");
 }
 
+static Board::Vitis readVitis(Fields &fields) {
+  auto optional = [&](const std::string &key) { return fields.find(key) ? fields.text(key) : ""; };
+  Board::Vitis vitis{optional("vitis.platform"), optional("vitis.host")};
+  // It ends up in a Makefile and on a command line.
+  if (!llvm::all_of(vitis.platform,
+                    [](char c) { return llvm::isAlnum(c) || llvm::StringRef("_-./").contains(c); }))
+    fields.complain(fields.find("vitis.platform"),
+                    "'vitis.platform' needs only letters, digits and any of _-./");
+  if (!vitis.host.empty() && vitis.host != "x86" && vitis.host != "aarch64")
+    fields.complain(fields.find("vitis.host"), "'vitis.host' needs x86 or aarch64");
+  return vitis;
+}
+
 /// Format 1 knew no LUTs, flip-flops, dies or bandwidth, so none of them may limit a design.
 static void fillInFormat1(Board &board) {
   board.resources.lut = board.resources.ff = most;
@@ -175,6 +188,7 @@ static llvm::Expected<Board> readBoard(Fields fields) {
   if (!llvm::isPowerOf2_64(board.memory.wordBits))
     fields.complain(fields.find("memory.word_bits"), "'memory.word_bits' needs a power of two");
   readOperators(fields, board);
+  board.vitis = readVitis(fields);
   if (format == 1)
     fillInFormat1(board);
   else

@@ -61,6 +61,12 @@ struct Board {
     FloatOperator add, multiply, divide, sqrt, compare, convert;
   };
 
+  /// What a Vitis project needs. Either may be empty.
+  struct Vitis {
+    std::string platform;
+    std::string host; ///< The path of the host's processor: `x86` or `aarch64`.
+  };
+
   std::string name;
   int64_t clockMhz = 0;
   int64_t logicDepth = 0; ///< The most levels of logic between two registers, at that clock.
@@ -70,6 +76,7 @@ struct Board {
   Latency latency;
   Luts luts;
   Floats f16, bf16, f32, f64;
+  Vitis vitis;
 
   /// A built-in board by its name, or else a board file by its path.
   static llvm::Expected<Board> load(llvm::StringRef nameOrPath);

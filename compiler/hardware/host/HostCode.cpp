@@ -11,7 +11,9 @@ using namespace mlir;
 
 namespace lockstep::hardware {
 
-static const Target &hostTarget(const Board & /*board*/) {
+static const Target &hostTarget(const Board &board) {
+  if (!board.vitis.host.empty())
+    return board.vitis.host == "aarch64" ? cpu::aarch64Target() : cpu::x86Target();
   return llvm::Triple(llvm::sys::getProcessTriple()).isAArch64() ? cpu::aarch64Target()
                                                                  : cpu::x86Target();
 }
