@@ -48,13 +48,6 @@ class Residual(nn.Module):
         return torch.relu(self.second(torch.relu(self.first(x))) + x)
 
 
-def product_in_pairs(*factors: Tensor) -> Tensor:
-    half = len(factors) // 2
-    if half == 1:
-        return reduce(torch.matmul, factors)
-    return product_in_pairs(*factors[:half]) @ product_in_pairs(*factors[half:])
-
-
 @dataclass(frozen=True)
 class Kernel:
     model: nn.Module
@@ -79,7 +72,7 @@ def polybench() -> dict[str, Kernel]:
             1_942,
         ),
         "3mm": Kernel(
-            Formula(product_in_pairs),
+            Formula(lambda a, b, c, d: (a @ b) @ (c @ d)),
             [(180, 200), (200, 190), (190, 220), (220, 210)],
             49_092,
             2_507,
@@ -106,5 +99,5 @@ def networks() -> dict[str, Kernel]:
         "attention": Kernel(Attention(128, 8), [(1, 64, 128)], 35_143, 3_216),
         "feed-forward": Kernel(feed_forward, [(1, 512, 128)], 65_997, 2_944),
         "residual": Kernel(Residual(16), [(1, 16, 56, 56)], 2_092_531, 300),
-        "7mm": Kernel(Formula(product_in_pairs), [(64, 64)] * 8, 5_684, 1_568),
+        "7mm": Kernel(Formula(lambda *chain: reduce(torch.matmul, chain)), [(64, 64)] * 8, 5_684, 1_568),
     }

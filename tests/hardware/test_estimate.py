@@ -31,9 +31,9 @@ def estimate_matmul(folder, rows, *flags):
 def test_bounds_come_from_the_arithmetic_and_the_tensors(tmp_path):
     estimate = estimate_matmul(tmp_path, 64, "--dsp", "90", "--io", "stream")
     cycles = estimate["cycles"]
-    # A multiply-add takes 5 DSPs, and the first argument is the longest stream of 64-byte words.
+    # A multiply-add takes 5 DSPs, and the first argument is the longest stream of 32-byte words.
     assert estimate["compute_bound"]["cycles"] == math.ceil(64 * 32 * 16 * 5 / 90)
-    assert estimate["bandwidth_bound"]["cycles"] == 64 * 32 * 4 // 64
+    assert estimate["bandwidth_bound"]["cycles"] == 64 * 32 * 4 // 32
     for bound in estimate["compute_bound"], estimate["bandwidth_bound"]:
         assert 1 <= bound["ratio"] == pytest.approx(cycles / bound["cycles"])
     assert estimate["latency_seconds"] == pytest.approx(cycles / estimate["clock_mhz"] / 1e6)
