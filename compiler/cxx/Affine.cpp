@@ -2,6 +2,8 @@
 
 #include "semantics/ir/dataflow/TileOrder.h"
 
+#include <numeric>
+
 using namespace mlir;
 using lockstep::dataflow::LinearForm;
 using lockstep::dataflow::valueRange;
@@ -70,6 +72,23 @@ Expression Counters::valueOf(AffineExpr expression) const {
   return value;
 }
 
+/// With the counters on the left, in the smallest numbers.
+static Expression comparisonOf(AffineExpr side, bool isEquality, const Counters &counters) {
+  LinearForm form = *LinearForm::of(side, counters.trips.size());
+  int64_t common = 0;
+  for (int64_t coefficient : form.coefficients)
+    common = std::gcd(common, coefficient);
+  if (isEquality && form.constant % common != 0)
+    return {"false"};
+  int64_t sign = *llvm::max_element(form.coefficients) > 0 ? 1 : -1;
+  AffineExpr varying = getAffineConstantExpr(0, side.getContext());
+  for (auto [loop, coefficient] : llvm::enumerate(form.coefficients))
+    varying = varying + getAffineDimExpr(loop, side.getContext()) * (coefficient / common * sign);
+  StringRef order = sign > 0 ? ">=" : "<=";
+  return infix(counters.valueOf(varying), isEquality ? "==" : order,
+               Expression::number(-llvm::divideFloorSigned(form.constant, common) * sign));
+}
+
 Expression Counters::holds(IntegerSet set) const {
   std::optional<Expression> all;
   for (auto [constraint, isEquality] : llvm::zip(set.getConstraints(), set.getEqFlags())) {
@@ -79,16 +98,7 @@ Expression Counters::holds(IntegerSet set) const {
       return {"false"};
     if (least >= 0 && (!isEquality || most == 0))
       continue;
-    LinearForm form = *LinearForm::of(side, trips.size());
-    int64_t sign = *llvm::max_element(form.coefficients) > 0 ? 1 : -1;
-    AffineExpr varying = getAffineConstantExpr(0, set.getContext());
-    for (auto [loop, coefficient] : llvm::enumerate(form.coefficients))
-      varying = varying + getAffineDimExpr(loop, set.getContext()) * (coefficient * sign);
-    Expression test = infix(valueOf(varying),
-                            isEquality ? "=="
-                            : sign > 0 ? ">="
-                                       : "<=",
-                            Expression::number(-form.constant * sign));
+    Expression test = comparisonOf(side, isEquality, *this);
     all = all ? infix(*all, "&&", test) : test;
   }
   return all.value_or(Expression{"true"});

@@ -64,7 +64,8 @@ static bool isReserved(StringRef name) {
           "struct switch template this thread_local throw true try typedef typeid typename typeof "
           "union unsigned using virtual void volatile while xor xor_eq "
           // Macros of compilers and of the C library.
-          "errno i386 linux math_errhandling sched_priority stderr stdin stdout unix "
+          "alloca assert errno i386 linux math_errhandling offsetof sched_priority stderr stdin "
+          "stdout unix "
           // What expressions call.
           "ap_int ap_uint as_signed as_unsigned bf16 bit_cast ceil_div copy_sign divide_signed "
           "divide_unsigned float_to_integer floor_div floor_mod from_bits from_words "

@@ -32,9 +32,10 @@ static Bytes dataOfNpy(const std::string &path, const Json &tensor) {
   if (file.compare(0, 6, "\x93NUMPY") != 0 || end == file.npos || type == header.npos ||
       header.size() < type + 13)
     throw Fault(path + " is no NumPy file");
-  const bool holdsIntegers = std::strchr("biu", header[type + 11]) != nullptr;
+  // Raw records stand for the types that NumPy lacks.
+  const char *const kinds = isFloat(tensor) ? "fV" : "biuV";
   if (header.find("'fortran_order': False") == header.npos || header[type + 10] == '>' ||
-      (holdsIntegers == isFloat(tensor) && tensor["dtype"].text() != "bf16"))
+      std::strchr(kinds, header[type + 11]) == nullptr)
     throw Fault(path + " needs to hold " + tensor["dtype"].text() +
                 ", row-major and little-endian");
   return file.substr(end + 1);

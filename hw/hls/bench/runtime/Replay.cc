@@ -250,6 +250,8 @@ private:
   }
 
   void watch() {
+    if (isOver)
+      return sc_stop();
     Kernel &kernel = kernels[current];
     if (kernel.isFinished()) {
       kernel.finish();
@@ -269,9 +271,11 @@ private:
     ++cycle;
   }
 
-  static void stop(const char *outcome, int64_t cycles) {
+  /// A moment later, so that this edge is still traced.
+  void stop(const char *outcome, int64_t cycles) {
     std::printf("%s: %" PRId64 "\n", outcome, cycles);
-    sc_stop();
+    isOver = true;
+    next_trigger(1, SC_PS);
   }
 
   sc_clock clock;
@@ -279,6 +283,7 @@ private:
   int64_t cycle = 0;
   std::deque<Kernel> kernels;
   size_t current = 0;
+  bool isOver = false;
 };
 
 /// SystemC names the file itself, so it is moved to its place at the end.
