@@ -34,8 +34,9 @@ llvm::Error checkSystemc(const Tools &tools) {
   if (!found)
     return found.takeError();
   if (found->exitCode != 0)
-    return makeProblem(ProblemKind::Unavailable,
-                       "g++ finds no SystemC headers; install the Debian package libsystemc-dev");
+    return makeProblem(
+        ProblemKind::Unavailable,
+        "g++ finds no SystemC headers; install them with 'apt-get install libsystemc-dev'");
   return llvm::Error::success();
 }
 
@@ -117,6 +118,8 @@ public:
     auto bench = BenchFolder::open(folder, {"kernels", "bench", "manifest.json"});
     if (llvm::Error error = bench ? build(*bench, deadline) : bench.takeError())
       return error;
+    // The model stops a task that runs past its schedule, and an edited pragma may take any time.
+    bench->cycleLimit = int64_t{1} << 56;
     return loadBench(std::move(*bench), {waveform.str()}, context, deadline);
   }
 };

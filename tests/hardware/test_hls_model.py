@@ -1,6 +1,7 @@
 """The SystemC model takes its timing from the kernel's source, and notices what is amiss there."""
 
 import json
+import os
 import re
 
 import pytest
@@ -68,12 +69,14 @@ def test_an_edited_interval_changes_the_cycles(tmp_path):
     compile_project(DENSE, tmp_path / "project")
     source = tmp_path / "project" / SOURCE
     before, name, after = source.read_text().partition("static void task_dense(")
-    source.write_text(before + name + after.replace("pipeline II=1", "PIPELINE ii = 5 // II=1", 1))
+    source.write_text(
+        before + name + after.replace("pipeline II=1", "PIPELINE ii = 500 // II=1", 1)
+    )
     # The same change to the schedule tells what to expect.
     form = max((tmp_path / "project/steps").glob("*.mlir")).read_text()
     before, name, after = form.partition('dataflow.task "dense"')
     (tmp_path / "slow.mlir").write_text(
-        before + name + after.replace("interval 1", "interval 5", 1)
+        before + name + after.replace("interval 1", "interval 500", 1)
     )
     depth = re.findall(r"depth (\d+)", form)
     assert set(depth) == {"2"}
@@ -195,3 +198,19 @@ def test_a_missing_source_is_the_folders_fault(tmp_path):
     (tmp_path / SOURCE).unlink()
     finished = attempt(LOCKSTEP, "run", DENSE, "--compiled", tmp_path)
     assert finished.returncode == 2 and f"{SOURCE}: the simulation needs" in finished.stderr
+
+
+def test_the_host_works_between_kernels(tmp_path):
+    parts = (ROOT / "tests/lit/rtl/host.test").read_text().split("//--- ")
+    (tmp_path / "between.mlir").write_text(parts[1].removeprefix("between.mlir"))
+    flags = ["--path", "hls", "--json", "-"]
+    path = json.loads(run(LOCKSTEP, "check", tmp_path / "between.mlir", *flags))["paths"]["hls"]
+    assert path["exact"] and path["host_ops"] == 1
+
+
+def test_without_systemc_the_path_is_unavailable(tmp_path, monkeypatch):
+    (tmp_path / "g++").write_text('#!/bin/sh\nexec /usr/bin/g++ -nostdinc "$@"\n')
+    (tmp_path / "g++").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    finished = attempt(LOCKSTEP, "run", DENSE, "--path", "hls")
+    assert finished.returncode == 3 and "apt-get install libsystemc-dev" in finished.stderr

@@ -93,6 +93,16 @@ def test_the_example_reaches_a_host_function(example):
     assert report.verdict == "agree" and report.paths["rtl"].ran == "simulated"
 
 
+def test_the_example_becomes_an_hls_project(example, tmp_path):
+    compiled = lockstep.compile(example["module"], target="hls", output=tmp_path)
+    assert "#pragma HLS dataflow" in (tmp_path / compiled.manifest["sources"][0]).read_text()
+    source = example["source"]
+    report = lockstep.check(
+        example["module"], source.inputs, expected=source.expected, paths=["hls"], sets=0
+    )
+    assert report.verdict == "agree" and report.paths["hls"].cycles == report.estimate.cycles
+
+
 def test_the_example_compiles_from_each_level(example, tmp_path):
     assert len({str(form) for form in example["levels"].values()}) == 7
     for level, form in example["levels"].items():

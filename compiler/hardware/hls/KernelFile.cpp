@@ -73,7 +73,9 @@ static void declareChannel(Code &code, const Link &link) {
   int64_t depth = link.isPort() ? static_cast<int64_t>(cast<PortOp>(op).getOutstanding())
                                 : cast<StreamOp>(op).getType().getDepth();
   code.line("#pragma HLS stream variable=" + link.variable + " type=fifo depth=" + Twine(depth));
-  bindStorage(code, link.variable, "fifo", op);
+  // The directive of a port that writes is for its data, which the vendor's adapter holds.
+  if (!link.channel->writes)
+    bindStorage(code, link.variable, "fifo", op);
 }
 
 static std::vector<std::string> topParameters(const Wiring &wiring) {

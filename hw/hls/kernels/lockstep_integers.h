@@ -156,11 +156,17 @@ T divide_signed(T a, T b) {
   return wrap<T>(as_signed(a) / as_signed(b));
 }
 
+/// AMD's C model gets some remainders of over 64 bits wrong, though not their quotients.
+template <typename T, typename Number>
+T rest_of(Number a, Number b) {
+  return Integer<T>::bits > 64 ? wrap_sub(T(a), wrap_mul(wrap<T>(a / b), T(b))) : wrap<T>(a % b);
+}
+
 template <typename T>
 T remainder_signed(T a, T b) {
   if (as_signed(b) == 0 || as_signed(b) == -1)
     return T(0);
-  return wrap<T>(as_signed(a) % as_signed(b));
+  return rest_of<T>(as_signed(a), as_signed(b));
 }
 
 template <typename T>
@@ -170,7 +176,7 @@ T divide_unsigned(T a, T b) {
 
 template <typename T>
 T remainder_unsigned(T a, T b) {
-  return as_signed(b) == 0 ? T(0) : wrap<T>(as_unsigned(a) % as_unsigned(b));
+  return as_signed(b) == 0 ? T(0) : rest_of<T>(as_unsigned(a), as_unsigned(b));
 }
 
 // Affine maps divide by positive constants, and round down where C++ rounds toward zero.
