@@ -22,7 +22,8 @@ set_tests_properties(lit PROPERTIES RUN_SERIAL ON)
 add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME hardware
          COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/hardware)
-set_tests_properties(python hardware PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
+add_test(NAME vitis COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/vitis)
+set_tests_properties(python hardware vitis PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.
 set(cpu_paths interp,aarch64)

@@ -3,6 +3,8 @@
 #include "compiler/hardware/hls/Carried.h"
 #include "compiler/hardware/hls/KernelFile.h"
 #include "compiler/hardware/verilog/Description.h"
+#include "compiler/hardware/vitis/Project.h"
+#include "compiler/hardware/vitis/VendorRules.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/HardwareFiles.h"
 #include "semantics/ir/dataflow/DueTimes.h"
@@ -117,6 +119,10 @@ llvm::Error writeFolder(FunctionOpInterface entry, const Board &board, StringRef
 
   manifest->details.erase("axi_top");
   manifest->details["sources"] = std::move(sources);
+  if (llvm::Error error = writeVitisProject(*system, board, *manifest, folder))
+    return error;
+  if (llvm::Error error = checkVendorRules(folder, ProblemKind::Crash))
+    return error;
   return manifest->write(folder);
 }
 

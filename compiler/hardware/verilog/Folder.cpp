@@ -2,6 +2,7 @@
 
 #include "compiler/hardware/verilog/Description.h"
 #include "compiler/hardware/verilog/Modules.h"
+#include "compiler/hardware/vitis/Project.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/HardwareFiles.h"
 
@@ -57,6 +58,8 @@ llvm::Error writeVerilogFolder(FunctionOpInterface entry, const Board &board, St
       return error;
 
   listFiles(files, *manifest);
+  if (llvm::Error error = writeVitisProject(*system, board, *manifest, folder))
+    return error;
   return manifest->write(folder);
 }
 
