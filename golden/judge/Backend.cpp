@@ -1,6 +1,5 @@
 #include "golden/judge/Backend.h"
 
-#include "compiler/hardware/vitis/VendorRules.h"
 #include "golden/cases/Reproducer.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Weights.h"
@@ -127,11 +126,6 @@ llvm::Error adoptCompiledFolder(Case &source) {
   if (!options.paths.empty() && options.paths != std::vector{manifest->target})
     return refuse("was compiled for '" + manifest->target + "', so it cannot stand for '" +
                   llvm::join(options.paths, ",") + "'");
-  // The folder may have been edited, and the simulation takes more than the vendor's tools do.
-  if (manifest->target == "hls")
-    if (llvm::Error error =
-            hardware::checkVendorRules(options.compiledFolder, ProblemKind::BadInput))
-      return error;
   options.paths = {manifest->target};
   if (const json::Object *recorded = manifest->details.getObject("options")) {
     for (auto [key, option] :

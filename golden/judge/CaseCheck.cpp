@@ -1,6 +1,7 @@
 #include "golden/judge/CaseCheck.h"
 
 #include "compiler/Rewriting.h"
+#include "compiler/hardware/vitis/VendorRules.h"
 #include "golden/Commands.h"
 #include "golden/estimate/Bounds.h"
 #include "golden/judge/Backend.h"
@@ -291,8 +292,14 @@ llvm::Error Check::run() {
 }
 
 llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
-  llvm::Error error = adoptCompiledFolder(source);
-  return error ? std::move(error) : Check(source, passes, report).run();
+  if (llvm::Error error = adoptCompiledFolder(source))
+    return error;
+  // The folder may have been edited, and the simulation takes more than the vendor's tools do.
+  if (const std::string &folder = source.options.compiledFolder;
+      !folder.empty() && source.options.paths.front() == "hls")
+    if (llvm::Error error = hardware::checkVendorRules(folder, ProblemKind::BadInput))
+      return error;
+  return Check(source, passes, report).run();
 }
 
 } // namespace lockstep

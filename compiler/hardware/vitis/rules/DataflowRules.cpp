@@ -34,6 +34,8 @@ private:
   /// The calls that write and read something.
   struct Ends {
     std::vector<const Token *> writers, readers;
+    /// Calls that take it and are not seen to do either. Each may be a missing end.
+    int others = 0;
   };
   struct Channel : Ends {
     Variable variable;
@@ -82,6 +84,7 @@ private:
         continue;
       Ends &ends = channels.contains(passed) ? channels[passed] : ports[passed];
       Use use = Use::of(source, *callee, parameter.name.text);
+      ends.others += use.reads || use.writes ? 0 : 1;
       if (use.writes)
         ends.writers.push_back(&name);
       // A task may read back what it has itself put into an array.
@@ -105,10 +108,13 @@ private:
     const Token &name = channel.variable.name;
     if (!checkSingle(channel, "channel '" + name.text + "'"))
       return;
-    if (channel.writers.empty() || channel.readers.empty())
-      return found.add(name, "dataflow_c2",
-                       "channel '" + name.text + "' has no " +
-                           (channel.writers.empty() ? "writer" : "reader"));
+    if (auto missing = 2 - std::ssize(channel.writers) - std::ssize(channel.readers)) {
+      if (missing > channel.others)
+        found.add(name, "dataflow_c2",
+                  "channel '" + name.text + "' has no " +
+                      (channel.writers.empty() ? "writer" : "reader"));
+      return;
+    }
     const Token *writer = channel.writers.front();
     const Token *reader = channel.readers.front();
     if (writer == reader)
