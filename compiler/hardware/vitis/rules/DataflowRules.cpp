@@ -88,7 +88,7 @@ private:
       if (use.writes)
         ends.writers.push_back(&name);
       // A task may read back what it has itself put into an array.
-      if (use.reads && !(use.writes && parameter.type.kind == Type::Kind::Plain))
+      if (use.reads && (!use.writes || parameter.type.kind != Type::Kind::Plain))
         ends.readers.push_back(&name);
     }
     return true;

@@ -40,12 +40,10 @@ private:
       use.reads |= next(1).starts_with("read");
     } else if (!isSubscripted && next(0) == next(1) && (next(0) == "<" || next(0) == ">")) {
       (next(0) == "<" ? use.writes : use.reads) = true;
-    } else if (next(0) == "=" && next(1) != "=") {
+    } else if ((next(0) == "=" && next(1) != "=") || llvm::is_contained(before, "write_lock")) {
       use.writes = true;
     } else if (next(1) == "=" && StringRef("+-*/|&^").contains(next(0))) {
       use.reads = use.writes = true;
-    } else if (llvm::is_contained(before, "write_lock")) {
-      use.writes = true;
     } else if (llvm::is_contained(before, "read_lock") || !followCall(before)) {
       use.reads = true;
     }
