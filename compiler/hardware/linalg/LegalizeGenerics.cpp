@@ -7,6 +7,7 @@
 #include "compiler/hardware/linalg/SplitOutputs.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -62,6 +63,15 @@ static void restoreFills(linalg::GenericOp generic) {
 static void dropAssertions(Operation *root) {
   for (cf::AssertOp assertion : collect<cf::AssertOp>(root))
     assertion.erase();
+}
+
+static void expandClamps(Operation *root) {
+  for (math::ClampFOp clamp : collect<math::ClampFOp>(root)) {
+    ImplicitLocOpBuilder builder(clamp.getLoc(), clamp);
+    Value capped = arith::MinimumFOp::create(builder, clamp.getValue(), clamp.getMax());
+    clamp->replaceAllUsesWith(arith::MaximumFOp::create(builder, capped, clamp.getMin()));
+    clamp.erase();
+  }
 }
 
 static void inlineResource(Value value) {
@@ -159,6 +169,7 @@ FailureOr<linalg::GenericOp> legalizeGeneric(linalg::GenericOp generic) {
     generic = giveOutputItsOwnLoops(generic);
   restoreFills(generic);
   sinkScalars(generic);
+  expandClamps(generic);
   eraseDeadOps(generic);
   if (failed(checkBody(generic)))
     return failure();

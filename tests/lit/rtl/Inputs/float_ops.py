@@ -27,6 +27,7 @@ ops += [
 ]
 ops += [[f"arith.negf %a : {real}"], [f"math.fma %a, %b, %third : {real}"]]
 ops += [[f"math.copysign %a, %b : {real}"]]
+ops += [[f"math.clampf %a to [%b, %third] : {real}"]]
 predicates = [
     "oeq",
     "ogt",
