@@ -1,7 +1,7 @@
-"""Checks programs after every pass, and on RTL.
+"""Checks programs after every pass, and in simulation.
 
 A program passes if every level agrees with its source, the chosen FIFO depths do not deadlock, and
-it agrees in Verilator in as many cycles as the estimate gives.
+it agrees in each simulator in as many cycles as the estimate gives.
 """
 
 import argparse
@@ -36,9 +36,9 @@ def fuzzed(options: argparse.Namespace, scratch: Path) -> Iterator[Program]:
 
 
 def check(options: argparse.Namespace, program: Program) -> tuple[str, str]:
-    """Gives how far the program agreed, or `failed`, and a line on it."""
-    command = [options.lockstep, "check", str(program.folder), "--path", "rtl", "--every-pass"]
-    command += ["--seed", str(program.seed), "--json", "-", *options.flag]
+    """Gives `agrees` or `failed`, and a line on the program."""
+    command = [options.lockstep, "check", str(program.folder), "--path", options.path]
+    command += ["--every-pass", "--seed", str(program.seed), "--json", "-", *options.flag]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode != 0:
         return "failed", f"exit {finished.returncode}\n{finished.stderr}"
@@ -46,12 +46,13 @@ def check(options: argparse.Namespace, program: Program) -> tuple[str, str]:
     skipped = [step["pass"] for step in report["steps"] if step["status"] == "skipped"]
     if skipped:
         return "failed", f"not compared after {', '.join(skipped)}"
-    rtl = report["paths"]["rtl"]
+    cycles = report["estimate"]["cycles"]
+    for name in options.path.split(","):
+        path = report["paths"][name]
+        if path.get("ran") != "simulated" or path["cycles"] != cycles or path["host_ops"]:
+            return "failed", f"{name}: {path}"
     levels = sum(step["status"] == "agree" for step in report["steps"])
-    line = f"{levels} levels, {report['estimate']['cycles']} cycles"
-    if rtl.get("ran") == "simulated":
-        return "on RTL", line
-    return "failed", rtl["reason"]
+    return "agrees", f"{levels} levels, {cycles} cycles"
 
 
 def main() -> int:
@@ -62,6 +63,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first one's seed")
     parser.add_argument("--types", choices=["integer", "mixed", "float"], help="for all of them")
     parser.add_argument("--ops", default="3:40", help="MIN:MAX ops in each")
+    parser.add_argument("--path", default="rtl", help="rtl, hls, or rtl,hls")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument(
         "--flag", action="append", default=[], help="for check, such as --flag=--dsp=64"
@@ -77,7 +79,7 @@ def main() -> int:
         ):
             totals[outcome] += 1
             print(f"{program.name}: {outcome}, {line}", flush=True)
-    print(f"{len(programs)} programs: {totals['on RTL']} agree on RTL, {totals['failed']} failed")
+    print(f"{len(programs)} programs: {totals['agrees']} agree, {totals['failed']} failed")
     return 1 if totals["failed"] else 0
 
 
