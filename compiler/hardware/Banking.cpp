@@ -1,5 +1,6 @@
 #include "compiler/hardware/Banking.h"
 
+#include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/TileOrder.h"
@@ -55,10 +56,31 @@ static int64_t alignmentOf(Value offset) {
   return apply ? apply.getMap().getResult(0).getLargestKnownDivisor() : 1;
 }
 
+/// In how many different banks a tile may start.
+static int64_t startingBanks(Value offset, int64_t word, int64_t banks) {
+  if (getConstantIntValue(offset))
+    return 1;
+  auto apply = offset.getDefiningOp<affine::AffineApplyOp>();
+  auto trips = counterTrips(apply ? ValueRange(apply.getOperands()) : ValueRange(offset));
+  if (!apply)
+    return trips ? std::min(banks, trips->front()) : banks;
+  auto form = LinearForm::of(apply.getMap().getResult(0), apply.getNumOperands());
+  if (!trips || !form)
+    return banks / std::gcd(alignmentOf(offset) / word, banks);
+  int64_t step = banks;
+  int64_t values = 1;
+  for (auto [coefficient, count] : llvm::zip(form->coefficients, *trips))
+    if (coefficient / word % banks != 0) {
+      step = std::gcd(step, coefficient / word);
+      values = std::min(banks, values * count);
+    }
+  return std::min(values, banks / step);
+}
+
 Banking Banking::of(const MemoryAccess &write, const MemoryAccess &read, ArrayRef<int64_t> slide) {
   ArrayRef<int64_t> shape = cast<MemRefType>(write.memory.getType()).getShape();
   if (shape.empty())
-    return {{1}, {1}, {1}, {1}, {1}};
+    return {{1}, {1}, {1}, {1}, {1}, {1}, {1}};
   Banking banking;
   for (auto [dimension, size] : llvm::enumerate(shape)) {
     bool slides = !slide.empty() && std::cmp_equal(slide[0], dimension);
@@ -76,15 +98,19 @@ Banking Banking::of(const MemoryAccess &write, const MemoryAccess &read, ArrayRe
         llvm::PowerOf2Ceil(std::max(banking.writeTile.back(), banking.readTile.back())));
     banking.banks.push_back(std::min(banks, words));
     banking.rows.push_back(llvm::divideCeilSigned(words, banking.banks.back()));
-    // A tile that starts at a multiple of its size keeps its words' places among the banks.
-    auto places = [&](const MemoryAccess &access) {
-      int64_t tile = access.tile[dimension] / word;
-      bool isAligned =
-          !slides && alignmentOf(access.offsets[dimension]) % access.tile[dimension] == 0;
-      return isAligned && banking.banks.back() % tile == 0 ? tile : 1;
+    auto grain = [&](const MemoryAccess &access) {
+      return slides ? 1
+                    : std::gcd(alignmentOf(access.offsets[dimension]) / word, banking.banks.back());
     };
-    banking.writeChoices *= banking.writeTile.back() / places(write);
-    banking.readChoices *= banking.banks.back() / places(read);
+    banking.writeGrain.push_back(grain(write));
+    banking.readGrain.push_back(grain(read));
+    auto starts = [&](const MemoryAccess &access) {
+      return slides ? banking.banks.back()
+                    : startingBanks(access.offsets[dimension], word, banking.banks.back());
+    };
+    banking.writeChoices *=
+        llvm::divideCeilSigned(banking.writeTile.back() * starts(write), banking.banks.back());
+    banking.readChoices *= starts(read);
   }
   return banking;
 }

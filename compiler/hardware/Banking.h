@@ -28,6 +28,8 @@ struct Banking {
   llvm::SmallVector<int64_t> word;                ///< In elements.
   llvm::SmallVector<int64_t> banks, rows;         ///< Words go round the banks, then down the rows.
   llvm::SmallVector<int64_t> writeTile, readTile; ///< In words.
+  /// A tile starts in a bank that is a multiple of this, which divides the count of banks.
+  llvm::SmallVector<int64_t> writeGrain, readGrain;
   int64_t writeChoices = 1; ///< How many words of a tile may come to one bank.
   int64_t readChoices = 1;  ///< From how many banks one word of a tile may come.
 

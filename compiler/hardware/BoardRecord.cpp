@@ -1,4 +1,6 @@
 // The note that a form keeps of the board it was lowered for.
+#include "compiler/hardware/BoardRecord.h"
+
 #include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
 
@@ -22,6 +24,16 @@ static SmallVector<std::pair<StringRef, SmallVector<int64_t>>> timingOf(const Bo
             add, compare, logic, select, shift, multiply, divide, stream, buffer, wide, narrow}},
           {"word_interval", {board.requestInterval(memory.wordBits / 8)}},
           {"floats", floats}};
+}
+
+std::array<int64_t, 2> recordedDspInputBits(Operation *op) {
+  auto record = op->getParentOfType<ModuleOp>()->getAttrOfType<DictionaryAttr>(boardAttribute);
+  auto timing = record ? record.getAs<DenseI64ArrayAttr>("timing") : nullptr;
+  constexpr std::array<int64_t, 2> ultraScale{27, 18};
+  if (!timing || timing.size() < 2)
+    return ultraScale;
+  ArrayRef<int64_t> bits = timing.asArrayRef().take_back(2);
+  return std::min(bits[0], bits[1]) < 2 ? ultraScale : std::array{bits[0], bits[1]};
 }
 
 FailureOr<Board> readBoard(StringRef nameOrPath, ModuleOp module) {

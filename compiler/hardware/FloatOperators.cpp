@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -49,6 +50,26 @@ bool isFloatOperator(Operation *op) {
   return coresOf(op) &&
          llvm::all_of(floatTypesOf(op),
                       llvm::IsaPred<Float16Type, BFloat16Type, Float32Type, Float64Type>);
+}
+
+StringRef floatCellName(Operation *op) {
+  auto named = [](StringRef name) { return [name](Operation *) { return name; }; };
+  return TypeSwitch<Operation *, StringRef>(op)
+      .Case<arith::AddFOp, arith::SubFOp>(named("add"))
+      .Case<arith::MulFOp>(named("multiply"))
+      .Case<math::FmaOp>(named("fma"))
+      .Case<arith::DivFOp>(named("divide"))
+      .Case<math::SqrtOp>(named("sqrt"))
+      .Case<arith::CmpFOp>(named("compare"))
+      .Case<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp>(
+          named("extremum"))
+      .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp, math::IsNormalOp>(named("classify"))
+      .Case<math::FloorOp, math::CeilOp, math::TruncOp, math::RoundOp, math::RoundEvenOp>(
+          named("whole"))
+      .Case<arith::ExtFOp, arith::TruncFOp>(named("resize"))
+      .Case<arith::SIToFPOp, arith::UIToFPOp>(named("from_integer"))
+      .Case<arith::FPToSIOp, arith::FPToUIOp>(named("to_integer"))
+      .Default(named(""));
 }
 
 Board::FloatOperator floatOperator(Operation *op, const Board &board) {

@@ -10,6 +10,9 @@ namespace lockstep::hardware {
 /// Whether IEEE 754 defines the op exactly, and its floats are f16, bf16, f32 or f64.
 bool isFloatOperator(mlir::Operation *op);
 
+/// The cell that does such an op, after `lockstep_float_`. Empty for work on the sign bit.
+llvm::StringRef floatCellName(mlir::Operation *op);
+
 /// The latency and the cost of one lane of such an op.
 Board::FloatOperator floatOperator(mlir::Operation *op, const Board &board);
 

@@ -2,6 +2,7 @@
 
 #include "compiler/hardware/FloatOperators.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/Pipelining.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/TileOrder.h"
@@ -144,8 +145,9 @@ std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueR
   return TypeSwitch<Operation *, Result>(op)
       .Case<arith::AddIOp, arith::SubIOp>([&](auto) { return latency.add; })
       .Case<arith::AndIOp, arith::OrIOp, arith::XOrIOp>([&](auto) { return latency.logic; })
-      .Case<arith::CmpIOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp,
-            dataflow::GuardOp>([&](auto) { return latency.compare; })
+      .Case<arith::CmpIOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp>(
+          [&](auto) { return latency.compare; })
+      .Case([&](dataflow::GuardOp) { return latency.compare + divisionStages(op); })
       .Case<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(
           [&](auto) { return matchPattern(op->getOperand(1), m_Constant()) ? 0 : latency.shift; })
       .Case([&](arith::MulIOp) {
@@ -157,7 +159,7 @@ std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueR
       })
       .Case([&](affine::AffineApplyOp apply) {
         bool onCounters = counterTrips(apply.getOperands()) && apply.getMap().getNumSymbols() == 0;
-        return onCounters ? Result(latency.add) : std::nullopt;
+        return onCounters ? Result(latency.add + divisionStages(op)) : std::nullopt;
       })
       .Case<dataflow::StreamReadOp, dataflow::ReadResponseOp>(
           [&](auto) { return latency.streamRead; })
@@ -168,26 +170,7 @@ std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueR
 }
 
 static int64_t multiplierDsp(Operation *op, const Board &board, ValueRanges &ranges) {
-  for (Value factor : op->getOperands()) {
-    ConstantRange range = ranges.of(factor);
-    const APInt *constant = range.getSingleElement();
-    if (range.getActiveBits() <= 1 || (constant && constant->isPowerOf2()))
-      return 0;
-  }
-  // A wide product is a sum of partial ones. All parts of an operand but the top one are unsigned,
-  // so they are a bit narrower, and a partial product above the result's width is not built.
-  int64_t resultBits = ranges.bits(op->getResult(0));
-  auto [wide, narrow] = board.resources.dspInputBits;
-  auto count = [&](int64_t leftBits, int64_t rightBits) {
-    int64_t parts = 0;
-    for (int64_t left = 0; left == 0 || left < leftBits - 1; left += wide - 1)
-      for (int64_t right = 0; right == 0 || right < rightBits - 1; right += narrow - 1)
-        parts += left + right < resultBits ? 1 : 0;
-    return parts;
-  };
-  int64_t first = ranges.bits(op->getOperand(0));
-  int64_t second = ranges.bits(op->getOperand(1));
-  return std::min(count(first, second), count(second, first));
+  return std::ssize(partialProducts(op, board.resources.dspInputBits, ranges));
 }
 
 /// The LUTs of an integer operator that is 32 bits wide.

@@ -139,9 +139,16 @@ def SizeFifos : HardwarePass<"lockstep-size-fifos"> {
 
 // Resources
 
+defvar VendorRatesOption =
+    Option<"vendorRates", "vendor-rates", "bool", "false",
+           "Count operators at the board file's rates, as for an HLS tool, and not as our cells">;
+
 def CheckFit : HardwarePass<"lockstep-check-fit"> {
   let summary = "Refuse a scheduled kernel that needs more than there is, or passes its time-out";
-  let options = [BoardOption, DspOption];
+  let description = [{
+    The board has to hold what our cells take, and the DSP budget what the schedule charges.
+  }];
+  let options = [BoardOption, DspOption, VendorRatesOption];
 }
 
 def PlaceTasks : HardwarePass<"lockstep-place-tasks"> {
@@ -150,5 +157,5 @@ def PlaceTasks : HardwarePass<"lockstep-place-tasks"> {
     Expects a schedule. It minimizes the wires that cross between dies, and how far the fullest die
     is over 70%. A task that is too large for a die of its own gets none.
   }];
-  let options = [BoardOption];
+  let options = [BoardOption, VendorRatesOption];
 }

@@ -1,14 +1,18 @@
 #include "golden/Commands.h"
 #include "golden/commands/WithCase.h"
 #include "golden/estimate/Bounds.h"
+#include "golden/estimate/Costs.h"
 #include "golden/estimate/Timeline.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
+#include "sim/synthesis/Synthesis.h"
 
 namespace lockstep {
 
 Report estimateProgram(llvm::StringRef program, const Options &options) {
   return withCase(program, options, [&](Case &source, Report &report) -> llvm::Error {
+    if (llvm::Error error = options.synthesize ? checkSynthesisAvailable() : llvm::Error::success())
+      return error;
     auto target = targetOf("rtl", options);
     auto lowering = target ? Lowering::run(source, **target) : target.takeError();
     if (!lowering)
@@ -25,7 +29,7 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
     if (!options.traceFile.empty())
       if (llvm::Error error = writeTimeline(lowered, *estimate, options.traceFile, deadline))
         return error;
-    return llvm::Error::success();
+    return addCosts(source, **target, lowered, report);
   });
 }
 

@@ -8,7 +8,8 @@ module lockstep_axi_reader #(
   parameter int unsigned Burst       = 4,   // in tokens: a power of two, and at most 4 KiB
   parameter int unsigned Run         = 6,
   parameter int unsigned Outstanding = 8,   // most requests whose tokens have not been taken
-  parameter int unsigned Depth       = 11   // Outstanding + Burst - 1, or all tokens if fewer
+  parameter int unsigned Depth       = 11,  // Outstanding + Burst - 1, or all tokens if fewer
+  parameter              Style       = "distributed"  // of the queue, as in lockstep_fifo
 ) (
   input  logic                   clk_i,
   input  logic                   rst_ni,
@@ -80,7 +81,7 @@ module lockstep_axi_reader #(
       if (beat) earlier_q <= token[Beats*Width-1:Width];
     end
   end
-  lockstep_fifo #(.Width(Beats * Width), .Depth(Depth)) u_tokens (
+  lockstep_fifo #(.Width(Beats * Width), .Depth(Depth), .Style(Style)) u_tokens (
     .clk_i, .rst_ni, .room_o(rready_o), .push_i(beat && ends_token), .in_i(token),
     .ready_o(has_token), .pop_i(take_i), .out_o(data_o)
   );

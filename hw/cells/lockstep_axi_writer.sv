@@ -8,7 +8,8 @@ module lockstep_axi_writer #(
   parameter int unsigned Burst       = 4,
   parameter int unsigned Run         = 6,
   parameter int unsigned Outstanding = 8,
-  parameter int unsigned Depth       = 11
+  parameter int unsigned Depth       = 11,
+  parameter              Style       = "distributed"  // of the queue, as in lockstep_fifo
 ) (
   input  logic                   clk_i,
   input  logic                   rst_ni,
@@ -87,7 +88,7 @@ module lockstep_axi_writer #(
     .ready_o(awvalid_o), .pop_i(awvalid_o && awready_i), .out_o({offset, awlen_o})
   );
 
-  lockstep_fifo #(.Width(Beats * Width), .Depth(Depth)) u_tokens (
+  lockstep_fifo #(.Width(Beats * Width), .Depth(Depth), .Style(Style)) u_tokens (
     .clk_i, .rst_ni, .room_o(unused_flags[1]), .push_i(request_i), .in_i(data_i),
     .ready_o(unused_flags[2]), .pop_i(beat && ends_token), .out_o(token)
   );

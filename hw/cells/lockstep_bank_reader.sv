@@ -4,7 +4,10 @@
 module lockstep_bank_reader #(
   parameter int unsigned Width       = 32,
   parameter int unsigned Rows        = 6,
-  parameter int unsigned Outstanding = 4   // most requests whose tokens have not been taken
+  parameter int unsigned Outstanding = 4,  // most requests whose tokens have not been taken
+  /* verilator lint_off UNUSED */  // Only synthesis reads it.
+  parameter              Style       = "distributed"  // or "block" or "ultra": LUTRAM, BRAM or URAM
+  /* verilator lint_on UNUSED */
 ) (
   input  logic             clk_i,
   input  logic             rst_ni,
@@ -24,7 +27,7 @@ module lockstep_bank_reader #(
 );
   localparam int unsigned RowBits = Rows > 1 ? $clog2(Rows) : 1;
 
-  logic [Width-1:0] rows_q[Rows];
+  (* ram_style = Style *) logic [Width-1:0] rows_q[Rows];
   logic [RowBits-1:0] row;
   logic is_wanted, fetch;
   logic [1:0] unused_flags;

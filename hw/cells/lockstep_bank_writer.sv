@@ -3,7 +3,10 @@
 module lockstep_bank_writer #(
   parameter int unsigned Width       = 32,
   parameter int unsigned Rows        = 6,
-  parameter int unsigned Outstanding = 4   // most requests whose answers have not been taken
+  parameter int unsigned Outstanding = 4,  // most requests whose answers have not been taken
+  /* verilator lint_off UNUSED */  // Only synthesis reads it.
+  parameter              Style       = "distributed"  // or "block" or "ultra": LUTRAM, BRAM or URAM
+  /* verilator lint_on UNUSED */
 ) (
   input  logic             clk_i,
   input  logic             rst_ni,
@@ -22,7 +25,7 @@ module lockstep_bank_writer #(
 );
   localparam int unsigned RowBits = Rows > 1 ? $clog2(Rows) : 1;
 
-  logic [Width-1:0] rows_q[Rows];
+  (* ram_style = Style *) logic [Width-1:0] rows_q[Rows];
 
   always_ff @(posedge clk_i) begin
     if (request_i) rows_q[address_i[RowBits-1:0]] <= data_i;

@@ -70,7 +70,7 @@ module lockstep_control #(
       default: word = 32'(error_q && wanted == 14'(FirstBase + 3 * Bases));
     endcase
     for (int half = 0; half != 2 * Bases; half++)
-      if (wanted == 14'(FirstBase + half + half / 2)) word = bases_o[32*half+:32];
+      word = word | bases_o[32*half+:32] & {32{wanted == 14'(FirstBase + half + half / 2)}};
   end
 
   always_ff @(posedge clk_i) begin

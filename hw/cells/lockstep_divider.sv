@@ -18,7 +18,7 @@ module lockstep_divider #(
   localparam int unsigned StateBits = 3 * Width + 1;
 
   function automatic logic [Width-1:0] magnitude(input logic [Width-1:0] value);
-    magnitude = value[Width-1] ? -value : value;
+    magnitude = (value ^ {Width{value[Width-1]}}) + Width'(value[Width-1]);
   endfunction
 
   function automatic logic [StateBits-1:0] step(input logic [StateBits-1:0] state);
@@ -29,12 +29,16 @@ module lockstep_divider #(
     step[Width+:Width] = difference[Width] ? state[Width-1+:Width] : difference[Width-1:0];
   endfunction
 
+  function automatic logic [Width:0] answer(input logic [Width-1:0] size, input logic negative);
+    answer = ({1'b0, size} ^ {(Width + 1){negative}}) + (Width + 1)'(negative);
+  endfunction
+
   for (genvar stage = 0; stage < Latency; stage++) begin : g_stage
     localparam int Steps = (stage + 1) * Width / Latency - stage * Width / Latency;
 
-    logic [Lanes*StateBits-1:0] entering, state_d;
-    /* verilator lint_off UNUSED */  // The last stage keeps a divisor that nothing reads.
-    logic [Lanes*StateBits-1:0] state_q;
+    logic [Lanes*StateBits-1:0] entering;
+    /* verilator lint_off UNUSED */  // The last stage leaves a divisor that nothing reads.
+    logic [Lanes*StateBits-1:0] state_d;
     /* verilator lint_on UNUSED */
 
     if (stage == 0) begin : g_first
@@ -47,7 +51,9 @@ module lockstep_divider #(
             magnitude(dividend_i[i*Width+:Width])
           };
     end else begin : g_next
-      assign entering = g_stage[stage-1].state_q;
+      always_ff @(posedge clk_i) begin
+        if (enable_i) entering <= g_stage[stage-1].state_d;
+      end
     end
 
     always_comb begin
@@ -56,16 +62,16 @@ module lockstep_divider #(
         for (int n = 0; n < Steps; n++)
           state_d[i*StateBits+:StateBits] = step(state_d[i*StateBits+:StateBits]);
     end
-
-    always_ff @(posedge clk_i) begin
-      if (enable_i) state_q <= state_d;
-    end
   end
 
-  for (genvar i = 0; i < Lanes; i++) begin : g_lane
-    logic [Width:0] answer;
-    assign answer = {1'b0, g_stage[Latency-1].state_q[i*StateBits+(Remainder ? Width : 0)+:Width]};
-    assign result_o[i*(Width+1)+:Width+1] =
-        g_stage[Latency-1].state_q[i*StateBits+StateBits-1] ? -answer : answer;
+  logic [Lanes*(Width+1)-1:0] result_d;
+  always_comb
+    for (int i = 0; i < Lanes; i++)
+      result_d[i*(Width+1)+:Width+1] =
+          answer(g_stage[Latency-1].state_d[i*StateBits+(Remainder ? Width : 0)+:Width],
+                 g_stage[Latency-1].state_d[i*StateBits+StateBits-1]);
+
+  always_ff @(posedge clk_i) begin
+    if (enable_i) result_o <= result_d;
   end
 endmodule

@@ -11,6 +11,9 @@ module lockstep_line_buffer #(
   parameter logic [32*Rank-1:0] Rows       = 32'd4,
   parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
   parameter logic [32*Rank-1:0] ReadTile   = 32'd2,
+  parameter logic [32*Rank-1:0] WriteGrain = {Rank{32'd1}},
+  parameter logic [32*Rank-1:0] ReadGrain  = {Rank{32'd1}},
+  parameter                     Style      = "distributed",
   parameter int unsigned        Ring       = 0,  // the dimension, counted from the innermost
   parameter int unsigned        Step       = 1
 ) (
@@ -29,21 +32,25 @@ module lockstep_line_buffer #(
   output logic [ReadWords*WordBits-1:0]  out_o
 );
   localparam int unsigned Length = Banks[32*Ring+:32] * Rows[32*Ring+:32];
+  localparam int unsigned Bits = $clog2(2 * Length);
 
   logic write_half_q, read_half_q;
   logic [1:0] full_halves_q;
-  logic [31:0] base_d, base_q, moved;
-  logic [31:0] handed_q[2];  // where each filled block starts
+  logic [Bits-1:0] base_d, base_q, next_q;  // next_q is where the next slide leads
+  logic [Bits-1:0] handed_q[2];  // where each filled block starts
   logic [32*Rank-1:0] write_at, read_at;
 
   assign room_o  = !full_halves_q[1];
   assign ready_o = full_halves_q != '0;
-  assign moved   = base_q + Step;
-  assign base_d  = !slide_i ? base_q : moved >= Length ? moved - Length : moved;
+  assign base_d  = slide_i ? next_q : base_q;
 
-  for (genvar d = 0; d < Rank; d++) begin : g_dim
-    assign write_at[32*d+:32] = write_at_i[32*d+:32] + (d == Ring ? base_d : '0);
-    assign read_at[32*d+:32]  = read_at_i[32*d+:32] + (d == Ring ? handed_q[read_half_q] : '0);
+  // slide_i comes late in the cycle, so it chooses between two sums.
+  always_comb begin
+    write_at = write_at_i;
+    read_at  = read_at_i;
+    write_at[32*Ring+:Bits] =
+        slide_i ? write_at_i[32*Ring+:Bits] + next_q : write_at_i[32*Ring+:Bits] + base_q;
+    read_at[32*Ring+:Bits] = read_at_i[32*Ring+:Bits] + handed_q[read_half_q];
   end
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
@@ -52,11 +59,14 @@ module lockstep_line_buffer #(
       read_half_q   <= 1'b0;
       full_halves_q <= '0;
       base_q        <= '0;
+      next_q        <= Bits'(Step % Length);
     end else begin
       write_half_q  <= write_half_q ^ filled_i;
       read_half_q   <= read_half_q ^ drained_i;
       full_halves_q <= full_halves_q + 2'(filled_i) - 2'(drained_i);
       base_q        <= base_d;
+      if (slide_i)
+        next_q <= next_q + (next_q >= Bits'(Length - Step) ? Bits'(Step - Length) : Bits'(Step));
     end
   end
 
@@ -73,6 +83,9 @@ module lockstep_line_buffer #(
     .Rows      (Rows),
     .WriteTile (WriteTile),
     .ReadTile  (ReadTile),
+    .WriteGrain(WriteGrain),
+    .ReadGrain (ReadGrain),
+    .Style     (Style),
     .Ring      (Ring)
   ) u_memory (
     .clk_i,

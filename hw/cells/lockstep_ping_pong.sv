@@ -11,6 +11,9 @@ module lockstep_ping_pong #(
   parameter logic [32*Rank-1:0] Rows       = 32'd4,
   parameter logic [32*Rank-1:0] WriteTile  = 32'd1,
   parameter logic [32*Rank-1:0] ReadTile   = 32'd2,
+  parameter logic [32*Rank-1:0] WriteGrain = {Rank{32'd1}},
+  parameter logic [32*Rank-1:0] ReadGrain  = {Rank{32'd1}},
+  parameter                     Style      = "distributed",
   parameter int unsigned        Halves     = 2  // 1 if only one block passes in a run
 ) (
   input  logic                           clk_i,
@@ -53,7 +56,10 @@ module lockstep_ping_pong #(
     .Banks     ({32'd1, Banks}),
     .Rows      ({Halves == 1 ? 32'd1 : 32'd2, Rows}),
     .WriteTile ({32'd1, WriteTile}),
-    .ReadTile  ({32'd1, ReadTile})
+    .ReadTile  ({32'd1, ReadTile}),
+    .WriteGrain({32'd1, WriteGrain}),
+    .ReadGrain ({32'd1, ReadGrain}),
+    .Style     (Style)
   ) u_memory (
     .clk_i,
     .write_i,

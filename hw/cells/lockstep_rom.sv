@@ -2,7 +2,10 @@
 module lockstep_rom #(
   parameter int unsigned Width = 8,
   parameter int unsigned Rows  = 2,
-  parameter              File  = "rom.hex"  // one hexadecimal number per row
+  parameter              File  = "rom.hex",  // one hexadecimal number per row
+  /* verilator lint_off UNUSED */  // Only synthesis reads it.
+  parameter              Style = "logic"     // or "block": LUTs or BRAM
+  /* verilator lint_on UNUSED */
 ) (
   input  logic             clk_i,
   input  logic             read_i,
@@ -13,7 +16,7 @@ module lockstep_rom #(
 );
   localparam int unsigned RowBits = Rows > 1 ? $clog2(Rows) : 1;
 
-  logic [Width-1:0] rows[Rows];
+  (* rom_style = Style *) logic [Width-1:0] rows[Rows];
   initial $readmemh(File, rows);
 
   always_ff @(posedge clk_i) begin

@@ -16,27 +16,30 @@ module lockstep_sequencer #(
 );
   localparam int unsigned PhaseBits = Interval > 1 ? $clog2(Interval) : 1;
 
-  logic issuing_q, issue;
+  logic issuing_q, issue, issues_last;
   logic [PhaseBits-1:0] phase_q;
   logic [Stages-1:0] later_q;  // bit 0 stays low: stage 0 is not a register
   logic [Loops-1:0] at_end;
 
-  assign issue   = issuing_q && phase_q == '0;
-  assign valid_o = later_q | Stages'(issue);
-  assign busy_o  = issuing_q || later_q != '0;
+  assign issue       = issuing_q && phase_q == '0;
+  assign issues_last = issue && at_end == '1;
+  assign valid_o     = later_q | Stages'(issue);
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
       issuing_q <= 1'b0;
       phase_q   <= '0;
       later_q   <= '0;
+      busy_o    <= 1'b0;
     end else if (advance_i) begin
-      if (issue && at_end == '1) issuing_q <= 1'b0;
-      phase_q <= phase_q == PhaseBits'(Interval - 1) ? '0 : phase_q + 1'b1;
+      if (issues_last) issuing_q <= 1'b0;
+      phase_q <= Interval == 1 || phase_q == PhaseBits'(Interval - 1) ? '0 : phase_q + 1'b1;
       later_q <= valid_o << 1;
+      busy_o  <= issuing_q && !issues_last || valid_o << 1 != '0;
     end else if (start_i && !busy_o) begin
       issuing_q <= 1'b1;
       phase_q   <= '0;
+      busy_o    <= 1'b1;
     end
   end
 

@@ -2,7 +2,8 @@
 // next run's data alone. A token is ready two cycles after its request, if the sender keeps up.
 module lockstep_stream_reader #(
   parameter int unsigned Width       = 32,
-  parameter int unsigned Outstanding = 4   // most requests whose tokens have not been taken
+  parameter int unsigned Outstanding = 4,  // most requests whose tokens have not been taken
+  parameter              Style       = "distributed"  // of the queue, as in lockstep_fifo
 ) (
   input  logic             clk_i,
   input  logic             rst_ni,
@@ -31,7 +32,7 @@ module lockstep_stream_reader #(
   lockstep_tally #(.Most(Outstanding)) u_wanted (
     .clk_i, .rst_ni, .up_i(request_i), .down_i(beat), .room_o(unused_flags[1]), .any_o(tready_o)
   );
-  lockstep_fifo #(.Width(Width), .Depth(Outstanding)) u_tokens (
+  lockstep_fifo #(.Width(Width), .Depth(Outstanding), .Style(Style)) u_tokens (
     .clk_i, .rst_ni, .room_o(unused_flags[2]), .push_i(beat), .in_i(tdata_i), .ready_o,
     .pop_i(take_i), .out_o(data_o)
   );

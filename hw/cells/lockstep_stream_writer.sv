@@ -3,7 +3,8 @@
 module lockstep_stream_writer #(
   parameter int unsigned Width       = 32,
   parameter int unsigned Tokens      = 6,  // in a packet
-  parameter int unsigned Outstanding = 4   // most requests whose answers have not been taken
+  parameter int unsigned Outstanding = 4,  // most requests whose answers have not been taken
+  parameter              Style       = "distributed"  // of the queue, as in lockstep_fifo
 ) (
   input  logic             clk_i,
   input  logic             rst_ni,
@@ -39,7 +40,7 @@ module lockstep_stream_writer #(
   lockstep_tally #(.Most(Outstanding)) u_open (
     .clk_i, .rst_ni, .up_i(request_i), .down_i(take_i), .room_o, .any_o(unused_flags[0])
   );
-  lockstep_fifo #(.Width(Width), .Depth(Outstanding)) u_tokens (
+  lockstep_fifo #(.Width(Width), .Depth(Outstanding), .Style(Style)) u_tokens (
     .clk_i, .rst_ni, .room_o(unused_flags[1]), .push_i(request_i), .in_i(data_i),
     .ready_o(tvalid_o), .pop_i(beat), .out_o(tdata_o)
   );

@@ -12,18 +12,18 @@ module lockstep_tally #(
 );
   localparam int unsigned Bits = $clog2(Most + 1);
 
-  logic [Bits-1:0] count_q, count_d;
-  assign count_d = count_q + Bits'(up_i) - Bits'(down_i);
+  logic [Bits-1:0] count_q;
 
+  // up_i and down_i come late in the cycle, so no flag waits for the new count.
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
       count_q <= '0;
       room_o  <= 1'b1;
       any_o   <= 1'b0;
-    end else begin
-      count_q <= count_d;
-      room_o  <= count_d != Bits'(Most);
-      any_o   <= count_d != '0;
+    end else if (up_i != down_i) begin
+      count_q <= count_q + ({Bits{down_i}} | Bits'(1));
+      room_o  <= down_i || count_q != Bits'(Most - 1);
+      any_o   <= up_i || count_q != Bits'(1);
     end
   end
 endmodule

@@ -181,6 +181,36 @@ class HostWork(Record):
     kernels_before: int
 
 
+class LogicPath(Record):
+    levels: int
+    from_: str
+    to: str
+
+
+class SynthesizedCell(Record):
+    name: str
+    parameters: dict[str, int]
+    copies: int
+    resources: Resources
+    levels: int
+
+
+class SynthesizedKernel(Record):
+    top: str
+    resources: Resources
+    storage_luts: int
+    deepest_path: LogicPath
+    cells: list[SynthesizedCell]
+
+
+class Synthesis(Record):
+    tool: str
+    resources: Resources
+    deepest_path: LogicPath
+    allowed_levels: int
+    kernels: list[SynthesizedKernel]
+
+
 class Estimate(Record):
     cycles: int
     clock_mhz: int
@@ -193,6 +223,9 @@ class Estimate(Record):
     bottleneck: str
     on_chip_bytes: int
     resources: Resources
+    cell_resources: Resources | None
+    vendor_resources: Resources | None
+    synthesis: Synthesis | None
     tasks: list[Task]
     fifos: list[Fifo]
 

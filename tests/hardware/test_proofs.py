@@ -64,7 +64,7 @@ def holds(folder: Path, top: str, **parameters: int) -> bool:
 def cells(tmp_path: Path) -> Path:
     """A copy of the cells under proof, beside the proofs."""
     shutil.copytree(ROOT / "hw/proofs", tmp_path, dirs_exist_ok=True)
-    for cell in ("fifo", "ping_pong", "tile_memory", "sequencer"):
+    for cell in ("fifo", "tally", "ping_pong", "tile_memory", "tile_start", "sequencer"):
         shutil.copy(ROOT / f"hw/cells/lockstep_{cell}.sv", tmp_path)
     return tmp_path
 
@@ -84,17 +84,17 @@ def test_the_fifo_keeps_data_and_order(cells: Path, depth: int) -> None:
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
+    ("cell", "old", "new"),
     [
-        ("<= in_i", "<= in_i & 2'b01"),
-        ("words_q[head_q]", "words_q[tail_q]"),
-        ("head_q == LastPlace ? '0 : ", ""),
-        ("room_o  <= count_d", "room_o  <= count_q"),
-        ("      head_q  <= '0;\n", ""),
+        ("fifo", "<= in_i", "<= in_i & 2'b01"),
+        ("fifo", "shown_q <= head_d", "shown_q <= head_q"),
+        ("fifo", "head_q == LastPlace ? '0 : ", ""),
+        ("tally", "Bits'(Most - 1)", "Bits'(Most)"),
+        ("fifo", "      head_q <= '0;\n", ""),
     ],
 )
-def test_a_broken_fifo_is_refuted(cells: Path, old: str, new: str) -> None:
-    replace_in(cells / "lockstep_fifo.sv", old, new)
+def test_a_broken_fifo_is_refuted(cells: Path, cell: str, old: str, new: str) -> None:
+    replace_in(cells / f"lockstep_{cell}.sv", old, new)
     assert not holds(cells, "lockstep_fifo_proof", Depth=3)
 
 
@@ -109,7 +109,7 @@ def test_the_ping_pong_buffer_keeps_data_and_order(cells: Path, shape: dict[str,
         ("ping_pong", "read_half_q ^ (drained_i", "1'b0 & (drained_i"),
         ("ping_pong", "!full_halves_q[1]", "1'b1"),
         ("tile_memory", "if (read_i) fetched_q", "fetched_q"),
-        ("tile_memory", "read_at + Count - 1 - Place", "read_at"),
+        ("tile_memory", "place + ReadSize < ReadTile", "place + ReadSize > ReadTile"),
     ],
 )
 def test_a_broken_ping_pong_buffer_is_refuted(cells: Path, cell: str, old: str, new: str) -> None:

@@ -3,6 +3,7 @@
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/resources/Usage.h"
 #include "semantics/ir/dataflow/Clock.h"
+#include "semantics/ir/dataflow/Schedule.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -15,21 +16,23 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_CHECKFIT
 #include "compiler/hardware/StreamPasses.h.inc"
 
-static LogicalResult checkResources(KernelOp kernel, const Board &board, int64_t dspBudget) {
-  Resources needed = Usage::of(kernel, board).total;
+static LogicalResult checkResources(KernelOp kernel, const Board &board, Rates rates,
+                                    int64_t dspBudget) {
+  Resources needed = Usage::of(kernel, board, rates).total;
   Resources onDies;
   for (const Resources &die : board.dies)
     onDies += die;
   SmallVector<std::string> shortages;
-  for (const ResourceKind &kind : resourceKinds) {
-    int64_t most = std::min(board.resources.*kind.amount, onDies.*kind.amount);
-    std::string limit = "board '" + board.name + "' has";
-    if (kind.amount == &Resources::dsp && dspBudget >= 0 && dspBudget < most)
-      std::tie(most, limit) = std::pair(dspBudget, "the budget is");
-    if (int64_t amount = needed.*kind.amount; amount > most)
-      shortages.push_back(llvm::formatv("{0} {1}, and {2} {3}: {4} short", amount, kind.plural,
-                                        limit, most, amount - most));
-  }
+  auto require = [&](int64_t amount, StringRef plural, const std::string &limit, int64_t most) {
+    if (amount > most)
+      shortages.push_back(llvm::formatv("{0} {1}, and {2} {3}: {4} short", amount, plural, limit,
+                                        most, amount - most));
+  };
+  if (dspBudget >= 0)
+    require(chargedDsp(kernel), "DSPs", "the budget is", dspBudget);
+  for (const ResourceKind &kind : resourceKinds)
+    require(needed.*kind.amount, kind.plural, "board '" + board.name + "' has",
+            std::min(board.resources.*kind.amount, onDies.*kind.amount));
   if (shortages.empty())
     return success();
   return emitError(kernel.getLoc()) << "the design needs " << llvm::join(shortages, "; it needs ")
@@ -59,10 +62,11 @@ struct CheckFit : impl::CheckFitBase<CheckFit> {
   using CheckFitBase::CheckFitBase;
 
   void runOnOperation() override {
+    Rates rates = vendorRates ? Rates::Vendor : Rates::Cells;
     FailureOr<Board> chosen = loadBoard(board, getOperation());
     if (failed(chosen) || failed(requireSchedule(getOperation())) ||
         failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
-          return success(succeeded(checkResources(kernel, *chosen, dsp)) &&
+          return success(succeeded(checkResources(kernel, *chosen, rates, dsp)) &&
                          succeeded(checkTimeout(kernel, *chosen)));
         })))
       signalPassFailure();

@@ -30,8 +30,18 @@ static int64_t wiresOf(Value channel) {
   return handshake;
 }
 
-static void place(KernelOp kernel, const Board &board) {
-  Usage usage = Usage::of(kernel, board);
+static void record(KernelOp kernel, StringRef attribute, const Resources &total) {
+  Builder builder(kernel.getContext());
+  NamedAttrList amounts;
+  for (const ResourceKind &kind : resourceKinds)
+    amounts.set(kind.key, builder.getI64IntegerAttr(total.*kind.amount));
+  kernel->setAttr(attribute, amounts.getDictionary(kernel.getContext()));
+}
+
+static void place(KernelOp kernel, const Board &board, Rates rates) {
+  Usage cells = Usage::of(kernel, board, Rates::Cells);
+  Usage vendor = Usage::of(kernel, board, Rates::Vendor);
+  const Usage &usage = rates == Rates::Cells ? cells : vendor;
   PlacementProblem problem{.dies = board.dies, .memoryDie = static_cast<size_t>(board.memory.die)};
   DenseMap<Operation *, size_t> numbers;
   for (auto [task, needs] : usage.tasks) {
@@ -59,10 +69,9 @@ static void place(KernelOp kernel, const Board &board) {
     if (die)
       part.first->setAttr(dieAttribute, builder.getI64IntegerAttr(static_cast<int64_t>(*die)));
   }
-  NamedAttrList total;
-  for (const ResourceKind &kind : resourceKinds)
-    total.set(kind.key, builder.getI64IntegerAttr(usage.total.*kind.amount));
-  kernel->setAttr(resourcesAttribute, total.getDictionary(kernel.getContext()));
+  record(kernel, resourcesAttribute, usage.total);
+  record(kernel, cellResourcesAttribute, cells.total);
+  record(kernel, vendorResourcesAttribute, vendor.total);
 }
 
 namespace {
@@ -75,7 +84,7 @@ struct PlaceTasks : impl::PlaceTasksBase<PlaceTasks> {
     if (failed(chosen) || failed(requireSchedule(getOperation())))
       return signalPassFailure();
     for (KernelOp kernel : collect<KernelOp>(getOperation()))
-      place(kernel, *chosen);
+      place(kernel, *chosen, vendorRates ? Rates::Vendor : Rates::Cells);
   }
 };
 

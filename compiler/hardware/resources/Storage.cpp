@@ -17,16 +17,49 @@ namespace lockstep::hardware {
 /// the larger store.
 static constexpr StorageUnits worth{8 * bitsPerLut, 18 * 1024, 144 * 1024};
 
+namespace {
+
+/// One way to use a unit of storage.
+struct Shape {
+  int64_t rows = 1;
+  int64_t bits = 1;
+  int64_t writtenBits = 1; ///< The least that can be written alone.
+  int64_t units = 1;
+
+  int64_t stacked(const OnChipMemory &memory) const { return divideCeilSigned(memory.rows, rows); }
+  /// Pieces that lie one below the other in a bank may lie side by side in a unit.
+  int64_t unitsFor(const OnChipMemory &memory) const {
+    int64_t pieces = stacked(memory) * divideCeilSigned(memory.width, writtenBits);
+    return units * divideCeilSigned(pieces, bits / writtenBits);
+  }
+};
+
+} // namespace
+
+/// The shape that takes least, and of those the deepest.
+static Shape bestShape(const OnChipMemory &memory, Storage kind) {
+  // Of eight LUTs, one takes the address that is written.
+  static constexpr std::array<Shape, 2> lutram{{{64, 7, 7, 8}, {32, 14, 14, 8}}};
+  static constexpr std::array<Shape, 1> lutRom{{{64}}};
+  static constexpr std::array<Shape, 6> bram{
+      {{16384}, {8192, 2, 2}, {4096, 4, 4}, {2048, 9, 9}, {1024, 18, 9}, {512, 36, 9}}};
+  static constexpr std::array<Shape, 1> uram{{{4096, 72, 9}}};
+  ArrayRef<Shape> inLuts = isa<memref::GetGlobalOp>(memory.op) ? ArrayRef<Shape>(lutRom) : lutram;
+  std::array<ArrayRef<Shape>, 3> shapes{inLuts, bram, uram};
+  return *llvm::min_element(
+      shapes.at(static_cast<size_t>(kind)),
+      [&](const Shape &a, const Shape &b) { return a.unitsFor(memory) < b.unitsFor(memory); });
+}
+
+int64_t OnChipMemory::stackedPieces(Storage kind) const {
+  return bestShape(*this, kind).stacked(*this);
+}
+
 StorageUnits OnChipMemory::units() const {
-  // The shapes of half a BRAM, and of a URAM.
-  int64_t halves = INT64_MAX;
-  for (auto [bits, depth] :
-       {std::pair{36, 512}, {18, 1024}, {9, 2048}, {4, 4096}, {2, 8192}, {1, 16384}})
-    halves = std::min(halves, divideCeilSigned(width, bits) * divideCeilSigned(rows, depth));
-  int64_t urams = divideCeilSigned(width, 72) * divideCeilSigned(rows, 4096);
-  // A LUT is 64 rows of one bit, or 32 of two.
-  int64_t luts = rows <= 32 ? divideCeilSigned(width, 2) : width * divideCeilSigned(rows, 64);
-  return {banks * luts, banks * halves, banks * urams};
+  StorageUnits all{};
+  for (auto [kind, amount] : llvm::enumerate(all))
+    amount = banks * bestShape(*this, Storage(kind)).unitsFor(*this);
+  return all;
 }
 
 /// URAM cannot be loaded with the design, so it is a ROM's last resort.
@@ -68,8 +101,12 @@ static OnChipMemory describeTable(Operation *op, MemRefType type) {
       lanes = std::max(lanes, computeProduct(access->tile));
       reads += user->getNumResults();
     }
-  return {op, std::max<int64_t>(1, reads), lanes * elementBits(type.getElementType()),
-          divideCeilSigned(type.getNumElements(), lanes)};
+  int64_t width = lanes * elementBits(type.getElementType());
+  int64_t rows = divideCeilSigned(type.getNumElements(), lanes);
+  // Equal columns of a ROM are built once, and a few rows have only so many that vary.
+  if (isa<memref::GetGlobalOp>(op) && rows < 16)
+    width = std::min(width, (int64_t{1} << rows) - 2);
+  return {op, std::max<int64_t>(1, reads), width, rows};
 }
 
 /// The whole tensor if it is on chip, and else the queue in the port's cell.

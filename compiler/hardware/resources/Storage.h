@@ -18,6 +18,8 @@ struct OnChipMemory {
 
   /// What it would take of each kind, if it were all of that kind.
   StorageUnits units() const;
+  /// How many LUTs or blocks of that kind a column of a bank runs through.
+  int64_t stackedPieces(dataflow::Storage kind) const;
   /// The kind that wastes least.
   dataflow::Storage bestKind() const;
   /// The same amount in whole blocks, a half BRAM rounded up.

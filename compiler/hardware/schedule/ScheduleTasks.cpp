@@ -110,6 +110,21 @@ static int64_t relaxedInterval(PipelineOp pipeline, const Body &body, ArrayRef<i
   return std::min(lastWrite - firstRead + 1, longest / share / pipeline.getIterationCount());
 }
 
+/// Gates that take no cycle work in front of the next operator, which leaves room for two levels of
+/// them. A longer row gets a register.
+static int64_t limitChain(Operation *op, int64_t latency, DenseMap<Value, int64_t> &levels) {
+  constexpr int64_t mostLevels = 2;
+  if (latency != 0 || op->getNumResults() != 1)
+    return latency;
+  int64_t depth = 0;
+  for (Value operand : op->getOperands())
+    depth = std::max(depth, levels.lookup(operand));
+  if (isa<arith::SelectOp>(op) && ++depth > mostLevels)
+    return 1;
+  levels[op->getResult(0)] = depth;
+  return 0;
+}
+
 static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) {
   PipelineOp pipeline = pipelineOf(task);
   if (!pipeline)
@@ -120,6 +135,7 @@ static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) 
     return failure();
   ValueRanges ranges;
   Body body;
+  DenseMap<Value, int64_t> levels;
   for (Operation &op : *pipeline.getBody()) {
     if (!needsCycle(&op))
       continue;
@@ -127,7 +143,7 @@ static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) 
     if (!latency)
       return op.emitError() << "hardware has no '" << op.getName() << "' of this form";
     body.ops.push_back(&op);
-    body.latencies.push_back(*latency);
+    body.latencies.push_back(limitChain(&op, *latency, levels));
   }
   if (failed(findDependences(pipeline, body)))
     return failure();

@@ -1,7 +1,10 @@
 #include "compiler/hardware/verilog/Arithmetic.h"
 
+#include "compiler/hardware/BoardRecord.h"
 #include "compiler/hardware/FloatOperators.h"
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/Pipelining.h"
+#include "compiler/hardware/verilog/CounterLogic.h"
 #include "compiler/hardware/verilog/FloatCells.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Schedule.h"
@@ -48,10 +51,6 @@ static std::string laneExpression(Operation *op, ArrayRef<Signal> in, unsigned w
       .Case([&](arith::AndIOp) { return binary("&"); })
       .Case([&](arith::OrIOp) { return binary("|"); })
       .Case([&](arith::XOrIOp) { return binary("^"); })
-      .Case([&](arith::MulIOp) {
-        // Signed operands let synthesis see how narrow the factors are.
-        return text("$signed({0}) * $signed({1})", in[0].lane("i", width), in[1].lane("i", width));
-      })
       .Case([&](arith::ShLIOp) { return text("{0} << {1}", in[0].lane("i", width), amount()); })
       .Case([&](arith::ShRSIOp) {
         return text("{0}'($signed({1}) >>> {2})", width,
@@ -83,121 +82,54 @@ static void emitDivision(Operation *op, ArrayRef<Signal> in, Datapath &path) {
                         : operand.unsignedLane("i", typeBits(op->getResult(0)), width));
   }
   Signal answer = path.temporary(result.lanes, width + 1);
-  path.addLine(
-      text("lockstep_divider #(.Width({0}), .Lanes({1}), .Latency({2}), .Remainder(1'b{3})) "
-           "u_{4} (",
-           width, result.lanes, latencyOf(op), isa<arith::RemSIOp, arith::RemUIOp>(op) ? 1 : 0,
-           answer.name));
-  path.addLine(text("  .clk_i, .enable_i(advance_o), .dividend_i({0}), .divisor_i({1}), "
-                    ".result_o({2}));",
-                    operands[0].name, operands[1].name, answer.name));
+  path.addLaneCell("lockstep_divider",
+                   text(", .Width({0}), .Latency({1}), .Remainder(1'b{2})", width, latencyOf(op),
+                        isa<arith::RemSIOp, arith::RemUIOp>(op) ? 1 : 0),
+                   {{"dividend_i", operands[0]}, {"divisor_i", operands[1]}, {"result_o", answer}});
   path.driveLanes(result, answer.lane("i", result.bits));
 }
 
-namespace {
-
-/// Writes affine expressions of loop counters in signed arithmetic that is wide enough for every
-/// part. Products are shifts and adds, so that addresses take no DSP.
-class AffineWriter {
-public:
-  AffineWriter(AffineExpr whole, ArrayRef<Signal> counters, ArrayRef<int64_t> trips, unsigned least)
-      : counters(counters), trips(trips), width(least) {
-    whole.walk([&](AffineExpr part) {
-      auto [low, high] = valueRange(part, trips);
-      width = std::max(width, 3 + llvm::Log2_64_Ceil(std::max({-low, high, int64_t{1}})));
-    });
-    expression = write(whole);
+static void emitProduct(Operation *op, MutableArrayRef<Signal> in, Datapath &path) {
+  unsigned width = path.ranges.bits(op->getResult(0));
+  if (std::optional<unsigned> trivial = trivialFactor(op, path.ranges)) {
+    std::string other = in[1 - *trivial].lane("i", width);
+    llvm::ConstantRange range = path.ranges.of(op->getOperand(*trivial));
+    path.driveLanes(path.define(op->getResult(0), cycleOf(op)),
+                    range.getActiveBits() <= 1
+                        ? text("{0} ? {1} : '0", in[*trivial].lane("i", 1), other)
+                        : text("{0} << {1}", other, range.getActiveBits() - 1));
+    return;
   }
-
-  std::string atWidth(unsigned bits) const { return text("{0}'({1})", bits, expression); }
-  std::string compared(const char *symbol) const {
-    return text("{0} {1} {2}", expression, symbol, number(0));
-  }
-
-private:
-  std::string number(int64_t value) const {
-    return text(value < 0 ? "(-{0}'sd{1})" : "{0}'sd{1}", width, std::abs(value));
-  }
-
-  std::string product(const std::string &factor, int64_t constant) const {
-    SmallVector<std::string> terms{number(0)};
-    for (int bit = 0; (std::abs(constant) >> bit) != 0; ++bit)
-      if (((std::abs(constant) >> bit) & 1) != 0)
-        terms.push_back(bit == 0 ? factor : text("({0} <<< {1})", factor, bit));
-    return "(" +
-           llvm::join(llvm::drop_begin(terms, constant > 0 ? 1 : 0), constant > 0 ? " + " : " - ") +
-           ")";
-  }
-
-  std::string write(AffineExpr part) const {
-    if (auto constant = dyn_cast<AffineConstantExpr>(part))
-      return number(constant.getValue());
-    if (auto counter = dyn_cast<AffineDimExpr>(part))
-      return text("$signed({0})", counters[counter.getPosition()].lane("0", width));
-    auto binary = cast<AffineBinaryOpExpr>(part);
-    std::string left = write(binary.getLHS());
-    if (part.getKind() == AffineExprKind::Add)
-      return text("({0} + {1})", left, write(binary.getRHS()));
-    int64_t right = cast<AffineConstantExpr>(binary.getRHS()).getValue();
-    if (part.getKind() == AffineExprKind::Mul)
-      return product(left, right);
-    // Division truncates, so the dividend is first raised by whole multiples until it is positive.
-    int64_t raised = llvm::divideCeilSigned(
-        std::max<int64_t>(0, -valueRange(binary.getLHS(), trips).first), right);
-    int64_t added = raised * right + (part.getKind() == AffineExprKind::CeilDiv ? right - 1 : 0);
-    std::string dividend = added == 0 ? left : text("({0} + {1})", left, number(added));
-    if (part.getKind() == AffineExprKind::Mod)
-      return text("({0} % {1})", dividend, number(right));
-    return text("({0} / {1} - {2})", dividend, number(right), number(raised));
-  }
-
-  ArrayRef<Signal> counters;
-  ArrayRef<int64_t> trips;
-  unsigned width;
-  std::string expression;
-};
-
-} // namespace
-
-static LogicalResult emitCounterLogic(Operation *op, Datapath &path) {
-  auto trips = counterTrips(op->getOperands());
-  auto apply = dyn_cast<affine::AffineApplyOp>(op);
-  if (!trips || (apply && (apply.getMap().getNumSymbols() != 0 ||
-                           !apply.getMap().getResult(0).isPureAffine())))
-    return failure();
-  auto write = [&](AffineExpr expression, unsigned least) {
-    SmallVector<Signal> counters(op->getNumOperands());
-    for (auto [loop, counter] : llvm::enumerate(op->getOperands()))
-      if (expression.isFunctionOfDim(loop))
-        counters[loop] = path.at(counter, cycleOf(op));
-    return AffineWriter(expression, counters, *trips, least);
+  // A carried value comes in the width of the op that made it.
+  for (auto [factor, value] : llvm::zip(in, op->getOperands()))
+    if (!factor.constant && factor.bits < path.ranges.bits(value)) {
+      Signal wider = path.temporary(factor.lanes, path.ranges.bits(value));
+      path.driveLanes(wider, factor.lane("i", wider.bits));
+      factor = wider;
+    }
+  // Signed operands let synthesis see how narrow the factors are.
+  auto multiply = [&](const PartialProduct &parts, unsigned bits) {
+    auto [left, right] = parts;
+    return text("$signed({0}) * $signed({1})",
+                in[0].field("i", left.first, left.count, left.isSigned, bits),
+                in[1].field("i", right.first, right.count, right.isSigned, bits));
   };
-  Signal result = path.define(op->getResult(0), cycleOf(op));
-  if (apply) {
-    path.driveLanes(result, write(apply.getMap().getResult(0), result.bits).atWidth(result.bits));
-    return success();
+  SmallVector<PartialProduct> products = partialProducts(op, recordedDspInputBits(op), path.ranges);
+  if (products.size() == 1) {
+    path.driveLanes(path.define(op->getResult(0), cycleOf(op)), multiply(products.front(), width));
+    return;
   }
-  IntegerSet set = cast<GuardOp>(op).getSet().getValue();
-  SmallVector<std::string> conditions;
-  for (auto [side, isEquality] : llvm::zip(set.getConstraints(), set.getEqFlags()))
-    conditions.push_back(write(side, 1).compared(isEquality ? "==" : ">="));
-  path.driveLanes(result, conditions.empty() ? "1'b1" : llvm::join(conditions, " && "));
-  return success();
-}
-
-/// For wiring that moves lanes, the source's lane for each of the result's.
-static SmallVector<int64_t> movedLanes(Operation *op) {
-  int64_t sourceLanes = laneCount(op->getOperand(0).getType());
-  if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
-    return llvm::map_to_vector(shuffle.getMask(), [&](int64_t lane) {
-      return shuffle.getV1() == shuffle.getV2() ? lane % sourceLanes : lane;
-    });
-  if (auto extract = dyn_cast<vector::ExtractOp>(op))
-    return {linearize(extract.getStaticPosition(),
-                      computeStrides(extract.getSourceVectorType().getShape()))};
-  if (isa<vector::ShapeCastOp>(op))
-    return llvm::to_vector(llvm::seq(sourceLanes));
-  return {};
+  int64_t stages = std::min<int64_t>(1, latencyOf(op));
+  Signal result = path.define(op->getResult(0), cycleOf(op) + stages);
+  SmallVector<std::string> terms;
+  for (const PartialProduct &parts : products) {
+    unsigned shift = parts[0].first + parts[1].first;
+    Signal term =
+        path.temporary(result.lanes, std::min(width - shift, parts[0].count + parts[1].count + 1));
+    path.driveLanes(term, multiply(parts, term.bits));
+    terms.push_back(text("({0} << {1})", path.delayed(term, stages).lane("i", width), shift));
+  }
+  path.driveLanes(result, llvm::join(terms, " + "));
 }
 
 /// The lanes of `low`, then those of `high`.
@@ -224,6 +156,10 @@ LogicalResult emitArithmetic(Operation *op, Datapath &path) {
     if (latencyOf(op) < 1)
       return failure();
     emitDivision(op, in, path);
+    return success();
+  }
+  if (isa<arith::MulIOp>(op)) {
+    emitProduct(op, in, path);
     return success();
   }
   Signal result = path.define(op->getResult(0), cycleOf(op));

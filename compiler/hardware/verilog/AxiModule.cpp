@@ -13,8 +13,8 @@ static std::string cellOf(const Channel &channel) {
   const PortTraits &traits = channel.port;
   auto port = channel.value.getDefiningOp<PortOp>();
   const char *role = channel.writes ? "writer" : "reader";
-  std::string shared =
-      text(".Width({0}), .Outstanding({1})", dataBits(channel), port.getOutstanding());
+  std::string shared = text(".Width({0}), .Outstanding({1}){2}", dataBits(channel),
+                            port.getOutstanding(), styleParameter(channel));
   if (traits.kind == PortKind::OnChip)
     return text("lockstep_bank_{0} #({1}, .Rows({2}))", role, shared, tokenCount(channel));
   if (traits.kind == PortKind::Stream)

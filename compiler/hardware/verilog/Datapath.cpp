@@ -19,6 +19,14 @@ std::string packedList(ArrayRef<int64_t> numbers) {
          "}";
 }
 
+std::string shiftsAndAdds(const std::string &factor, const APInt &constant) {
+  SmallVector<std::string> terms;
+  for (unsigned bit = 0; bit < constant.getActiveBits(); ++bit)
+    if (constant[bit])
+      terms.push_back(bit == 0 ? factor : text("({0} <<< {1})", factor, bit));
+  return "(" + llvm::join(terms, " + ") + ")";
+}
+
 std::string hexOf(ArrayRef<APInt> lanes, unsigned bits) {
   APInt all(lanes.size() * bits, 0);
   for (auto [lane, value] : llvm::enumerate(lanes))
@@ -41,13 +49,23 @@ static std::string slice(const Signal &signal, StringRef index, unsigned first, 
               first == 0 ? "" : text("+{0}", first), count);
 }
 
+std::string Signal::field(StringRef index, unsigned first, unsigned count, bool isSigned,
+                          unsigned width) const {
+  if (constant) {
+    APInt part = constant->sextOrTrunc(first + count).extractBits(count, first);
+    return text("{0}'h{1}", width, hexOf(isSigned ? part : part.zext(count + 1), width));
+  }
+  if (width <= count)
+    return slice(*this, index, first, width);
+  return "{{" + std::to_string(width - count) + "{" +
+         (isSigned ? slice(*this, index, first + count - 1, 1) : "1'b0") + "}}, " +
+         slice(*this, index, first, count) + "}";
+}
+
 std::string Signal::lane(StringRef index, unsigned width) const {
   if (constant)
     return text("{0}'h{1}", width, hexOf(*constant, width));
-  if (width <= bits)
-    return slice(*this, index, 0, width);
-  return "{{" + std::to_string(width - bits) + "{" + slice(*this, index, bits - 1, 1) + "}}, " +
-         slice(*this, index, 0, bits) + "}";
+  return field(index, 0, bits, /*isSigned=*/true, width);
 }
 
 std::string Signal::unsignedLane(StringRef index, unsigned typeBits, unsigned width) const {
@@ -120,6 +138,37 @@ Signal Datapath::at(Value value, int64_t cycle) {
   return inCycle(chain.first, cycle);
 }
 
+Signal Datapath::delayed(Signal signal, int64_t cycles) {
+  for (; cycles > 0; --cycles) {
+    Signal later = temporary(signal.lanes, signal.bits);
+    registers += text("      {0} <= {1};\n", later.name, signal.name);
+    signal = later;
+  }
+  return signal;
+}
+
+void Datapath::addLaneCell(StringRef cell, StringRef parameters,
+                           ArrayRef<std::pair<std::string, Signal>> ports) {
+  const Signal &result = ports.back().second;
+  bool isGrouped = result.lanes > 1;
+  hasGroups = hasGroups || isGrouped;
+  StringRef indent = isGrouped ? "  " : "";
+  if (isGrouped) {
+    addLine(text("for (genvar n = 0; n < {0}; n = n + Group) begin : g_{1}", result.lanes,
+                 result.name));
+    addLine(text("  localparam int Lanes = {0} - n < Group ? {0} - n : Group;", result.lanes));
+  }
+  addLine(text("{0}(* lockstep_lane *) {1} #(.Lanes({2}){3}) u_{4} (", indent, cell,
+               isGrouped ? "Lanes" : "1", parameters, result.name));
+  std::string pins;
+  for (const auto &[port, signal] : ports)
+    pins += text(isGrouped ? ", .{0}({1}[n*{2}+:Lanes*{2}])" : ", .{0}({1})", port, signal.name,
+                 signal.bits);
+  addLine(text("{0}  .clk_i, .enable_i(advance_o){1});", indent, pins));
+  if (isGrouped)
+    addLine("end");
+}
+
 void Datapath::driveLanes(const Signal &target, const std::string &expression) {
   if (target.lanes == 1) {
     addLine(text("assign {0} = {1};", target.name, expression));
@@ -159,7 +208,6 @@ void Datapath::driveFrom(const Signal &target, const Signal &source, ArrayRef<in
 }
 
 std::string Datapath::finish() {
-  std::string registers;
   for (auto &[value, chain] : chains)
     for (int64_t cycle = chain.firstCycle; cycle <= chain.lastCycle; ++cycle) {
       Signal signal = inCycle(chain.first, cycle);
@@ -170,7 +218,15 @@ std::string Datapath::finish() {
   if (!registers.empty())
     registers = "\n  always_ff @(posedge clk_i) begin\n    if (advance_o) begin\n" + registers +
                 "    end\n  end\n";
-  return declarations + "\n" + body + registers;
+  StringRef groups =
+      R"(  // Lanes in a cell. Synthesis maps one lane once, and a simulator is quickest with loops.
+`ifdef SYNTHESIS
+  localparam int Group = 1;
+`else
+  localparam int Group = 32;
+`endif
+)";
+  return (hasGroups ? groups.str() : "") + declarations + "\n" + body + registers;
 }
 
 } // namespace lockstep::hardware

@@ -20,6 +20,9 @@ std::string logicType(int64_t bits);
 /// A list of 32-bit numbers as one parameter, the first in the top bits.
 std::string packedList(llvm::ArrayRef<int64_t> numbers);
 
+/// A product with a positive constant as a sum of shifts, which takes no DSP block.
+std::string shiftsAndAdds(const std::string &factor, const llvm::APInt &constant);
+
 /// Lanes of two's complement numbers or of floats' bits in one flat vector, lane 0 lowest.
 struct Signal {
   std::string name;
@@ -31,6 +34,9 @@ struct Signal {
   std::string lane(llvm::StringRef index, unsigned width) const;
   /// The same for the lane read as an unsigned number of `typeBits`.
   std::string unsignedLane(llvm::StringRef index, unsigned typeBits, unsigned width) const;
+  /// `count` bits of a lane from `first` up, cut or extended to `width`.
+  std::string field(llvm::StringRef index, unsigned first, unsigned count, bool isSigned,
+                    unsigned width) const;
 };
 
 class Datapath {
@@ -44,10 +50,17 @@ public:
   /// A signal that is no value of the IR.
   Signal temporary(int64_t lanes, unsigned bits);
 
+  /// The signal as it was `cycles` cycles of the pipeline earlier.
+  Signal delayed(Signal signal, int64_t cycles);
+
   /// Drives each lane with an expression, in which the lane's number is `i`.
   void driveLanes(const Signal &target, const std::string &expression);
   /// Drives lane `n` with lane `positions[n]` of `source`; with zero where that is negative.
   void driveFrom(const Signal &target, const Signal &source, llvm::ArrayRef<int64_t> positions);
+  /// Instantiates a cell that works lane by lane, with `Lanes` before its other parameters. The
+  /// last port is its result.
+  void addLaneCell(llvm::StringRef cell, llvm::StringRef parameters,
+                   llvm::ArrayRef<std::pair<std::string, Signal>> ports);
   void addLine(const llvm::Twine &line) { body += "  " + line.str() + "\n"; }
 
   /// The declarations, the logic and the registers.
@@ -72,6 +85,8 @@ private:
   unsigned temporaries = 0;
   std::string declarations;
   std::string body;
+  std::string registers;
+  bool hasGroups = false;
 };
 
 /// The same elements, with floats as the integers that have their bits.

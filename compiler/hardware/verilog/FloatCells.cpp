@@ -1,5 +1,6 @@
 #include "compiler/hardware/verilog/FloatCells.h"
 
+#include "compiler/hardware/FloatOperators.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -13,13 +14,9 @@ using namespace lockstep::dataflow;
 
 namespace lockstep::hardware {
 
-/// Yosys reads a loop over lanes in more than linear time.
-static constexpr int64_t lanesPerCell = 32;
-
 namespace {
 
 struct Cell {
-  StringRef name;           ///< After `lockstep_float_`.
   std::string parameters;   ///< Besides the format, the lanes and the latency.
   unsigned integerBits = 0; ///< Of an operand or a result that is an integer.
 };
@@ -65,34 +62,28 @@ static Cell classifier(Operation *op) {
                         .Case([&](math::IsInfOp) { return infinite; })
                         .Case([&](math::IsNormalOp) { return normal; })
                         .Default(tiny + normal);
-  return {"classify", parameter("Classes", classes), 1};
+  return {parameter("Classes", classes), 1};
 }
 
 static Cell cellOf(Operation *op, ValueRanges &ranges) {
   using Mode = arith::RoundingMode;
-  auto whole = [](Mode mode) { return Cell{"whole", rounding(mode)}; };
+  auto whole = [](Mode mode) { return Cell{rounding(mode)}; };
   auto resize = [&](Mode mode) {
-    return Cell{"resize", formatParameters(op->getResult(0).getType(), "To") + rounding(mode)};
+    return Cell{formatParameters(op->getResult(0).getType(), "To") + rounding(mode)};
   };
-  auto withInteger = [](StringRef name, unsigned bits, const std::string &more) {
+  auto withInteger = [](unsigned bits, const std::string &more) {
     bits = std::max(2U, bits);
-    return Cell{name, parameter("IntegerBits", bits) + more, bits};
+    return Cell{parameter("IntegerBits", bits) + more, bits};
   };
   Value first = op->getOperand(0);
   return TypeSwitch<Operation *, Cell>(op)
-      .Case([](arith::AddFOp) { return Cell{"add"}; })
-      .Case([](arith::SubFOp) { return Cell{"add", parameter("Subtract", 1)}; })
-      .Case([](arith::MulFOp) { return Cell{"multiply"}; })
-      .Case([](math::FmaOp) { return Cell{"fma"}; })
-      .Case([](arith::DivFOp) { return Cell{"divide"}; })
-      .Case([](math::SqrtOp) { return Cell{"sqrt"}; })
+      .Case([](arith::SubFOp) { return Cell{parameter("Subtract", 1)}; })
       .Case([](arith::CmpFOp compare) {
-        return Cell{"compare", parameter("Relations", relationsOf(compare.getPredicate())), 1};
+        return Cell{parameter("Relations", relationsOf(compare.getPredicate())), 1};
       })
       .Case<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp>([&](auto) {
-        return Cell{"extremum",
-                    parameter("Greater", isa<arith::MaximumFOp, arith::MaxNumFOp>(op) ? 1 : 0) +
-                        parameter("SkipsNan", isa<arith::MinNumFOp, arith::MaxNumFOp>(op) ? 1 : 0)};
+        return Cell{parameter("Greater", isa<arith::MaximumFOp, arith::MaxNumFOp>(op) ? 1 : 0) +
+                    parameter("SkipsNan", isa<arith::MinNumFOp, arith::MaxNumFOp>(op) ? 1 : 0)};
       })
       .Case([&](math::FloorOp) { return whole(Mode::downward); })
       .Case([&](math::CeilOp) { return whole(Mode::upward); })
@@ -103,13 +94,14 @@ static Cell cellOf(Operation *op, ValueRanges &ranges) {
       .Case([&](arith::TruncFOp narrow) {
         return resize(narrow.getRoundingmode().value_or(Mode::to_nearest_even));
       })
-      .Case([&](arith::SIToFPOp) { return withInteger("from_integer", ranges.bits(first), ""); })
+      .Case([&](arith::SIToFPOp) { return withInteger(ranges.bits(first), ""); })
       .Case([&](arith::UIToFPOp) {
-        return withInteger("from_integer", ranges.unsignedBits(first) - 1, parameter("Signed", 0));
+        return withInteger(ranges.unsignedBits(first) - 1, parameter("Signed", 0));
       })
       .Case<arith::FPToSIOp, arith::FPToUIOp>(
-          [&](auto) { return withInteger("to_integer", ranges.bits(op->getResult(0)), ""); })
-      .Default(classifier);
+          [&](auto) { return withInteger(ranges.bits(op->getResult(0)), ""); })
+      .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp, math::IsNormalOp>(classifier)
+      .Default(Cell());
 }
 
 static void emitSignChange(Operation *op, ArrayRef<Signal> in, Datapath &path) {
@@ -137,7 +129,7 @@ static Signal asPort(Operation *op, const Signal &operand, unsigned bits, Datapa
 }
 
 LogicalResult emitFloatOperator(Operation *op, ArrayRef<Signal> operands, Datapath &path) {
-  if (isa<arith::NegFOp, math::AbsFOp, math::CopySignOp>(op)) {
+  if (floatCellName(op).empty()) {
     emitSignChange(op, operands, path);
     return success();
   }
@@ -149,32 +141,15 @@ LogicalResult emitFloatOperator(Operation *op, ArrayRef<Signal> operands, Datapa
   bool isCut = !takesInteger && cell.integerBits > result.bits;
   Signal answer = isCut ? path.temporary(result.lanes, cell.integerBits) : result;
 
-  bool isGrouped = result.lanes > lanesPerCell;
-  auto connect = [&](const Twine &port, const Signal &signal) {
-    return text(isGrouped ? ", .{0}({1}[n*{2}+:Lanes*{2}])" : ", .{0}({1})", port.str(),
-                signal.name, signal.bits);
-  };
-  std::string ports;
+  SmallVector<std::pair<std::string, Signal>> ports;
   for (auto [letter, operand] : llvm::zip(StringRef("abc"), operands))
-    ports += connect(Twine(letter) + "_i",
-                     asPort(op, operand, takesInteger ? cell.integerBits : operand.bits, path));
-  ports += connect("result_o", answer);
-
-  StringRef indent = isGrouped ? "  " : "";
-  if (isGrouped) {
-    path.addLine(text("for (genvar n = 0; n < {0}; n = n + {1}) begin : g_{2}", result.lanes,
-                      lanesPerCell, result.name));
-    path.addLine(text("  localparam int Lanes = {0} - n < {1} ? {0} - n : {1};", result.lanes,
-                      lanesPerCell));
-  }
-  path.addLine(
-      text("{0}lockstep_float_{1} #(.Lanes({2}), .Latency({3}){4}{5}) u_{6} (", indent, cell.name,
-           isGrouped ? "Lanes" : std::to_string(result.lanes), latencyOf(op),
-           formatParameters((takesInteger ? op->getResult(0) : op->getOperand(0)).getType()),
-           cell.parameters, result.name));
-  path.addLine(text("{0}  .clk_i, .enable_i(advance_o){1});", indent, ports));
-  if (isGrouped)
-    path.addLine("end");
+    ports.emplace_back(text("{0}_i", letter),
+                       asPort(op, operand, takesInteger ? cell.integerBits : operand.bits, path));
+  ports.emplace_back("result_o", answer);
+  Type format = (takesInteger ? op->getResult(0) : op->getOperand(0)).getType();
+  path.addLaneCell(text("lockstep_float_{0}", floatCellName(op)),
+                   parameter("Latency", latencyOf(op)) + formatParameters(format) + cell.parameters,
+                   ports);
   if (isCut)
     path.driveLanes(result, answer.lane("i", result.bits));
   return success();

@@ -31,6 +31,8 @@ llvm::SmallVector<Pin> allPins(const Channel &channel);
 /// A pin's name on a task, and on the top module if its channel is a port.
 std::string portName(const Channel &channel, const Pin &pin);
 std::string wireName(const Channel &channel, const Pin &pin);
+/// The parameter, after a comma, that tells synthesis what kind of memory a channel's cell has.
+std::string styleParameter(const Channel &channel);
 std::string taskInstance(const Task &task);
 std::string instantiate(const llvm::Twine &cell, const llvm::Twine &name,
                         llvm::ArrayRef<std::string> pins);

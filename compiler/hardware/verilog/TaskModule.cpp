@@ -1,6 +1,8 @@
 #include "compiler/hardware/verilog/Arithmetic.h"
+#include "compiler/hardware/verilog/CounterLogic.h"
 #include "compiler/hardware/verilog/Modules.h"
 #include "semantics/ir/Tensor.h"
+#include "semantics/ir/dataflow/Directives.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -147,8 +149,7 @@ private:
     int64_t cycle = cycleOf(op);
     SmallVector<std::string> offsets;
     for (auto [offset, word] : llvm::zip(access.offsets, banking.word))
-      offsets.push_back(path.at(offset, cycle).lane("0", 32) +
-                        (word == 1 ? "" : text(" / 32'd{0}", word)));
+      offsets.push_back(dividedOffset(offset, word, cycle, path));
     path.addLine(text("assign {0} = valid[{1}] && advance_o;", pinName(channel, writes, 2), cycle));
     path.addLine(text("assign {0} = {1};", pinName(channel, writes, 3),
                       offsets.empty() ? "'0" : "{" + llvm::join(offsets, ", ") + "}"));
@@ -177,8 +178,8 @@ private:
         continue;
       if (size != 1 || stride % lanes != 0)
         return failure();
-      terms.push_back(path.at(offset, cycleOf(op)).lane("0", 32) +
-                      (stride == lanes ? "" : text(" * 32'd{0}", stride / lanes)));
+      terms.push_back(
+          shiftsAndAdds(path.at(offset, cycleOf(op)).lane("0", 32), APInt(64, stride / lanes)));
     }
 
     Signal row = path.define(op->getResult(0), cycleOf(op) + 1);
@@ -188,8 +189,10 @@ private:
     std::string &rows = files[file];
     for (size_t first = 0; first < values.size(); first += lanes)
       rows += hexOf(ArrayRef(values).slice(first, lanes), row.bits) + "\n";
-    path.addLine(text("lockstep_rom #(.Width({0}), .Rows({1}), .File(\"{2}\")) u_{3} (",
-                      lanes * row.bits, values.size() / lanes, file, row.name));
+    bool isInLuts = storageOf(table).value_or(Storage::Lutram) == Storage::Lutram;
+    path.addLine(text("lockstep_rom #(.Width({0}), .Rows({1}), .File(\"{2}\"){3}) u_{4} (",
+                      lanes * row.bits, values.size() / lanes, file,
+                      isInLuts ? "" : ", .Style(\"block\")", row.name));
     path.addLine(text("  .clk_i, .read_i(advance_o), .row_i({0}), .data_o({1}));",
                       terms.empty() ? "32'd0" : llvm::join(terms, " + "), row.name));
     return success();

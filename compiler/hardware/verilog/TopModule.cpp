@@ -1,6 +1,7 @@
 #include "compiler/hardware/verilog/Datapath.h"
 #include "compiler/hardware/verilog/Modules.h"
 #include "semantics/ir/Tensor.h"
+#include "semantics/ir/dataflow/Directives.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -46,16 +47,25 @@ std::string instantiateChannel(const std::string &cell, const Channel &channel,
   return declareWires(channel) + instantiate(cell, "c_" + channel.name + "_cell", pins);
 }
 
+std::string styleParameter(const Channel &channel) {
+  Storage kind = storageOf(channel.value.getDefiningOp()).value_or(Storage::Lutram);
+  if (kind == Storage::Lutram)
+    return "";
+  return text(", .Style(\"{0}\")", kind == Storage::Bram ? "block" : "ultra");
+}
+
 static std::string cellOf(const Channel &channel) {
   if (auto stream = dyn_cast<StreamType>(channel.value.getType()))
-    return text("lockstep_fifo #(.Width({0}), .Depth({1}))", tokenBits(stream.getTokenType()),
-                stream.getDepth());
+    return text("lockstep_fifo #(.Width({0}), .Depth({1}){2})", tokenBits(stream.getTokenType()),
+                stream.getDepth(), styleParameter(channel));
   const Banking &banking = channel.banking;
   auto buffer = channel.value.getDefiningOp<BufferOp>();
   std::string layout = buffer.getSingle() ? ", .Halves(1)" : "";
   if (std::optional<ArrayRef<int64_t>> slide = buffer.getSlide())
     layout = text(", .Ring({0}), .Step({1})", banking.word.size() - 1 - (*slide)[0],
                   (*slide)[1] / banking.word[(*slide)[0]]);
+  layout += text(",\n    .WriteGrain({0}), .ReadGrain({1}){2}", packedList(banking.writeGrain),
+                 packedList(banking.readGrain), styleParameter(channel));
   return text(
       "lockstep_{8} #(\n    .Rank({0}), .WordBits({1}), .WriteWords({2}), "
       ".ReadWords({3}),\n    .Banks({4}), .Rows({5}),\n    .WriteTile({6}), .ReadTile({7}){9}\n  )",

@@ -15,15 +15,25 @@ module lockstep_float_count_zeros #(
   output logic [Lanes*(CountBits+Width)-1:0] data_o
 );
   localparam int ResultBits = CountBits + Width;
+  localparam int Span = 1 << CountBits;
+  localparam int PaddedBits = Counted > Span ? Counted : Span;
 
+  // A tree, whose every level joins neighbouring groups of bits. Each group keeps its figures at the
+  // place of its top bit: in `any` whether it has a one, and in word n of `counts` bit n of its count.
   function automatic logic [ResultBits-1:0] count(input logic [Width-1:0] lane);
-    logic [Counted-1:0]   rest;
-    logic [CountBits-1:0] zeros;
-    rest = lane[Counted-1:0];
-    for (int n = CountBits - 1; n >= 0; n--) begin
-      zeros[n] = rest >> (Counted - (1 << n)) == '0;
-      rest = zeros[n] ? rest << (1 << n) : rest;
+    logic [Span-1:0]           any;
+    logic [CountBits*Span-1:0] counts;
+    logic [CountBits-1:0]      zeros;
+    any = Span'(PaddedBits'(lane[Counted-1:0]) << (PaddedBits - Counted) >> (PaddedBits - Span));
+    counts = '0;
+    for (int level = 0; level < CountBits; level++) begin
+      for (int n = 0; n < level; n++)
+        counts[n*Span+:Span] =
+            any & counts[n*Span+:Span] | ~any & counts[n*Span+:Span] << (1 << level);
+      counts[level*Span+:Span] = ~any;
+      any = any | any << (1 << level);
     end
+    for (int n = 0; n < CountBits; n++) zeros[n] = counts[n*Span+Span-1];
     count = {zeros, lane};
   endfunction
 

@@ -16,7 +16,7 @@ module lockstep_float_fma #(
   input  logic [Lanes*(1+ExponentBits+FractionBits)-1:0] c_i,
   output logic [Lanes*(1+ExponentBits+FractionBits)-1:0] result_o
 );
-  localparam int Steps       = 10;
+  localparam int Steps       = 12;
   localparam int Bits        = 1 + ExponentBits + FractionBits;
   localparam int Precision   = FractionBits + 1;
   localparam int ScaleBits   = ExponentBits + 2;
@@ -86,7 +86,8 @@ module lockstep_float_fma #(
     {opposed, negative, nan, infinite, sign, scale, total} = state;
     // Operands that cancel give +0.
     sign = sign != negative && !(opposed && total == '0);
-    magnitude = {nan, infinite, sign, scale, negative ? -total : total};
+    total = (total ^ {FrameBits{negative}}) + FrameBits'(negative);
+    magnitude = {nan, infinite, sign, scale, total};
   endfunction
 
   logic [Lanes*ProductBits-1:0] product_q;
@@ -96,7 +97,7 @@ module lockstep_float_fma #(
   ) u_product (.clk_i, .enable_i, .a_i, .b_i, .product_o(product_q));
 
   logic [Lanes*Bits-1:0] c_q;
-  lockstep_cut #(.Width(Lanes * Bits), .Latency(Latency), .Steps(Steps), .Step(0), .Span(2))
+  lockstep_cut #(.Width(Lanes * Bits), .Latency(Latency), .Steps(Steps), .Step(0), .Span(4))
       u_c (.clk_i, .enable_i, .data_i(c_i), .data_o(c_q));
 
   logic [Lanes*PlacedBits-1:0] placed_d, placed_q;
@@ -104,28 +105,28 @@ module lockstep_float_fma #(
     for (int i = 0; i < Lanes; i++)
       placed_d[i*PlacedBits+:PlacedBits] =
           place(product_q[i*ProductBits+:ProductBits], c_q[i*Bits+:Bits]);
-  lockstep_cut #(.Width(Lanes * PlacedBits), .Latency(Latency), .Steps(Steps), .Step(2))
+  lockstep_cut #(.Width(Lanes * PlacedBits), .Latency(Latency), .Steps(Steps), .Step(4))
       u_placed (.clk_i, .enable_i, .data_i(placed_d), .data_o(placed_q));
 
   logic [Lanes*AlignedBits-1:0] aligned_d, aligned_q;
   always_comb
     for (int i = 0; i < Lanes; i++)
       aligned_d[i*AlignedBits+:AlignedBits] = align(placed_q[i*PlacedBits+:PlacedBits]);
-  lockstep_cut #(.Width(Lanes * AlignedBits), .Latency(Latency), .Steps(Steps), .Step(3))
+  lockstep_cut #(.Width(Lanes * AlignedBits), .Latency(Latency), .Steps(Steps), .Step(5))
       u_aligned (.clk_i, .enable_i, .data_i(aligned_d), .data_o(aligned_q));
 
   logic [Lanes*SummedBits-1:0] summed_d, summed_q;
   always_comb
     for (int i = 0; i < Lanes; i++)
       summed_d[i*SummedBits+:SummedBits] = sum(aligned_q[i*AlignedBits+:AlignedBits]);
-  lockstep_cut #(.Width(Lanes * SummedBits), .Latency(Latency), .Steps(Steps), .Step(4))
+  lockstep_cut #(.Width(Lanes * SummedBits), .Latency(Latency), .Steps(Steps), .Step(6))
       u_summed (.clk_i, .enable_i, .data_i(summed_d), .data_o(summed_q));
 
   logic [Lanes*FramedBits-1:0] framed_d, framed_q;
   always_comb
     for (int i = 0; i < Lanes; i++)
       framed_d[i*FramedBits+:FramedBits] = magnitude(summed_q[i*SummedBits+:SummedBits]);
-  lockstep_cut #(.Width(Lanes * FramedBits), .Latency(Latency), .Steps(Steps), .Step(5))
+  lockstep_cut #(.Width(Lanes * FramedBits), .Latency(Latency), .Steps(Steps), .Step(7))
       u_framed (.clk_i, .enable_i, .data_i(framed_d), .data_o(framed_q));
 
   lockstep_float_round #(

@@ -20,7 +20,9 @@ module lockstep_float_from_integer #(
   function automatic logic [NumberBits-1:0] unpack(input logic [IntegerBits-1:0] a);
     logic negative;
     negative = Signed != 0 && a[IntegerBits-1];
-    unpack   = {2'b00, negative, ScaleBits'(Scale), negative ? -a : a};
+    unpack = {
+      2'b00, negative, ScaleBits'(Scale), (a ^ {IntegerBits{negative}}) + IntegerBits'(negative)
+    };
   endfunction
 
   logic [Lanes*NumberBits-1:0] number_d, number_q;

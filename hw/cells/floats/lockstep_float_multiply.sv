@@ -11,7 +11,7 @@ module lockstep_float_multiply #(
   input  logic [Lanes*(1+ExponentBits+FractionBits)-1:0] b_i,
   output logic [Lanes*(1+ExponentBits+FractionBits)-1:0] result_o
 );
-  localparam int Steps       = 6;
+  localparam int Steps       = 8;
   localparam int Precision   = FractionBits + 1;
   localparam int ScaleBits   = ExponentBits + 2;
   localparam int ProductBits = 3 + ScaleBits + 2 * Precision;

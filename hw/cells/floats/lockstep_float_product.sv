@@ -1,11 +1,12 @@
-// The first two steps of a cell that multiplies: the exact product, as lockstep_float_round takes
-// it, with a scale of ExponentBits + 2 bits and twice the operands' precision.
+// The first four steps of a cell that multiplies, of which the DSP blocks take three: the exact
+// product, as lockstep_float_round takes it, with a scale of ExponentBits + 2 bits and twice the
+// operands' precision.
 module lockstep_float_product #(
   parameter int ExponentBits = 8,
   parameter int FractionBits = 23,
   parameter int Lanes        = 1,
-  parameter int Latency      = 2,  // these two are the whole cell's
-  parameter int Steps        = 2
+  parameter int Latency      = 4,  // these two are the whole cell's
+  parameter int Steps        = 4
 ) (
   input  logic                                             clk_i,
   input  logic                                             enable_i,
@@ -65,13 +66,13 @@ module lockstep_float_product #(
   always_comb
     for (int i = 0; i < Lanes; i++)
       partial_d[i*PartialBits+:PartialBits] = multiply(a_i[i*Bits+:Bits], b_i[i*Bits+:Bits]);
-  lockstep_cut #(.Width(Lanes * PartialBits), .Latency(Latency), .Steps(Steps), .Step(0))
+  lockstep_cut #(.Width(Lanes * PartialBits), .Latency(Latency), .Steps(Steps), .Span(3))
       u_partial (.clk_i, .enable_i, .data_i(partial_d), .data_o(partial_q));
 
   logic [Lanes*ProductBits-1:0] product_d;
   always_comb
     for (int i = 0; i < Lanes; i++)
       product_d[i*ProductBits+:ProductBits] = sum(partial_q[i*PartialBits+:PartialBits]);
-  lockstep_cut #(.Width(Lanes * ProductBits), .Latency(Latency), .Steps(Steps), .Step(1))
+  lockstep_cut #(.Width(Lanes * ProductBits), .Latency(Latency), .Steps(Steps), .Step(3))
       u_product (.clk_i, .enable_i, .data_i(product_d), .data_o(product_o));
 endmodule

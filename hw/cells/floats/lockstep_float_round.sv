@@ -31,22 +31,29 @@ module lockstep_float_round #(
   localparam int PlannedBits = 1 + AmountBits + NumberBits;
   localparam int ShiftedBits = 5 + ExponentBits + KeptBits;
 
+  // In gates, so that it merges with the counting before it and waits for no carry chain.
+  function automatic logic exceeds(input logic [ScaleBits-1:0] scale,
+                                   input logic [CountBits-1:0] zeros);
+    exceeds = 1'b0;
+    for (int n = 0; n < CountBits; n++) exceeds = scale[n] != zeros[n] ? scale[n] : exceeds;
+    exceeds = exceeds || scale >> CountBits != '0;
+  endfunction
+
   // A subnormal result stops short of being normalized, or even has to move right.
   function automatic logic [PlannedBits-1:0] plan(input logic [CountedBits-1:0] state);
     logic [CountBits-1:0]       zeros;
     logic [2:0]                 flags;
-    logic [ScaleBits-1:0]       scale, room, lack;
+    logic [ScaleBits-1:0]       scale;
     logic [SignificandBits-1:0] significand;
-    logic                       right;
+    logic                       right, vanishes;
     logic [AmountBits-1:0]      amount;
     {zeros, flags, scale, significand} = state;
-    room  = scale - ScaleBits'(1);
-    lack  = ScaleBits'(1) - scale;
-    right = CanUnderflow != 0 && room[ScaleBits-1];
-    if (right) amount = lack > ScaleBits'(KeptBits) ? AmountBits'(KeptBits) : AmountBits'(lack);
-    else if (scale > ScaleBits'(zeros)) amount = AmountBits'(zeros);
-    else amount = AmountBits'(room[CountBits-1:0]);
-    plan = {right, amount, flags, scale - ScaleBits'(zeros), significand};
+    right    = CanUnderflow != 0 && (scale[ScaleBits-1] || scale == '0);
+    vanishes = $signed(scale) < $signed(ScaleBits'(1 - KeptBits));
+    if (right) amount = vanishes ? AmountBits'(KeptBits) : AmountBits'(1) - AmountBits'(scale);
+    else if (exceeds(scale, zeros)) amount = AmountBits'(zeros);
+    else amount = AmountBits'({scale[CountBits-1:0] - 1'b1});
+    plan = {right, amount, flags, scale, significand};
   endfunction
 
   function automatic logic [ShiftedBits-1:0] shift(input logic [PlannedBits-1:0] state);
@@ -61,14 +68,17 @@ module lockstep_float_round #(
     {right, amount, flags, scale, significand} = state;
     padded = PaddedBits'(significand) << (PaddedBits - SignificandBits);
     lost   = '0;
+    {kept, low} = padded;
     if (CanUnderflow != 0 && right) begin
-      {kept, low} = padded;
       lost = kept & ~({KeptBits{1'b1}} << amount);
       kept = kept >> amount;
     end else begin
-      padded = padded << amount[CountBits-1:0];
-      {kept, low} = padded;
+      // A mask finds the bits that stay below, without waiting for the shifter.
+      low  = low & {(PaddedBits - KeptBits){1'b1}} >> amount[CountBits-1:0];
+      kept = KeptBits'(padded << amount[CountBits-1:0] >> (PaddedBits - KeptBits));
     end
+    // The scale only matters for a normal result, which has moved left by all its zeros.
+    scale     = scale - ScaleBits'(amount[CountBits-1:0]);
     too_large = scale >= ScaleBits'({ExponentBits{1'b1}});
     shift = {flags, too_large, scale[ExponentBits-1:0], kept, low != '0 || lost != '0};
   endfunction

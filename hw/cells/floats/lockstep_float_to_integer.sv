@@ -40,7 +40,8 @@ module lockstep_float_to_integer #(
   endfunction
 
   function automatic logic [IntegerBits-1:0] negate(input logic [ShiftedBits-1:0] state);
-    negate = state[IntegerBits] ? -state[IntegerBits-1:0] : state[IntegerBits-1:0];
+    negate = (state[IntegerBits-1:0] ^ {IntegerBits{state[IntegerBits]}}) +
+             IntegerBits'(state[IntegerBits]);
   endfunction
 
   logic [Lanes*PlannedBits-1:0] planned_d, planned_q;

@@ -1,0 +1,48 @@
+#include "golden/estimate/Costs.h"
+
+#include "compiler/hardware/resources/Usage.h"
+#include "golden/judge/Backend.h"
+#include "golden/report/CostReport.h"
+
+namespace lockstep {
+
+/// Each kernel is a design of its own, so this is the most that any takes.
+static Resources mostRecorded(mlir::ModuleOp lowered, llvm::StringRef attribute) {
+  Resources most;
+  lowered.walk([&](dataflow::KernelOp kernel) {
+    auto recorded = kernel->getAttrOfType<mlir::DictionaryAttr>(attribute);
+    for (const ResourceKind &kind : resourceKinds)
+      if (auto amount = recorded ? recorded.getAs<mlir::IntegerAttr>(kind.key) : nullptr)
+        most.*kind.amount = std::max(most.*kind.amount, amount.getValue().getSExtValue());
+  });
+  return most;
+}
+
+static llvm::Expected<Synthesis> synthesizeCase(const Case &source, const Target &target,
+                                                mlir::ModuleOp lowered) {
+  auto folder = ScratchFolder::create();
+  if (!folder)
+    return folder.takeError();
+  if (llvm::Error error = emitFolder(source, target, lowered, folder->path()))
+    return error;
+  source.announce(target.name(), "synthesizing");
+  return synthesize(folder->path(), source.options.deadline());
+}
+
+llvm::Error addCosts(const Case &source, const Target &target, mlir::ModuleOp lowered,
+                     Report &report) {
+  auto board = Board::load(source.options.forCompiler().board);
+  if (!board)
+    return board.takeError();
+  CostReport costs{.board = *board,
+                   .cells = mostRecorded(lowered, hardware::cellResourcesAttribute),
+                   .vendor = mostRecorded(lowered, hardware::vendorResourcesAttribute)};
+  // The estimate is worth showing even if synthesis fails.
+  llvm::Error error = source.options.synthesize
+                          ? synthesizeCase(source, target, lowered).moveInto(costs.synthesis)
+                          : llvm::Error::success();
+  costs.addTo(report);
+  return error;
+}
+
+} // namespace lockstep
