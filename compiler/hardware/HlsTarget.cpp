@@ -1,6 +1,6 @@
 #include "compiler/hardware/HlsTarget.h"
 
-#include "compiler/hardware/RtlTarget.h"
+#include "compiler/hardware/Steps.h"
 #include "compiler/hardware/hls/Folder.h"
 #include "semantics/ir/Signature.h"
 
@@ -15,7 +15,7 @@ public:
 
   llvm::Expected<std::vector<Step>> steps(ModuleOp module,
                                           const CompileOptions &options) const override {
-    return rtlTarget().steps(module, options);
+    return hardwareSteps(module, options, Rates::Vendor);
   }
 
   llvm::Error emit(ModuleOp module, const CompileOptions &options,

@@ -1,4 +1,4 @@
-// The `rtl` target: linalg on integer tensors to SystemVerilog.
+// The `rtl` target: linalg on tensors to SystemVerilog.
 #pragma once
 
 #include "compiler/Target.h"

@@ -21,8 +21,11 @@ std::vector<Step> returnSteps(ModuleOp module, const CompileOptions &options) {
 }
 
 std::vector<Step> streamSteps(FunctionOpInterface entry, ArrayRef<Step> earlier,
-                              const CompileOptions &options) {
+                              const CompileOptions &options, Rates rates) {
   std::string board = boardOption(options);
+  auto atRates = [&](std::string braces) {
+    return rates == Rates::Vendor ? braces.insert(1, "vendor-rates=true ") : braces;
+  };
   std::vector<Step> steps;
   Step expand = Step::of("loops", "lockstep-expand-math", PassKind::Approximates);
   expand.ulps = expandedMathUlps;
@@ -37,22 +40,23 @@ std::vector<Step> streamSteps(FunctionOpInterface entry, ArrayRef<Step> earlier,
     steps.push_back(Step::of("loops", "convert-linalg-to-loops"));
   if (holds<memref::SubViewOp>(entry))
     steps.push_back(Step::of("loops", "fold-memref-alias-ops"));
-  steps.insert(steps.end(),
-               {
-                   Step::of("loops", "lockstep-lower-affine-loops"),
-                   Step::of("loops", "lockstep-insert-memory-ports" + board),
-                   Step::of("loops", "lockstep-pipeline-loops"),
-                   // Before scheduling, so that a guard or an address is built once.
-                   Step::of("loops", "cse"),
-                   Step::of("schedule", "lockstep-schedule-tasks" + board),
-                   Step::of("schedule", llvm::formatv("lockstep-size-fifos{{board={0} depth={1}}",
-                                                      quoteOption(options.board),
-                                                      options.fifoDepth.value_or(0))),
-                   // After sizing, since a FIFO's depth decides its kind of memory.
-                   Step::of("schedule", "streamtensor-generate-directive" + board),
-                   Step::of("schedule", "lockstep-check-fit" + boardAndDspOptions(options)),
-                   Step::of("schedule", "lockstep-place-tasks" + board),
-               });
+  steps.insert(
+      steps.end(),
+      {
+          Step::of("loops", "lockstep-lower-affine-loops"),
+          Step::of("loops", "lockstep-insert-memory-ports" + board),
+          Step::of("loops", "lockstep-pipeline-loops"),
+          // Before scheduling, so that a guard or an address is built once.
+          Step::of("loops", "cse"),
+          Step::of("schedule", "lockstep-schedule-tasks" + board),
+          Step::of("schedule",
+                   llvm::formatv("lockstep-size-fifos{{board={0} depth={1}}",
+                                 quoteOption(options.board), options.fifoDepth.value_or(0))),
+          // After sizing, since a FIFO's depth decides its kind of memory.
+          Step::of("schedule", "streamtensor-generate-directive" + board),
+          Step::of("schedule", "lockstep-check-fit" + atRates(boardAndDspOptions(options))),
+          Step::of("schedule", "lockstep-place-tasks" + atRates(board)),
+      });
   return steps;
 }
 

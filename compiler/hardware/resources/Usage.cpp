@@ -1,6 +1,5 @@
 #include "compiler/hardware/resources/Usage.h"
 
-#include "compiler/hardware/Banking.h" //DBG
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/resources/ChannelCosts.h"
 #include "compiler/hardware/resources/TaskCosts.h"
@@ -23,8 +22,6 @@ Usage Usage::of(KernelOp kernel, const Board &board, Rates rates) {
   llvm::MapVector<TaskOp, std::pair<Resources, StorageUnits>> parts;
   for (auto task : kernel.getOps<TaskOp>())
     parts[task].first = pipelineCost(pipelineOf(task), board, rates);
-  bool dbg = getenv("DBG") && rates == Rates::Cells; std::error_code ec; llvm::raw_fd_ostream dbgs(dbg ? getenv("DBG") : "/dev/null", ec); //DBG
-  if (dbg) for (auto &[t, p] : parts) dbgs << "DBG t_" << t.getName() << " lut " << p.first.lut << " ff " << p.first.ff << "\n"; //DBG
   if (!parts.empty())
     parts.front().second.first += controlCost;
   for (const OnChipMemory &memory : onChipMemories(kernel)) {
@@ -37,7 +34,6 @@ Usage Usage::of(KernelOp kernel, const Board &board, Rates rates) {
       continue;
     auto kind = static_cast<size_t>(storageOf(memory.op).value_or(memory.bestKind()));
     parts[owner].first += logicAround(memory, Storage(kind));
-    if (dbg) { auto r = logicAround(memory, Storage(kind)); dbgs << "DBG " << (isa<StreamOp, BufferOp, PortOp>(memory.op) ? "c_" + channelName(memory.op->getResult(0)) : "t_" + owner.getName().str() + "_rom") << " lut " << r.lut << " ff " << r.ff << " kind " << kind << " units " << memory.units()[kind] << " " << memory.banks << "x" << memory.width << "x" << memory.rows; if (auto b = dyn_cast<BufferOp>(memory.op)) dbgs << " w" << Banking::of(b)->writeChoices << " r" << Banking::of(b)->readChoices; dbgs << "\n"; } //DBG
     parts[owner].second[kind] += memory.units()[kind];
   }
 

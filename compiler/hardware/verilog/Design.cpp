@@ -49,7 +49,7 @@ SmallVector<Pin> Channel::pins(bool producer) const {
 }
 
 static llvm::Error refuse(const Twine &reason, Operation *op) {
-  return makeProblem(ProblemKind::Unsupported, "SystemVerilog needs " + reason, op);
+  return makeProblem(ProblemKind::Unsupported, "hardware needs " + reason, op);
 }
 
 static llvm::Error describeBuffer(BufferOp buffer, Channel &channel) {
