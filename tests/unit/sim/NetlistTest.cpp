@@ -39,7 +39,7 @@ llvm::Expected<SynthesizedKernel> measure(json::Object cells) {
 } // namespace
 
 TEST_CASE("a path runs through instances and DSP blocks, and ends at a register") {
-  SynthesizedKernel kernel = llvm::cantFail(measure({
+  SynthesizedKernel kernel = llvm::cantFail(measure(json::Object{
       {"source", flipFlop(10, 2)},
       {"u0", cell("lane", {{"a", {2}}}, {{"y", {3}}})},
       {"u1", cell("lane", {{"a", {3}}}, {{"y", {4}}})},
@@ -59,11 +59,11 @@ TEST_CASE("a path runs through instances and DSP blocks, and ends at a register"
 
 TEST_CASE("a LUT memory is read through its address, and written at the clock") {
   auto levels = [](int address, int data) {
-    return llvm::cantFail(
-               measure({{"deep", cell("lane", {{"a", {2}}}, {{"y", {3}}})},
-                        {"ram", cell("RAM32M16", {{"ADDRA", {address}}, {"DIA", {data}}},
-                                     {{"DOA", {4, 5}}})},
-                        {"sink", flipFlop(5, 9)}}))
+    return llvm::cantFail(measure(json::Object{
+                              {"deep", cell("lane", {{"a", {2}}}, {{"y", {3}}})},
+                              {"ram", cell("RAM32M16", {{"ADDRA", {address}}, {"DIA", {data}}},
+                                           {{"DOA", {4, 5}}})},
+                              {"sink", flipFlop(5, 9)}}))
         .deepest.levels;
   };
   CHECK(levels(3, 2) == 3);
@@ -72,8 +72,9 @@ TEST_CASE("a LUT memory is read through its address, and written at the clock") 
 
 TEST_CASE("a loop of logic and an unknown part are refused") {
   using Catch::Contains;
-  CHECK_THAT(llvm::toString(measure({{"a", lut(2, 3)}, {"b", lut(3, 2)}}).takeError()),
+  CHECK_THAT(llvm::toString(measure(json::Object{{"a", lut(2, 3)}, {"b", lut(3, 2)}}).takeError()),
              Contains("has a loop"));
-  CHECK_THAT(llvm::toString(measure({{"a", cell("$mul", {{"A", {2}}}, {})}}).takeError()),
-             Contains("'$mul'"));
+  CHECK_THAT(
+      llvm::toString(measure(json::Object{{"a", cell("$mul", {{"A", {2}}}, {})}}).takeError()),
+      Contains("'$mul'"));
 }
