@@ -40,12 +40,15 @@ llvm::Error checkPresent(StringRef folder, std::initializer_list<const json::Arr
   return llvm::Error::success();
 }
 
-std::string makeFlags(int64_t cycleLimit) {
+std::string makeFlags(const BenchFolder &bench) {
+  int64_t evaluations = bench.manifest.details.getObject("bench")
+                            ->getInteger("evaluations")
+                            .value_or(bench.cycleLimit);
   // With ccache, Verilator's own library is compiled once for all designs.
   std::string flags = llvm::sys::findProgramByName("ccache") ? "OBJCACHE=ccache" : "OBJCACHE=";
   // Optimizing a design takes longer than a short run of it does. Without that, most of the time
   // goes to its header, which one file reads only once.
-  flags += cycleLimit < 200'000 ? " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0" : " OPT_FAST=-O1";
+  flags += evaluations < 100'000 ? " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0" : " OPT_FAST=-O1";
   // It compiles Verilator's long functions several times faster than g++ does.
   if (llvm::sys::findProgramByName("clang++-22"))
     flags += " CXX=clang++-22";
@@ -66,7 +69,7 @@ llvm::Error build(const BenchFolder &bench, bool writesWaveform, const Deadline 
       "-Wno-lint -Wno-style --unroll-stmts 1000 --x-initial unique -MAKEFLAGS";
   for (StringRef flag : llvm::split(flags, ' '))
     recipe.arguments.push_back(flag.str());
-  recipe.arguments.push_back(makeFlags(bench.cycleLimit));
+  recipe.arguments.push_back(makeFlags(bench));
   if (writesWaveform)
     recipe.arguments.insert(recipe.arguments.end(), {"--trace-fst", "--trace-max-width", "8192"});
 

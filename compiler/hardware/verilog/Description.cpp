@@ -1,6 +1,8 @@
 #include "compiler/hardware/verilog/Description.h"
 
 #include "compiler/hardware/Levels.h"
+#include "compiler/hardware/Operators.h"
+#include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/host/HostCode.h"
 #include "compiler/hardware/verilog/Buses.h"
 #include "semantics/ir/Files.h"
@@ -28,6 +30,24 @@ static int64_t cycleLimit(const Design &design) {
              lastCycle(pipeline) + 1;
   }
   return limit;
+}
+
+/// About how often a simulator runs an operator's code: once a cycle for each of its lanes.
+static int64_t evaluations(const Design &design) {
+  int64_t cycles = 0;
+  int64_t operators = 1;
+  int64_t lanes = 1;
+  for (const Task &task : design.tasks) {
+    PipelineOp pipeline = task.pipeline;
+    cycles = std::max(cycles, pipeline.getIterationCount() *
+                                  static_cast<int64_t>(pipeline.getInterval().value_or(1)));
+    for (Operation &op : *pipeline.getBody())
+      if (isLaneOperator(&op)) {
+        ++operators;
+        lanes += laneCount(op.getResult(0).getType());
+      }
+  }
+  return cycles * llvm::divideNearest(lanes, operators);
 }
 
 static json::Array describePorts(const Design &design, const Board &board) {
@@ -64,17 +84,19 @@ static json::Array describePorts(const Design &design, const Board &board) {
 static json::Object describeKernels(const System &system, const Board &board) {
   json::Array kernels;
   int64_t limit = 0;
+  int64_t work = 0;
   for (const std::unique_ptr<Design> &design : system.designs) {
     kernels.push_back(json::Object{{"top", design->topModule()},
                                    {"axi_top", design->axiModule()},
                                    {"ports", describePorts(*design, board)}});
     limit += cycleLimit(*design) + 1;
+    work += evaluations(*design);
   }
   json::Object fields = *kernels.front().getAsObject();
   fields["board"] = board.name;
   fields["clock_mhz"] = board.clockMhz;
   fields["kernels"] = std::move(kernels);
-  fields["bench"] = json::Object{{"cycle_limit", limit}};
+  fields["bench"] = json::Object{{"cycle_limit", limit}, {"evaluations", work}};
   return fields;
 }
 
