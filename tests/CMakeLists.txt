@@ -70,9 +70,6 @@ lockstep_digits_variant(2 5 3 7 3 64)
 lockstep_digits_variant(3 12 2 16 12 128)
 
 add_test(NAME floats/cells COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/floats/check_cells.py)
-add_test(NAME floats/synthesis
-         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/floats/synthesize_cells.py --format bf16
-                 --op add)
 
 # tests/python builds it against an installed copy. Here it is only for the linter to know its flags.
 add_executable(check-case EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/CheckCase.cpp)

@@ -99,5 +99,7 @@ def networks() -> dict[str, Kernel]:
         "attention": Kernel(Attention(128, 8), [(1, 64, 128)], 35_143, 3_216),
         "feed-forward": Kernel(feed_forward, [(1, 512, 128)], 65_997, 2_944),
         "residual": Kernel(Residual(16), [(1, 16, 56, 56)], 2_092_531, 300),
-        "7mm": Kernel(Formula(lambda *chain: reduce(torch.matmul, chain)), [(64, 64)] * 8, 5_684, 1_568),
+        "7mm": Kernel(
+            Formula(lambda *chain: reduce(torch.matmul, chain)), [(64, 64)] * 8, 5_684, 1_568
+        ),
     }

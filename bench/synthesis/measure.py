@@ -72,7 +72,9 @@ def measure_cells(lockstep: str, group: str) -> tuple[list[cells.Cell], list[str
         name = f"{group} {cells.key_of(cell)} {cells.bits_of(cell) or ''}"
         amounts = (f"{cell['resources'][kind]:5} {kind.upper()}" for kind in ("dsp", "lut", "ff"))
         latency = cell["parameters"]["Latency"]
-        print(f"{name:22}{latency:3} cycles {' '.join(amounts)} {cell['levels']:3} levels", flush=True)
+        print(
+            f"{name:22}{latency:3} cycles {' '.join(amounts)} {cell['levels']:3} levels", flush=True
+        )
     return found, [f"{group} cells: {fault}" for fault in faults]
 
 

@@ -68,7 +68,8 @@ class Program:
         start = self.add("tensor.empty() :", shape, element)
         if "reduction" in kinds:
             zero = f"%zero{len(self.lines)}"
-            self.lines.append(f"{zero} = arith.constant {'0.0' if 'f' in element else 0} : {element}")
+            value = "0.0" if "f" in element else "0"
+            self.lines.append(f"{zero} = arith.constant {value} : {element}")
             fill = f"linalg.fill ins({zero} : {element}) outs({listed([start])}) ->"
             start = self.add(fill, shape, element)
         names = [f"%{letter}: {t.element}" for letter, t in zip("abc", inputs, strict=False)]
@@ -76,7 +77,8 @@ class Program:
         return self.add(
             f"linalg.generic {{indexing_maps = [{affine}], iterator_types = [{kinds}]}} "
             f"ins({listed(inputs)}) outs({listed([start])}) {{\n"
-            f"^bb0({', '.join(names)}, %sum: {element}):\n{ops}\nlinalg.yield %r : {element}\n}} ->",
+            f"^bb0({', '.join(names)}, %sum: {element}):\n{ops}\n"
+            f"linalg.yield %r : {element}\n}} ->",
             shape,
             element,
         )

@@ -115,6 +115,12 @@ private:
     return place->second;
   }
 
+  /// No path starts at a constant.
+  void connect(Net from, Net to, int64_t ticks) {
+    if (from != constant && to != constant)
+      graph.connect(from, to, ticks);
+  }
+
   /// The shortest name that the source gave the net, or else that of the memory that drives it.
   std::string nameOf(Net net) const {
     auto [scope, bit] = origins[net];
@@ -163,10 +169,10 @@ private:
     };
     for (const Pins &pins : inputs)
       for (auto [outside, bit] : llvm::zip(pins.nets, bitsInside(pins)))
-        graph.connect(outside, netOf(inner, bit), 0);
+        connect(outside, netOf(inner, bit), 0);
     for (const Pins &pins : outputs)
       for (auto [outside, bit] : llvm::zip(pins.nets, bitsInside(pins)))
-        graph.connect(netOf(inner, bit), outside, 0);
+        connect(netOf(inner, bit), outside, 0);
   }
 
   void count(const Primitive &primitive, llvm::ArrayRef<Pins> inputs) {
@@ -206,7 +212,7 @@ private:
       for (auto [position, output] : llvm::enumerate(to.nets))
         for (const Pins &from : inputs)
           for (Net input : llvm::ArrayRef(from.nets).take_front(position + 1))
-            graph.connect(input, output, from.port == "CI" ? std::ssize(to.nets) / 4 : carry.ticks);
+            connect(input, output, from.port == "CI" ? std::ssize(to.nets) / 4 : carry.ticks);
   }
 
   void addDelays(const Primitive &primitive, StringRef name, llvm::ArrayRef<Pins> inputs,
@@ -223,7 +229,7 @@ private:
       Net port = to.nets.size() == 1 ? to.nets.front() : addNet(0, 0);
       for (Net output : to.nets)
         if (output != port)
-          graph.connect(port, output, 0);
+          connect(port, output, 0);
       origins[port] = origins[to.nets.front()];
       if (isClocked) {
         graph.launch(port, primitive.ticks);
@@ -234,7 +240,7 @@ private:
       for (const Pins &from : inputs)
         if (!isClocked || (primitive.kind == Kind::LutMemory && addresses(from.port, to.port)))
           for (Net input : from.nets)
-            graph.connect(input, port, primitive.ticks);
+            connect(input, port, primitive.ticks);
     }
     if (isClocked)
       for (const Pins &from : inputs)

@@ -48,7 +48,9 @@ def test_the_trace_accounts_for_every_cycle_of_every_task(tmp_path, rows):
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     threads = {each["args"]["name"]: each["tid"] for each in events if each["ph"] == "M"}
     for task in estimate["tasks"]:
-        own = [each for each in events if each["ph"] == "X" and each["tid"] == threads[task["name"]]]
+        own = [
+            each for each in events if each["ph"] == "X" and each["tid"] == threads[task["name"]]
+        ]
         total = sum((Counter(each["args"]) for each in own), Counter())
         assert total["cycles"] == task["last_cycle"] + 1
         # The trace also has the wait for the first channel op.

@@ -14,7 +14,9 @@ module lockstep_float_divide #(
 );
   localparam int Precision  = FractionBits + 1;
   localparam int Digits     = Precision + 2;  // the first may be zero, and the last is the guard
-  localparam int Steps      = 2 + Digits + 4;
+  // Planning and shifting a wide quotient are together deeper than two digits.
+  localparam int PlanSteps  = Precision > 32 ? 2 : 1;
+  localparam int Steps      = 2 + Digits + 3 + PlanSteps;
   localparam int ScaleBits  = ExponentBits + 2;
   localparam int Bias       = (1 << (ExponentBits - 1)) - 1;
   localparam int HeadBits   = 3 + ScaleBits;
@@ -91,7 +93,7 @@ module lockstep_float_divide #(
 
   lockstep_float_round #(
     .ExponentBits(ExponentBits), .FractionBits(FractionBits), .ScaleBits(ScaleBits),
-    .SignificandBits(Digits + 1), .MostZeros(1), .CanUnderflow(1),
+    .SignificandBits(Digits + 1), .MostZeros(1), .CanUnderflow(1), .PlanSteps(PlanSteps),
     .Lanes(Lanes), .Latency(Latency), .Steps(Steps)
   ) u_round (.clk_i, .enable_i, .unrounded_i(unrounded), .result_o);
 endmodule

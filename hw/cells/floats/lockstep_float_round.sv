@@ -12,6 +12,7 @@ module lockstep_float_round #(
   parameter int MostZeros       = 47,  // how far normalizing may have to shift left; at least 1
   parameter int CanUnderflow    = 1,   // whether the scale can be less than 1
   parameter int Rounding        = 0,   // to nearest even, down, up, toward zero, to nearest away
+  parameter int PlanSteps       = 1,   // how many steps planning the shift counts for
   parameter int Lanes           = 1,
   parameter int Latency         = 4,   // these two are the whole cell's
   parameter int Steps           = 4
@@ -111,15 +112,17 @@ module lockstep_float_round #(
   logic [Lanes*CountedBits-1:0] counted_q;
   lockstep_float_count_zeros #(
     .Width(NumberBits), .Counted(SignificandBits), .CountBits(CountBits),
-    .Lanes(Lanes), .Latency(Latency), .Steps(Steps), .Step(Steps - 4)
+    .Lanes(Lanes), .Latency(Latency), .Steps(Steps), .Step(Steps - 3 - PlanSteps)
   ) u_count (.clk_i, .enable_i, .data_i(unrounded_i), .data_o(counted_q));
 
   logic [Lanes*PlannedBits-1:0] planned_d, planned_q;
   always_comb
     for (int i = 0; i < Lanes; i++)
       planned_d[i*PlannedBits+:PlannedBits] = plan(counted_q[i*CountedBits+:CountedBits]);
-  lockstep_cut #(.Width(Lanes * PlannedBits), .Latency(Latency), .Steps(Steps), .Step(Steps - 3))
-      u_planned (.clk_i, .enable_i, .data_i(planned_d), .data_o(planned_q));
+  lockstep_cut #(
+    .Width(Lanes * PlannedBits), .Latency(Latency),
+    .Steps(Steps), .Step(Steps - 2 - PlanSteps), .Span(PlanSteps)
+  ) u_planned (.clk_i, .enable_i, .data_i(planned_d), .data_o(planned_q));
 
   logic [Lanes*ShiftedBits-1:0] shifted_d, shifted_q;
   always_comb

@@ -57,6 +57,16 @@ TEST_CASE("a path runs through instances and DSP blocks, and ends at a register"
   CHECK(kernel.cells[0].copies == 2);
 }
 
+TEST_CASE("no path starts at a constant") {
+  SynthesizedKernel kernel = llvm::cantFail(measure(json::Object{
+      {"source", flipFlop(9, 2)},
+      {"gate", cell("LUT2", {{"I0", {2}}, {"I1", {0}}}, {{"O", {3}}})},
+      {"product", cell("DSP48E2", {{"A", {3}}, {"B", {0}}}, {{"P", {4}}})},
+      {"sink", flipFlop(4, 9)},
+  }));
+  CHECK(kernel.deepest.from == "first");
+}
+
 TEST_CASE("a LUT memory is read through its address, and written at the clock") {
   auto levels = [](int address, int data) {
     return llvm::cantFail(measure(json::Object{
