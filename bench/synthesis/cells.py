@@ -8,10 +8,6 @@ from mlir_text import Program
 
 FORMATS = {(5, 10): "f16", (8, 7): "bf16", (8, 23): "f32", (11, 52): "f64"}
 GROUPS = ["integer", *FORMATS.values()]
-HEADER = """\
-# One lane of each cell at the default latencies, as Yosys 0.23 maps it for UltraScale+. `bits` is
-# the width of the cell's integer. `bench/synthesis/run cells --write` writes this file.
-"""
 
 Cell = dict[str, Any]
 """An entry of a synthesized kernel's `cells`."""
@@ -77,18 +73,24 @@ def bits_of(cell: Cell) -> int:
     return int(cell["parameters"].get("IntegerBits", cell["parameters"].get("Width", 0)))
 
 
-def cost_table(groups: dict[str, list[Cell]]) -> str:
-    text = HEADER
-    for group, cells in groups.items():
-        entries = defaultdict(list)
-        for cell in sorted(cells, key=lambda cell: (key_of(cell), bits_of(cell))):
-            fields = {"bits": bits_of(cell)} if bits_of(cell) else {}
-            fields["latency"] = cell["parameters"]["Latency"]
-            fields |= {kind: cell["resources"][kind] for kind in ("dsp", "lut", "ff")}
-            pairs = ", ".join(f"{key} = {value}" for key, value in fields.items())
-            entries[key_of(cell)].append(f"{{ {pairs} }}")
-        text += f"\n[{group}]\n"
-        for key, sizes in entries.items():
-            rows = sizes[0] if len(sizes) == 1 else "".join(f"\n  {s}," for s in sizes) + "\n"
-            text += f"{key} = [{rows}]\n"
+def section(group: str, cells: list[Cell]) -> str:
+    entries = defaultdict(list)
+    for cell in sorted(cells, key=lambda cell: (key_of(cell), bits_of(cell))):
+        fields = {"bits": bits_of(cell)} if bits_of(cell) else {}
+        fields["latency"] = cell["parameters"]["Latency"]
+        fields |= {kind: cell["resources"][kind] for kind in ("dsp", "lut", "ff")}
+        pairs = ", ".join(f"{key} = {value}" for key, value in fields.items())
+        entries[key_of(cell)].append(f"{{ {pairs} }}")
+    text = f"[{group}]"
+    for key, sizes in entries.items():
+        rows = sizes[0] if len(sizes) == 1 else "".join(f"\n  {s}," for s in sizes) + "\n"
+        text += f"\n{key} = [{rows}]"
     return text
+
+
+def updated_table(table: str, measured: dict[str, list[Cell]]) -> str:
+    """Groups that were not measured stay as they are."""
+    header, *sections = table.strip().split("\n\n")
+    kept = {text[1 : text.index("]")]: text for text in sections}
+    kept |= {group: section(group, cells) for group, cells in measured.items()}
+    return "\n\n".join([header, *kept.values()]) + "\n"

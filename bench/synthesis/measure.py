@@ -84,13 +84,13 @@ def main() -> int:
     sets = {"designs": list(DESIGNS), "cells": cells.GROUPS}
     known = [*sets, *DESIGNS, *cells.GROUPS]
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(known)}; by default all")
-    parser.add_argument("--write", action="store_true", help=f"rewrite {COSTS.relative_to(ROOT)}")
+    parser.add_argument(
+        "--write", action="store_true", help=f"put the cells in {COSTS.relative_to(ROOT)}"
+    )
     options = parser.parse_args()
     if unknown := [part for part in options.parts if part not in known]:
         parser.error(f"there is no '{unknown[0]}'; there are {', '.join(known)}")
     parts = [name for part in options.parts or sets for name in sets.get(part, [part])]
-    if options.write and not set(cells.GROUPS) <= set(parts):
-        parser.error("--write needs all the cells")
 
     faults = []
     measured = {}
@@ -101,7 +101,7 @@ def main() -> int:
             measured[part], own = measure_cells(options.lockstep, part)
             faults += own
     if options.write:
-        COSTS.write_text(cells.cost_table({group: measured[group] for group in cells.GROUPS}))
+        COSTS.write_text(cells.updated_table(COSTS.read_text(), measured))
     for fault in faults:
         print(f"failed: {fault}")
     return 1 if faults else 0
