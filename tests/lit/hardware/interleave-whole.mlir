@@ -1,5 +1,6 @@
 // A product of two products takes its reduction outermost, and so runs while both are being made.
 // RUN: %before(lockstep-tile-generics) %s --lockstep-plan-tiles=dsp=60 | FileCheck %s --check-prefix=PLAN
+// PLAN-COUNT-2: linalg.yield
 // PLAN: lockstep.interleave = array<i64: [[#ROWS:]], [[#COLUMNS:]], 1>, lockstep.order = array<i64: 0, 1, 2>
 // PLAN-SAME: lockstep.unroll = array<i64: [[#div(24,ROWS)]], [[#div(24,COLUMNS)]], 1>
 // RUN: lockstep check %s --path rtl --dsp 60 --every-pass --sets 1 | FileCheck %s
