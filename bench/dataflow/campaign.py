@@ -68,7 +68,7 @@ def main() -> int:
     parser.add_argument(
         "--flag", action="append", default=[], help="for check, such as --flag=--dsp=64"
     )
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
 
     totals: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:

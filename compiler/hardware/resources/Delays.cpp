@@ -50,7 +50,7 @@ Delays::Delays(PipelineOp pipeline, ValueRanges &ranges) : pipeline(pipeline), r
   }
 }
 
-void Delays::trace(Value value, SmallVector<int64_t> lanes, Tap tap) {
+void Delays::trace(Value value, ArrayRef<int64_t> lanes, Tap tap) {
   auto [origin, iterations] = Origin::of(value, pipeline);
   Operation *op = origin ? origin.getDefiningOp() : nullptr;
   if (!origin || lanes.empty() || (op && !needsCycle(op)))
@@ -78,7 +78,7 @@ void Delays::trace(Value value, SmallVector<int64_t> lanes, Tap tap) {
   for (auto [operand, own] : llvm::zip(op->getOperands(), sources)) {
     llvm::sort(own);
     own.erase(llvm::unique(own), own.end());
-    trace(operand, std::move(own), tap);
+    trace(operand, own, tap);
   }
 }
 

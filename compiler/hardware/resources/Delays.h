@@ -26,7 +26,7 @@ private:
     unsigned high = 0;
   };
 
-  void trace(mlir::Value value, llvm::SmallVector<int64_t> lanes, Tap tap);
+  void trace(mlir::Value value, llvm::ArrayRef<int64_t> lanes, Tap tap);
   bool isFollowed(mlir::Operation *op);
   unsigned varyingBits(mlir::Value value);
 
