@@ -51,12 +51,16 @@ def batches(build: Path, files: list[Path]) -> list[list[Path]]:
     groups = defaultdict(list)
     for file in files:
         groups[file.parent, flags.get(file, file)].append(file)
-    cut = [
-        group[start : start + MOST_FILES]
-        for group in groups.values()
-        for start in range(0, len(group), MOST_FILES)
-    ]
-    return sorted(cut, key=len, reverse=True)
+    # Small folders share a unit, and stay whole: names clash least within a folder.
+    units: defaultdict[object, list[list[Path]]] = defaultdict(list)
+    for (_, own_flags), group in groups.items():
+        alike = units[own_flags]
+        for start in range(0, len(group), MOST_FILES):
+            part = group[start : start + MOST_FILES]
+            if not alike or len(alike[-1]) + len(part) > MOST_FILES:
+                alike.append([])
+            alike[-1] += part
+    return sorted((unit for alike in units.values() for unit in alike), key=len, reverse=True)
 
 
 def main() -> int:

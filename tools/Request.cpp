@@ -2,6 +2,7 @@
 
 #include "golden/Commands.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Overwriting.h"
 #include "tools/OnnxImport.h"
 #include "tools/Supervisor.h"
 
@@ -115,18 +116,18 @@ static Finish serveProgram(const Request &request, size_t position,
                  model ? model->onCase(options, describe) : describeCrash(options, *crash));
 }
 
-/// `--json` is easily taken for a switch, and then names a program.
 static llvm::Error checkJsonFile(llvm::StringRef file) {
-  if (file.empty() || file == "-" || !llvm::sys::fs::is_regular_file(file))
-    return llvm::Error::success();
-  auto start = llvm::MemoryBuffer::getFileSlice(file, /*MapSize=*/64, /*Offset=*/0);
-  llvm::StringRef text = start ? (*start)->getBuffer().ltrim().rtrim('\0') : "";
-  if (text.empty() || text.starts_with("[") || (text.starts_with("{") && !text.starts_with("{-#")))
-    return llvm::Error::success();
-  return makeProblem(ProblemKind::BadInput,
-                     "this is no JSON, so '--json' will not overwrite it; name another file, or "
-                     "'-' for standard output",
-                     file);
+  return file == "-"
+             ? llvm::Error::success()
+             : checkReplacesJson(file, "--json", "name another file, or '-' for standard output");
+}
+
+static llvm::Error checkOutputFiles(const Request &request) {
+  const std::string &trace = request.options.traceFile;
+  if (trace == "-" || request.options.waveformFile == "-" ||
+      (!trace.empty() && trace == request.json))
+    return makeProblem(ProblemKind::BadInput, "a trace or a waveform needs a file of its own");
+  return checkJsonFile(request.json);
 }
 
 llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value) {
@@ -150,7 +151,7 @@ int exitCodeOf(llvm::Expected<ExitCode> ending) {
 
 int serve(const Request &request,
           llvm::function_ref<Report(llvm::StringRef, const Options &)> work) {
-  if (llvm::Error error = checkJsonFile(request.json)) {
+  if (llvm::Error error = checkOutputFiles(request)) {
     llvm::errs() << "lockstep: error: " << llvm::toString(std::move(error)) << '\n';
     return static_cast<int>(ExitCode::BadInput);
   }

@@ -84,7 +84,12 @@ std::string UniqueNames::take(const Twine &wanted) {
     else if (!stem.empty() && stem.back() != '_')
       stem += '_';
   }
-  stem = StringRef(stem).take_front(longest).rtrim('_').str();
+  // Both ends tell most: a layer and its role, or a channel's writer and its reader.
+  if (StringRef whole = stem; whole.size() > longest)
+    stem = (whole.take_front(longest / 2 - 1).rtrim('_') + "_" +
+            whole.take_back(longest / 2).ltrim('_'))
+               .str();
+  stem = StringRef(stem).rtrim('_').str();
   if (stem.empty() || llvm::isDigit(stem.front()))
     stem.insert(0, "n");
   std::string name = stem;

@@ -83,3 +83,7 @@ levels["host"] = module.clone()
 # Compiling resumes from any of these.
 for level, form in levels.items():
     print(f"from {level:12}{lockstep.estimate(form).cycles:8} cycles")
+
+# The last is also a Vitis project, which `lockstep.compile(module, target="hls")` writes.
+on_hls = lockstep.check(module, source.inputs, expected=source.expected, paths=["hls"], sets=0)
+print(on_hls)

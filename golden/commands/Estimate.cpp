@@ -5,6 +5,7 @@
 #include "golden/estimate/Timeline.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
+#include "semantics/ir/Overwriting.h"
 #include "sim/synthesis/Synthesis.h"
 
 namespace lockstep {
@@ -12,6 +13,8 @@ namespace lockstep {
 Report estimateProgram(llvm::StringRef program, const Options &options) {
   return withCase(program, options, [&](Case &source, Report &report) -> llvm::Error {
     if (llvm::Error error = options.synthesize ? checkSynthesisAvailable() : llvm::Error::success())
+      return error;
+    if (llvm::Error error = checkReplacesJson(options.traceFile, "--trace"))
       return error;
     auto target = targetOf("rtl", options);
     auto lowering = target ? Lowering::run(source, **target) : target.takeError();
@@ -23,6 +26,9 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
     source.announce("rtl", "counting cycles");
     Deadline deadline = source.options.deadline();
     auto estimate = estimateOnBoard(lowered, source.options, deadline);
+    if (!estimate && !options.traceFile.empty())
+      report.notes.emplace_back("a run that does not end has no trace; 'lockstep run --path rtl "
+                                "--waveform FILE' shows a deadlock");
     if (!estimate)
       return estimate.takeError();
     report.estimate = *estimate;

@@ -95,6 +95,14 @@ static llvm::Expected<RunResult> runTarget(const Case &source, const Target &tar
   return backend->executable->run(inputs, source.options.repeat, deadline);
 }
 
+/// A folder that the user gives may have been edited, so its failure is no crash of Lockstep's.
+static llvm::Error blameEdits(llvm::Error error, llvm::StringRef compiledFolder) {
+  Problem problem = takeProblem(std::move(error));
+  if (problem.kind == ProblemKind::Crash && !compiledFolder.empty())
+    return makeProblem(ProblemKind::BadInput, problem.message, compiledFolder);
+  return llvm::make_error<Problem>(problem);
+}
+
 static std::string describeOutput(size_t position, const Tensor &tensor) {
   constexpr int64_t shown = 8;
   std::string line = llvm::formatv("output_{0}: {1} =", position, tensor.type());
@@ -154,6 +162,8 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     source.options.paths = options.paths;
     if (llvm::Error error = adoptCompiledFolder(source))
       return error;
+    if (llvm::Error error = checkWaveform(source.options))
+      return error;
     if (llvm::Error error = checkOutputFolder(source))
       return error;
     std::string path =
@@ -166,7 +176,7 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     findOverflows(source, *inputs, report);
     auto result = *target ? runTarget(source, **target, *inputs) : runInterpreter(source, *inputs);
     if (!result)
-      return result.takeError();
+      return blameEdits(result.takeError(), options.compiledFolder);
     if (llvm::Error error = saveOutputs(source, *inputs, result->outputs, report))
       return error;
 

@@ -2,6 +2,7 @@
 
 #include "golden/cases/Reproducer.h"
 #include "semantics/ir/Manifest.h"
+#include "semantics/ir/Overwriting.h"
 #include "semantics/ir/Weights.h"
 
 #include "llvm/Support/raw_sha1_ostream.h"
@@ -23,6 +24,9 @@ llvm::Error checkPathName(llvm::StringRef name) {
   return makeProblem(ProblemKind::BadInput, "there is no path '" + name + "'; the paths are " +
                                                 llvm::join(pathNames(), ", "));
 }
+
+/// A compiled folder's copy of the board file that it was given.
+static constexpr llvm::StringLiteral boardFileName = "board.toml";
 
 static llvm::Error notWrittenYet() {
   return makeProblem(ProblemKind::Unavailable,
@@ -76,6 +80,9 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
   json::Object recorded;
   if (options.board && json::isUTF8(*options.board))
     recorded["board"] = *options.board;
+  if (options.board && llvm::sys::fs::is_regular_file(*options.board))
+    if (llvm::Error error = copyFile(*options.board, joinPath(folder, boardFileName)))
+      return error;
   if (options.cpu && json::isUTF8(*options.cpu))
     recorded["cpu"] = *options.cpu;
   if (options.dsp)
@@ -95,6 +102,28 @@ static bool haveTypes(llvm::ArrayRef<ManifestBuffer> buffers,
   return llvm::equal(buffers, types, [](const ManifestBuffer &buffer, mlir::RankedTensorType type) {
     return llvm::expectedToOptional(buffer.type(type.getContext())) == type;
   });
+}
+
+static void adoptBoard(const Manifest &manifest, std::optional<llvm::StringRef> recorded,
+                       Options &options) {
+  std::string copy = joinPath(options.compiledFolder, boardFileName);
+  const json::Array *files = manifest.details.getArray("files");
+  if (files && llvm::is_contained(*files, json::Value(boardFileName)))
+    options.board = copy;
+  else if (!recorded)
+    options.board.reset();
+  // A folder with no copy names a built-in board, or a file that may have moved.
+  else if (!options.board || recorded == manifest.details.getString("board"))
+    options.board = recorded->str();
+}
+
+llvm::Error checkWaveform(const Options &options) {
+  if (options.waveformFile.empty())
+    return llvm::Error::success();
+  if (llvm::count(options.paths, "rtl") + llvm::count(options.paths, "hls") != 1)
+    return makeProblem(ProblemKind::BadInput,
+                       "'--waveform' needs one simulated path; add --path rtl or --path hls");
+  return checkReplacesWaveform(options.waveformFile);
 }
 
 llvm::Error adoptCompiledFolder(Case &source) {
@@ -136,10 +165,7 @@ llvm::Error adoptCompiledFolder(Case &source) {
     }
     options.dsp = recorded->getInteger("dsp");
     options.fifoDepth = recorded->getInteger("fifo-depth");
-    // A board's file may have moved since, so the user's word comes first.
-    if (std::optional<llvm::StringRef> board = recorded->getString("board");
-        board && !options.board)
-      options.board = board->str();
+    adoptBoard(*manifest, recorded->getString("board"), options);
   }
   return options.validate(options.compiledFolder);
 }

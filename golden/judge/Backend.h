@@ -33,6 +33,9 @@ std::string digestOf(mlir::ModuleOp module);
 /// that it was compiled with.
 llvm::Error adoptCompiledFolder(Case &source);
 
+/// Refuses a waveform that no path would write, or that would replace another kind of file.
+llvm::Error checkWaveform(const Options &options);
+
 /// A loaded folder: the user's, or one that lives as long as this does.
 struct Backend {
   std::optional<ScratchFolder> scratch;

@@ -294,6 +294,8 @@ llvm::Error Check::run() {
 llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
   if (llvm::Error error = adoptCompiledFolder(source))
     return error;
+  if (llvm::Error error = checkWaveform(source.options))
+    return error;
   // The folder may have been edited, and the simulation takes more than the vendor's tools do.
   if (const std::string &folder = source.options.compiledFolder;
       !folder.empty() && source.options.paths.front() == "hls")

@@ -133,7 +133,9 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
                         {"first_cycle", task.firstCycle},
                         {"last_cycle", task.lastCycle},
                         {"busy_cycles", task.busyCycles},
-                        {"stalled_cycles", stalledCycles(task)}};
+                        {"stalled_cycles", stalledCycles(task)},
+                        {"port_cycles", task.portCycles},
+                        {"kernel", task.kernel}};
     if (task.die)
       fields["die"] = *task.die;
     tasks.push_back(std::move(fields));
@@ -143,7 +145,8 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
     json::Object fields{{"name", text(fifo.name)},
                         {"depth", fifo.depth},
                         {"bits", fifo.bits},
-                        {"high_water", fifo.highWater}};
+                        {"high_water", fifo.highWater},
+                        {"kernel", fifo.kernel}};
     setText(fields, "storage", fifo.storage);
     fifos.push_back(std::move(fields));
   }

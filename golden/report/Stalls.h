@@ -10,9 +10,12 @@ inline int64_t stalledCycles(const dataflow::TaskTiming &task) {
   return std::max<int64_t>(0, task.lastCycle + 1 - task.firstCycle - task.busyCycles);
 }
 
-/// The task that is busy longest, which no FIFO depth can make faster. Null if there is none.
+/// The task that is busy longest, or whose port is. No FIFO depth can make it faster. Null if there
+/// is none.
 inline const dataflow::TaskTiming *bottleneckOf(const dataflow::Estimate &estimate) {
-  auto busiest = std::ranges::max_element(estimate.tasks, {}, &dataflow::TaskTiming::busyCycles);
+  auto busiest = std::ranges::max_element(estimate.tasks, {}, [](const dataflow::TaskTiming &task) {
+    return std::max(task.busyCycles, task.portCycles);
+  });
   return busiest == estimate.tasks.end() ? nullptr : &*busiest;
 }
 

@@ -170,8 +170,15 @@ static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream 
                       kibibytes(stored.constants));
   printPace(estimate, os);
   printHostWork(estimate, os);
+  auto nameOf = [&](const auto &part) {
+    return estimate.kernelCycles.size() > 1
+               ? llvm::formatv("{0} (kernel {1})", part.name, part.kernel).str()
+               : part.name;
+  };
   if (const dataflow::TaskTiming *task = bottleneckOf(estimate))
-    os << "bottleneck: " << task->name << ", busy for " << task->busyCycles << " cycles\n";
+    os << "bottleneck: " << nameOf(*task)
+       << (task->portCycles > task->busyCycles ? ", whose port is" : ",") << " busy for "
+       << std::max(task->busyCycles, task->portCycles) << " cycles\n";
   for (const dataflow::TaskTiming &task : estimate.tasks)
     if (!task.die)
       os << "warning: no die has room for all of " << task.name << "; lower --dsp\n";
@@ -179,7 +186,7 @@ static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream 
   std::vector<Row> tasks = {
       {"task", "first cycle", "last cycle", "busy cycles", "stalled cycles", "die"}};
   for (const dataflow::TaskTiming &task : estimate.tasks)
-    tasks.push_back({task.name, std::to_string(task.firstCycle), std::to_string(task.lastCycle),
+    tasks.push_back({nameOf(task), std::to_string(task.firstCycle), std::to_string(task.lastCycle),
                      std::to_string(task.busyCycles), std::to_string(stalledCycles(task)),
                      task.die ? std::to_string(*task.die) : "-"});
   printTable(tasks, os);
@@ -187,8 +194,8 @@ static void printEstimate(const dataflow::Estimate &estimate, llvm::raw_ostream 
     return;
   std::vector<Row> fifos = {{"fifo", "depth", "bits", "storage", "high water"}};
   for (const dataflow::FifoTiming &fifo : estimate.fifos)
-    fifos.push_back({fifo.name, std::to_string(fifo.depth), std::to_string(fifo.bits), fifo.storage,
-                     std::to_string(fifo.highWater)});
+    fifos.push_back({nameOf(fifo), std::to_string(fifo.depth), std::to_string(fifo.bits),
+                     fifo.storage, std::to_string(fifo.highWater)});
   os << '\n';
   printTable(fifos, os);
 }

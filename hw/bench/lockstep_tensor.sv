@@ -48,7 +48,14 @@ module lockstep_tensor #(
     int unsigned count, place;
     int file;
     if (write_i) words[row_i%Words] = word_i;
-    if (load_i) $readmemh(File, bytes);
+    if (load_i) begin
+      // $readmemh would pass over a file that is missing or too short.
+      file = $fopen(File, "r");
+      if (file == 0 || $fseek(file, 0, 2) != 0 || $ftell(file) + 1 < 3 * Words * WordBytes)
+        $display("fault: %s needs %0d bytes, two digits to a line", File, Words * WordBytes);
+      else $readmemh(File, bytes);
+      if (file != 0) $fclose(file);
+    end
     if (save_i) file = $fopen(File, "w");
     count = load_i || save_i ? Words * WordBytes : 0;
     for (int unsigned position = 0; position < count; position++) begin

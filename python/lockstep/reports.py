@@ -158,6 +158,8 @@ class Task(Record):
     last_cycle: int
     busy_cycles: int
     stalled_cycles: int
+    port_cycles: int
+    kernel: int
     die: int | None
 
 
@@ -167,6 +169,7 @@ class Fifo(Record):
     bits: int
     storage: str | None
     high_water: int
+    kernel: int
 
 
 class Bound(Record):

@@ -63,6 +63,37 @@ static llvm::Expected<int64_t> readOutcome(const CommandResult &result) {
   return cycles;
 }
 
+/// The bench reads its own copy of the weights, and a board gets the packed one.
+static llvm::Error checkPackedWeights(StringRef folder, const Manifest &manifest) {
+  std::optional<StringRef> name = manifest.details.getString("weights_file");
+  if (!name)
+    return llvm::Error::success();
+  std::string path = joinPath(folder, *name);
+  auto packed = mapFile(path);
+  if (!packed)
+    return packed.takeError();
+  for (const ManifestBuffer &weight : manifest.weights) {
+    std::string copy = "bench/" + weight.name + ".hex";
+    auto file = mapFile(joinPath(folder, copy));
+    if (!file)
+      return file.takeError();
+    StringRef lines = (*file)->getBuffer();
+    StringRef bytes = (*packed)->getBuffer().substr(weight.offset.value_or(0), weight.bytes);
+    bool isSame = std::ssize(bytes) == weight.bytes && lines.size() == 3 * bytes.size();
+    for (size_t at = 0; isSame && at < bytes.size(); ++at) {
+      uint8_t byte = 0;
+      isSame = llvm::tryGetHexFromNibbles(lines[3 * at], lines[3 * at + 1], byte) &&
+               byte == bytes.bytes_begin()[at];
+    }
+    if (!isSame)
+      return makeProblem(ProblemKind::BadInput,
+                         "differs from '" + copy +
+                             "', which the simulation reads; change both, or compile again",
+                         path);
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<BenchFolder> BenchFolder::open(StringRef folder, llvm::ArrayRef<StringRef> parts) {
   auto manifest = Manifest::read(folder);
   if (!manifest)
@@ -74,6 +105,8 @@ llvm::Expected<BenchFolder> BenchFolder::open(StringRef folder, llvm::ArrayRef<S
                        "needs 'sources' and a 'bench', as 'compile --target " + manifest->target +
                            "' writes them",
                        joinPath(folder, "manifest.json"));
+  if (llvm::Error error = checkPackedWeights(folder, *manifest))
+    return error;
   auto scratch = ScratchFolder::create();
   if (!scratch)
     return scratch.takeError();
@@ -182,6 +215,11 @@ private:
   llvm::Error runOnHost(const BenchStep &step, const Deadline &deadline) const {
     auto inputs = loadAll(step.inputs);
     auto result = inputs ? step.host->run(*inputs, /*repeat=*/1, deadline) : inputs.takeError();
+    if (!result && hasPassed(deadline)) {
+      llvm::consumeError(result.takeError());
+      return makeProblem(ProblemKind::Limit, "a loop on the host passed the time limit "
+                                             "(--timeout); 'lockstep estimate' lists those loops");
+    }
     if (!result)
       return result.takeError();
     for (auto [buffer, tensor] : llvm::zip(step.outputs, result->outputs))

@@ -48,3 +48,5 @@ def test_stalls_find_a_master_that_ignores_them(tmp_path: Path) -> None:
     build_bench(tmp_path, ["-Wno-fatal", *manifest["sources"], *manifest["bench"]["sources"]])
     assert simulate(tmp_path, 1)
     assert not simulate(tmp_path, 1, "+stall=1")
+    (tmp_path / "input_0.hex").write_text("00\n")
+    assert "fault: input_0.hex needs" in run("obj_dir/simulate", folder=tmp_path)

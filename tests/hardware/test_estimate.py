@@ -9,6 +9,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+from hls_support import attempt
 from support import LOCKSTEP, ROOT, compile_design, replace_in, run
 
 MATMUL = """
@@ -64,6 +65,8 @@ def test_the_trace_accounts_for_every_cycle_of_every_task(tmp_path, rows):
 def test_the_waveform_has_the_cycles_of_the_run(tmp_path):
     flags = ["--path", "rtl", "--waveform", tmp_path / "a b.fst", "--json", "-"]
     cycles = json.loads(run(LOCKSTEP, "run", SKIP, *flags))["paths"]["rtl"]["cycles"]
+    # A waveform may replace another.
+    run(LOCKSTEP, "run", SKIP, *flags)
     text = run("fst2vcd", tmp_path / "a b.fst")
     code = re.search(r"\$var \w+ 64 (\S+) cycles_q", text)[1]
     assert int(re.findall(rf"^b([01]+) {re.escape(code)}$", text, re.M)[-1], 2) == cycles
@@ -92,3 +95,41 @@ def test_a_design_is_built_once_and_again_when_it_changes(tmp_path):
     for entry in (tmp_path / "cache/simulators").glob("llvmcache-*"):
         entry.write_bytes(entry.read_bytes()[:-100])
     assert builds_after_check() == builds_after_check() == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["estimate", "--trace", "p.mlir"], "is no JSON"),
+        (["estimate", "--trace", "x.json", "--json", "x.json"], "a file of its own"),
+        (["run", "--path", "rtl", "--waveform", "p.mlir"], "is no waveform"),
+        (["check", "--path", "hls", "--waveform", "p.mlir"], "is no waveform"),
+        (["run", "--waveform", "x.fst"], "needs one simulated path"),
+    ],
+)
+def test_a_trace_or_a_waveform_loses_nothing(tmp_path, flags, message):
+    (tmp_path / "p.mlir").write_text(MATMUL.format(4))
+    finished = attempt(LOCKSTEP, *flags, "p.mlir", folder=tmp_path)
+    assert finished.returncode == 2 and message in finished.stderr
+    assert (tmp_path / "p.mlir").read_text() == MATMUL.format(4)
+
+
+def test_a_folder_keeps_its_board(tmp_path):
+    board = shutil.copy(ROOT / "tests/lit/rtl/Inputs/slow.toml", tmp_path)
+    compile_design(SKIP, tmp_path / "slow", f"--board={board}")
+    compile_design(SKIP, tmp_path / "plain")
+    os.remove(board)
+    for folder in "slow", "plain":
+        flags = ["--compiled", tmp_path / folder, "--board", "kv260", "--sets", "0"]
+        assert "verdict: agree" in run(LOCKSTEP, "check", SKIP, *flags)
+
+
+def test_a_slow_port_is_the_bottleneck(tmp_path):
+    board = tmp_path / "slow.toml"
+    board.write_text(
+        (ROOT / "hw/boards/u55c.toml").read_text().replace("interval = 1", "interval = 99")
+    )
+    estimate = estimate_matmul(tmp_path, 64, "--board", board)
+    (task,) = [each for each in estimate["tasks"] if each["name"] == estimate["bottleneck"]]
+    assert task["name"] == "read_input_0"
+    assert task["busy_cycles"] < estimate["cycles"] / 2 < task["port_cycles"] < estimate["cycles"]

@@ -65,6 +65,27 @@ def test_an_edited_depth_deadlocks_when_the_estimate_does(diamond, tmp_path):
     assert when in found and wait in found and "verdict: deadlock" in found
 
 
+def test_a_depth_may_be_continued_or_stand_in_the_type(diamond, tmp_path):
+    folder = tmp_path / "project"
+    compile_project(diamond, folder)
+    text = (folder / SOURCE).read_text()
+    in_pragma = r"hls::stream<(\w+)> (.*\n)#pragma HLS stream .* depth=(\d+)\n"
+    for edited in (
+        text.replace(" depth=", " \\\n depth="),
+        re.sub(in_pragma, r"hls::stream<\1, \3> \2", text),
+    ):
+        assert edited != text
+        (folder / SOURCE).write_text(edited)
+        assert simulated_cycles(diamond, folder) == estimate_of(diamond)["cycles"]
+
+
+def test_running_a_broken_edit_is_bad_input(tmp_path):
+    compile_project(DENSE, tmp_path)
+    replace_in(tmp_path / SOURCE, "acks.read();", "acks.read()")
+    finished = attempt(LOCKSTEP, "run", DENSE, "--compiled", tmp_path)
+    assert finished.returncode == 2 and "could not build the simulation" in finished.stderr
+
+
 def test_an_edited_interval_changes_the_cycles(tmp_path):
     compile_project(DENSE, tmp_path / "project")
     source = tmp_path / "project" / SOURCE
@@ -92,6 +113,7 @@ def test_an_edited_interval_changes_the_cycles(tmp_path):
         ("acks.read();", "", "ends after 0 of the"),
         ("i0 < 3;", "i0 < 4;", "that the schedule has"),
         ("type=fifo depth=2", "type=fifo depth=few", r"\.cpp:\d+: 'depth' needs a positive number"),
+        ("#pragma HLS pipeline II=1", "#if 0\n#pragma HLS pipeline II=1\n#endif", "under '#if'"),
         ("? 7 :", "? 8 :", "expected"),
         ("acks.read();", "acks.peek();", "could not build the simulation: .*peek"),
     ],

@@ -96,10 +96,7 @@ def test_the_example_reaches_a_host_function(example):
 def test_the_example_becomes_an_hls_project(example, tmp_path):
     compiled = lockstep.compile(example["module"], target="hls", output=tmp_path)
     assert "#pragma HLS dataflow" in (tmp_path / compiled.manifest["sources"][0]).read_text()
-    source = example["source"]
-    report = lockstep.check(
-        example["module"], source.inputs, expected=source.expected, paths=["hls"], sets=0
-    )
+    report = example["on_hls"]
     assert report.verdict == "agree" and report.paths["hls"].cycles == report.estimate.cycles
 
 

@@ -160,6 +160,9 @@ def test_the_simulation_has_only_the_weights_that_the_host_uploads(layers):
     try:
         weights.write_bytes(packed[:-1] + bytes([packed[-1] ^ 1]))
         assert "output_0 disagrees" in simulate_layers(layers, code=2)
+        case = layers.folder.parent / "case"
+        checked = run(LOCKSTEP, "check", case, "--compiled", layers.folder, code=2)
+        assert "weights.bin: differs from 'bench/weight_1.hex'" in checked
         weights.write_bytes(packed[:-1])
         assert "weights.bin: is cut short" in simulate_layers(layers, code=2)
     finally:

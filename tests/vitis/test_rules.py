@@ -77,6 +77,7 @@ BREAKS = [
     (SOURCE, "II = 1", "@II = -1", "directive_c2", "needs II to be at least 1"),
     (SOURCE, "factor=8", "@factor=0", "directive_c2", "needs factor to be at least 1"),
     (LINKS, "nk=store", "@nk=load", "link_c1", "no source defines an extern \"C\" kernel 'load'"),
+    (LINKS, "transpose:1", "@transpose:2", "link_c1", "makes 2 compute units, and names 1"),
     (LINKS, "slr=front", "@slr=back", "link_c1", "no 'nk' line makes a compute unit 'back'"),
     (LINKS, "front.spare", "@front.other", "link_c1", "has no m_axi port 'other'"),
     (LINKS, "store_1.in", "@store_1.target", "link_c1", "has no axis port 'target'"),
@@ -100,3 +101,13 @@ BREAKS = [
 @pytest.mark.parametrize("broken", BREAKS, ids=[f"{row[3]}-{n}" for n, row in enumerate(BREAKS)])
 def test_a_broken_rule(whole, tmp_path, broken):
     expect(whole, tmp_path, *broken)
+
+
+@pytest.mark.parametrize("remains", [None, "", "nk=kernel_main:1:core\n"])
+def test_a_kernel_needs_its_connectivity(whole, tmp_path, remains):
+    folder = shutil.copytree(whole, tmp_path / "edited")
+    (folder / ITS_LINKS).unlink()
+    if remains is not None:
+        (folder / ITS_LINKS).write_text(remains)
+    output = run(LOCKSTEP, "check", PROGRAM, "--compiled", folder, code=2)
+    assert "'nk' line for 'kernel_main'" in output and "[link_c2]" in output

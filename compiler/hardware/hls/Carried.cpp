@@ -94,7 +94,7 @@ void Carried::update(Code &code, Statements &statements) const {
                   copies[source] + "[" + lane.text + "];");
       });
   for (const auto &[rows, turn] : turns)
-    code.line(turn + " = " + turn + " == " + Twine(rows - 1) + " ? 0 : " + turn + " + 1;");
+    code.line(Twine(turn) + " = " + turn + " == " + Twine(rows - 1) + " ? 0 : " + turn + " + 1;");
 }
 
 int64_t leastInterval(PipelineOp pipeline) {

@@ -282,7 +282,7 @@ private:
     StringRef word = !StringRef(test.text).contains("==") ? "is_inside"
                      : test.text.ends_with("== 0")        ? "is_first"
                                                           : "is_last";
-    statements.define(guard, word, {}, [=](auto, auto) { return test; });
+    statements.define(guard, word, {}, [=](const auto &, const auto &) { return test; });
   }
 
   SmallVector<Expression> cornerOf(const MemoryAccess &access) {

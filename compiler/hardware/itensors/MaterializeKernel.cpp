@@ -23,6 +23,18 @@ static std::string inputName(BlockArgument argument) {
   return isConstant ? "constant" : "tensor";
 }
 
+/// A kernel's result, numbered as the function's result if it becomes one.
+static std::optional<std::string> outputName(Value result) {
+  for (OpOperand &use : result.getUses()) {
+    if (isa<func::ReturnOp>(use.getOwner()))
+      return "output_" + std::to_string(use.getOperandNumber());
+    if (auto name =
+            isView(use.getOwner()) ? outputName(use.getOwner()->getResult(0)) : std::nullopt)
+      return name;
+  }
+  return std::nullopt;
+}
+
 static void materializeRead(KernelOp kernel, BlockArgument argument, UniqueNames &names) {
   auto type = dyn_cast<ITensorType>(argument.getType());
   if (!type)
@@ -49,8 +61,10 @@ static void materializeWrite(KernelOp kernel, OpOperand &yielded, UniqueNames &n
     return;
   unsigned position = yielded.getOperandNumber();
   ImplicitLocOpBuilder builder(kernel.getLoc(), yielded.getOwner());
-  yielded.set(buildTask(builder, names.take("write_output_" + Twine(position)), type.getTrips(),
-                        type.getSteps(), kernel.getResult(position).getType(),
+  std::string name =
+      names.take("write_" + outputName(kernel.getResult(position)).value_or("tensor"));
+  yielded.set(buildTask(builder, name, type.getTrips(), type.getSteps(),
+                        kernel.getResult(position).getType(),
                         [&](ValueRange indices, ValueRange tensor) -> Values {
                           Value tile = ITensorReadOp::create(builder, yielded.get());
                           return {insertTile(builder, tile, tensor[0], type.getMap(), indices)};

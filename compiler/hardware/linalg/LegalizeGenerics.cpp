@@ -241,6 +241,11 @@ static LogicalResult checkTopLevel(Operation *op) {
     return op->emitOpError("is no generic; run 'lockstep-generalize-ops' first");
   if (isa<TensorChunkOp>(op))
     return op->emitOpError("is in the way; run 'streamtensor-decompose-tensor-ops' first");
+  if (isa<scf::ForOp, scf::IfOp>(op))
+    return op->emitError() << "hardware cannot do this '" << op->getName() << "'; "
+                           << (isa<scf::ForOp>(op) ? "unroll it"
+                                                   : "compute both branches and select")
+                           << ", or use a CPU path";
   if (!isView(op) &&
       !isa<linalg::GenericOp, arith::ConstantOp, tensor::EmptyOp, func::ReturnOp>(op))
     return op->emitError() << "hardware cannot do this '" << op->getName() << "'; "
@@ -272,9 +277,11 @@ static LogicalResult legalizeFunction(func::FuncOp function) {
       return failure();
   }
   eraseDeadOps(function);
-  for (Operation &op : function.getFunctionBody().getOps())
-    if (failed(checkTopLevel(&op)))
-      return failure();
+  // A branch is the cause of the scalar ops that decide it, so it is named first.
+  for (bool hasRegions : {true, false})
+    for (Operation &op : function.getFunctionBody().getOps())
+      if ((op.getNumRegions() > 0) == hasRegions && failed(checkTopLevel(&op)))
+        return failure();
   copyWhatIsNoStream(function);
   return success();
 }

@@ -40,10 +40,10 @@ Interleave interleaveWhole(const Nest &nest, ArrayRef<int64_t> tile, ArrayRef<in
   return whole;
 }
 
-std::vector<Interleave> listInterleaves(const Nest &nest, ArrayRef<int64_t> tile,
-                                        ArrayRef<int64_t> unroll, int64_t recurrence) {
+static std::vector<Interleave> fastestWithin(int64_t mostTurns, const Nest &nest,
+                                             ArrayRef<int64_t> tile, ArrayRef<int64_t> unroll,
+                                             int64_t recurrence) {
   constexpr size_t mostListed = 3;
-  constexpr int64_t mostTurns = 64;
   auto interval = [&](const Interleave &each) {
     return intervalOf(nest, unroll, each, recurrence);
   };
@@ -70,6 +70,16 @@ std::vector<Interleave> listInterleaves(const Nest &nest, ArrayRef<int64_t> tile
   llvm::erase_if(all, [&](const Interleave &each) { return interval(each) > least; });
   all.resize(std::min(all.size(), mostListed));
   return all;
+}
+
+std::vector<Interleave> listInterleaves(const Nest &nest, ArrayRef<int64_t> tile,
+                                        ArrayRef<int64_t> unroll, int64_t recurrence) {
+  // Each turn holds a tile of sums, so many are taken only where extents have no small divisor.
+  constexpr int64_t fewTurns = 64;
+  std::vector<Interleave> few = fastestWithin(fewTurns, nest, tile, unroll, recurrence);
+  return intervalOf(nest, unroll, few.front(), recurrence) == 1
+             ? few
+             : fastestWithin(maxTurns, nest, tile, unroll, recurrence);
 }
 
 } // namespace lockstep::hardware

@@ -3,6 +3,7 @@
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/linalg/Generics.h"
+#include "compiler/hardware/resources/CellCosts.h"
 #include "compiler/hardware/tiles/ChooseSchedules.h"
 #include "compiler/hardware/tiles/Interleaving.h"
 #include "semantics/ir/Tensor.h"
@@ -21,6 +22,8 @@ static constexpr int64_t defaultDsp = 256;
 static constexpr int64_t maxLanesWithoutDsp = 64;
 static constexpr int64_t maxLanes = 4096;
 static constexpr size_t mostUnrolls = 32;
+/// Tasks that cannot overlap add up, so it still pays to be this much faster than the slowest.
+static constexpr int64_t headroom = 4;
 
 namespace {
 
@@ -38,7 +41,7 @@ struct Choice : Speed {
 
 struct Node {
   linalg::GenericOp generic;
-  int64_t dspPerLane = 0;
+  Resources lane;              ///< With the DSPs that are charged.
   std::vector<Choice> choices; ///< By rising lanes.
   SmallVector<Speed> speeds;   ///< Each has more lanes than the one before, and is faster.
 
@@ -111,8 +114,18 @@ static int64_t leastUsefulCycles(func::FuncOp function, ArrayRef<Node> nodes,
   // On chip nothing else stops a small program from spending every DSP to save less time than its
   // pipelines take to fill.
   constexpr int64_t fillCycles = 64;
-  // Tasks that cannot overlap add up, so some speed beyond that still pays.
-  return std::max<int64_t>(memory.ports.isOnChip ? fillCycles : 1, cycles / 4);
+  return std::max<int64_t>(memory.ports.isOnChip ? fillCycles : 1, cycles / headroom);
+}
+
+/// Extents with few divisors leave gaps between speeds. An elementwise task overlaps with its
+/// neighbours, so once it keeps up with the slowest, a far faster one would only need converters.
+static void dropOvershoots(Node &node, int64_t floor) {
+  if (node.generic.getNumReductionLoops() > 0)
+    return;
+  auto *enough = llvm::find_if(node.speeds, [&](Speed speed) { return speed.cycles <= floor; });
+  if (enough != node.speeds.begin() && enough != node.speeds.end() &&
+      std::prev(enough)->cycles / headroom <= floor && enough->cycles * 2 < floor)
+    node.speeds.erase(enough, node.speeds.end());
 }
 
 static bool isFromTask(Value input) {
@@ -134,9 +147,14 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
     return failure();
   ValueRanges ranges;
   Resources lane;
-  for (Operation &op : *generic.getBody())
-    lane += costPerLane(&op, board, ranges);
-  Node node{generic, lane.dsp};
+  int64_t cellLuts = 0;
+  for (Operation &op : *generic.getBody()) {
+    Resources own = costPerLane(&op, board, ranges);
+    lane += own;
+    cellLuts += hasCell(&op) ? cellCost(&op, ranges).lut : own.lut;
+  }
+  // One plan serves both our cells and the vendor's.
+  Node node{generic, {.dsp = lane.dsp, .lut = std::max(lane.lut, cellLuts), .ff = lane.ff}};
   int64_t mostLanes = lane.dsp == 0 ? maxLanesWithoutDsp : std::min(maxLanes, budget / lane.dsp);
   // The DSP budget bounds what goes with each DSP, but not a lane that is mostly logic.
   if (int64_t logic =
@@ -179,48 +197,49 @@ static std::vector<SmallVector<size_t>> findPeers(ArrayRef<Node> nodes) {
   std::vector<SmallVector<size_t>> peers(nodes.size());
   for (auto [node, input, own] : llvm::zip(nodes, inputs, peers))
     for (auto [position, other, otherInput] : llvm::enumerate(nodes, inputs))
-      if (input == otherInput && node.dspPerLane == other.dspPerLane && node.speeds == other.speeds)
+      if (input == otherInput && node.lane.dsp == other.lane.dsp && node.speeds == other.speeds)
         own.push_back(position);
   return peers;
 }
 
 /// Lanes for each node: first the least common time that the budget allows, then what is left of
 /// the budget goes to whichever node it speeds up most.
-static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, int64_t budget, int64_t floor) {
-  auto dspAt = [&](int64_t cycles) {
-    int64_t dsp = 0;
+static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, const Resources &budget, int64_t floor) {
+  auto speedAt = [&](const Node &node, int64_t cycles) {
+    return node.speedFor(node.lane.dsp == 0 ? std::max(floor, cycles / 2) : cycles);
+  };
+  auto usedAt = [&](int64_t cycles) {
+    Resources used;
     for (const Node &node : nodes)
-      dsp += node.dspPerLane * node.speedFor(cycles).lanes;
-    return dsp;
+      used += node.lane * speedAt(node, cycles).lanes;
+    return used;
   };
   int64_t cycles = floor;
   for (int64_t enough = INT64_MAX / 2; cycles < enough;) {
     int64_t middle = cycles + (enough - cycles) / 2;
-    if (dspAt(middle) <= budget)
+    if (usedAt(middle).fitsIn(budget))
       enough = middle;
     else
       cycles = middle + 1;
   }
-  SmallVector<Speed> speeds;
-  for (const Node &node : nodes)
-    speeds.push_back(node.speedFor(node.dspPerLane == 0 ? std::max(floor, cycles / 2) : cycles));
+  auto speeds = llvm::map_to_vector(nodes, [&](const Node &node) { return speedAt(node, cycles); });
 
   std::vector<SmallVector<size_t>> peers = findPeers(nodes);
-  for (int64_t spare = budget - dspAt(cycles);;) {
+  for (Resources used = usedAt(cycles);;) {
     std::optional<std::pair<size_t, Speed>> best;
     int64_t bestGain = cycles / 8; // Smaller gains are not worth their DSPs.
     for (auto [position, node, now] : llvm::enumerate(nodes, speeds)) {
       Speed faster = node.speedFor(now.cycles - 1);
-      int64_t extra = (faster.lanes - now.lanes) * node.dspPerLane * std::ssize(peers[position]);
+      Resources then = node.lane * ((faster.lanes - now.lanes) * std::ssize(peers[position]));
       int64_t gain = now.cycles - faster.cycles;
-      if (now.cycles > floor && extra > 0 && extra <= spare && gain > bestGain)
+      if (now.cycles > floor && then.dsp > 0 && gain > bestGain && (then += used).fitsIn(budget))
         std::tie(best, bestGain) = std::pair(std::pair(position, faster), gain);
     }
     if (!best)
       return speeds;
     auto [position, faster] = *best;
     for (size_t peer : peers[position]) {
-      spare -= (faster.lanes - speeds[peer].lanes) * nodes[peer].dspPerLane;
+      used += nodes[peer].lane * (faster.lanes - speeds[peer].lanes);
       speeds[peer] = faster;
     }
   }
@@ -251,7 +270,7 @@ static void placeConstants(func::FuncOp function, const Board &board) {
 static Candidates candidatesOf(Node &node, Speed speed) {
   Nest nest(node.generic);
   // Without DSPs, a few more lanes are cheaper than a converter.
-  int64_t mostLanes = speed.lanes * (node.dspPerLane == 0 ? 2 : 1);
+  int64_t mostLanes = speed.lanes * (node.lane.dsp == 0 ? 2 : 1);
   auto list = [&](bool withTree, int64_t cycles) {
     SmallVector<const Choice *> found;
     for (const Choice &choice : node.choices)
@@ -288,7 +307,7 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
                                     board.resources.lut / 2 / std::ssize(generics));
     if (failed(node))
       return failure();
-    leastDsp += node->dspPerLane * node->choices.front().lanes;
+    leastDsp += node->lane.dsp * node->choices.front().lanes;
     nodes.push_back(std::move(*node));
   }
   // Whoever names a budget wants the most from it.
@@ -301,7 +320,13 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
            << (budget < board.resources.dsp ? "; raise --dsp" : "; choose a larger --board");
 
   MemoryLimits memory = MemoryLimits::of(board, function);
-  SmallVector<Speed> speeds = shareLanes(nodes, budget, leastUsefulCycles(function, nodes, memory));
+  int64_t floor = leastUsefulCycles(function, nodes, memory);
+  for (Node &node : nodes)
+    dropOvershoots(node, floor);
+  // The rest of the logic is for ports, buffers and values that wait.
+  Resources forLanes{
+      .dsp = budget, .lut = board.resources.lut * 7 / 10, .ff = board.resources.ff * 7 / 10};
+  SmallVector<Speed> speeds = shareLanes(nodes, forLanes, floor);
   std::vector<Candidates> tasks;
   for (auto [node, speed] : llvm::zip(nodes, speeds))
     tasks.push_back(candidatesOf(node, speed));

@@ -237,7 +237,9 @@ llvm::Expected<System> System::of(FunctionOpInterface entry) {
   // The bench has the wires of all kernels' ports side by side.
   UniqueNames channelNames;
   for (auto [number, design] : llvm::enumerate(system.designs)) {
-    design->name = UniqueNames().take(entry.getName());
+    // XRT has 64 bytes for the names of a kernel and its compute unit.
+    constexpr size_t longest = 44;
+    design->name = StringRef(UniqueNames().take(entry.getName())).take_front(longest).rtrim('_');
     if (system.designs.size() > 1)
       design->name += "_" + std::to_string(number);
     if (llvm::Error error = describeKernel(*design, channelNames))

@@ -10,13 +10,6 @@ namespace lockstep::hardware::vitis {
 
 int64_t Argument::bytes() const { return tokenCount(*port) * port->port.tokenBytes; }
 
-static std::string kernelName(const Design &design, size_t number, bool isRtl) {
-  constexpr size_t longest = 48;
-  if (!isRtl)
-    return design.topModule();
-  return "vitis_" + (design.name.size() <= longest ? design.name : std::to_string(number));
-}
-
 /// What the linker calls a port. It knows an RTL kernel's stream by its bus, and the C++ may have
 /// had to rename an argument.
 static std::string argumentName(const Channel &port, const llvm::json::Object &kernel, bool isRtl) {
@@ -44,11 +37,11 @@ std::vector<Binary> Binary::plan(const System &system, const Board &board,
   int movers = 0;
   for (auto [number, design, listed] :
        llvm::enumerate(system.designs, *manifest.details.getArray("kernels"))) {
-    Binary &binary =
-        binaries.emplace_back(Binary{.design = design.get(),
-                                     .number = number,
-                                     .kernel = kernelName(*design, number, isRtl),
-                                     .timeoutMs = timeoutOf(*design, board, manifest)});
+    Binary &binary = binaries.emplace_back(
+        Binary{.design = design.get(),
+               .number = number,
+               .kernel = isRtl ? "vitis_" + design->name : design->topModule(),
+               .timeoutMs = timeoutOf(*design, board, manifest)});
     // The estimate assumed the masters' channels. Each mover takes one that has the fewest users.
     const llvm::json::Array &ports = *listed.getAsObject()->getArray("ports");
     auto channelOf = [](const llvm::json::Value &port) {

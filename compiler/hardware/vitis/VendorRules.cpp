@@ -28,8 +28,9 @@ llvm::Error checkVendorRules(StringRef folder, ProblemKind kind) {
       checkDataflow(source, found);
     }
   auto all = llvm::to_vector_of<const Source *>(llvm::make_pointer_range(sources));
-  for (const std::string &path : filesIn(folder, "vitis", ".cfg"))
-    if (llvm::Error error = checkLinks(path, all, found))
+  // A design that Vitis cannot link has no such part.
+  if (llvm::sys::fs::is_directory(joinPath(folder, "vitis")))
+    if (llvm::Error error = checkLinks(filesIn(folder, "vitis", ".cfg"), all, found))
       return error;
   if (found.all.empty())
     return llvm::Error::success();

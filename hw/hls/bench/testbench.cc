@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
@@ -38,6 +40,18 @@ static Bytes dataOfNpy(const std::string &path, const Json &tensor) {
       std::strchr(kinds, header[type + 11]) == nullptr)
     throw Fault(path + " needs to hold " + tensor["dtype"].text() +
                 ", row-major and little-endian");
+  const size_t shapeAt = header.find("'shape': (");
+  std::vector<int64_t> shape;
+  for (const char *at = shapeAt == header.npos ? "" : &header[shapeAt];
+       *at != '\0' && *at != ')';) {
+    char *next = nullptr;
+    if (std::isdigit(static_cast<unsigned char>(*at)) != 0)
+      shape.push_back(std::strtoll(at, &next, 10));
+    at = next != nullptr ? next : at + 1;
+  }
+  if (shape != tensor["shape"].integers())
+    throw Fault(path + " does not have the shape that manifest.json gives " +
+                tensor["name"].text());
   return file.substr(end + 1);
 }
 

@@ -243,6 +243,11 @@ std::vector<TaskTiming> Clock::taskTimings() const {
     if (auto die = task.process.op->getAttrOfType<IntegerAttr>(dieAttribute))
       timings.back().die = die.getValue().getSExtValue();
   }
+  for (const Channel &channel : channels)
+    if (auto port = channel.value.getDefiningOp<PortOp>(); port && channel.writer != nobody) {
+      int64_t &most = timings[channel.writer].portCycles;
+      most = std::max(most, channel.pushes * static_cast<int64_t>(port.getInterval()));
+    }
   return timings;
 }
 

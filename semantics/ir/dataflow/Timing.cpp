@@ -78,8 +78,10 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
                        unread.getDefiningOp());
 
   result.cycles = clock.cycles();
+  size_t number = result.kernelCycles.size();
   result.kernelCycles.push_back(result.cycles - start);
-  llvm::append_range(result.tasks, clock.taskTimings());
+  for (const TaskTiming &task : clock.taskTimings())
+    result.tasks.emplace_back(task).kernel = number;
   for (auto stream : kernel->getRegion(0).getOps<StreamOp>()) {
     std::optional<Storage> storage = storageOf(stream);
     result.fifos.push_back(
@@ -87,7 +89,8 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
          .depth = stream.getType().getDepth(),
          .bits = tokenBits(stream.getType().getTokenType()),
          .highWater = clock.highWater(stream),
-         .storage = storage ? storageNames.at(static_cast<size_t>(*storage)).str() : ""});
+         .storage = storage ? storageNames.at(static_cast<size_t>(*storage)).str() : "",
+         .kernel = number});
   }
   for (auto port : kernel->getRegion(0).getOps<PortOp>())
     if (int64_t first = clock.firstPush(port); isa<KernelOp>(kernel) && writesResult(port))

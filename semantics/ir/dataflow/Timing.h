@@ -22,6 +22,8 @@ struct TaskTiming {
   int64_t lastCycle = 0;      ///< The last cycle in which it advanced.
   int64_t busyCycles = 0;     ///< The cycles in which it advanced, from the first on.
   std::optional<int64_t> die; ///< Empty unless it has been placed on one.
+  int64_t portCycles = 0;     ///< Those that its requests take of the busiest port.
+  size_t kernel = 0;
 };
 
 struct FifoTiming {
@@ -30,6 +32,7 @@ struct FifoTiming {
   int64_t bits = 0;      ///< Of one token.
   int64_t highWater = 0; ///< The least depth at which its writer would have waited no longer.
   std::string storage;   ///< `lutram`, `bram` or `uram`; empty if none has been chosen.
+  size_t kernel = 0;
 };
 
 /// What a kernel holds on chip, in bits.

@@ -10,8 +10,8 @@ namespace {
 
 class Connectivity {
 public:
-  Connectivity(llvm::ArrayRef<const Source *> sources, Violations &found)
-      : sources(sources), found(found) {}
+  Connectivity(llvm::ArrayRef<const Source *> sources, llvm::StringSet<> &made, Violations &found)
+      : sources(sources), made(made), found(found) {}
 
   void check(StringRef path, StringRef text) {
     std::vector<Token> lines;
@@ -49,7 +49,7 @@ private:
     StringRef key = keyOf(line);
     auto [first, rest] = line.text.split('=').second.trim().split(':');
     if (key == "nk") {
-      addUnits(line, first, rest.split(':').second);
+      addUnits(line, first, rest);
     } else if (key == "sp") {
       link(line, first, "m_axi");
     } else if (key == "stream_connect" || key == "sc") {
@@ -63,7 +63,9 @@ private:
     }
   }
 
-  void addUnits(const Token &line, StringRef kernel, StringRef names) {
+  void addUnits(const Token &line, StringRef kernel, StringRef countAndNames) {
+    auto [count, names] = countAndNames.split(':');
+    made.insert(kernel);
     Unit unit{line};
     for (const Source *source : sources)
       if (const Function *function = source->function(kernel); function && function->hasCLinkage)
@@ -72,6 +74,9 @@ private:
       found.add(line, "link_c1", "no source defines an extern \"C\" kernel '" + kernel + "'");
     llvm::SmallVector<StringRef> listed;
     llvm::SplitString(names, listed, ",.");
+    if (!listed.empty() && count.trim() != std::to_string(listed.size()))
+      found.add(line, "link_c1",
+                "this makes " + count + " compute units, and names " + llvm::Twine(listed.size()));
     for (StringRef name : listed)
       units[name.str()] = unit;
     if (listed.empty())
@@ -114,17 +119,28 @@ private:
   }
 
   llvm::ArrayRef<const Source *> sources;
+  llvm::StringSet<> &made; ///< The kernels that have a compute unit.
   Violations &found;
   std::map<std::string, Unit> units;
 };
 
 } // namespace
 
-llvm::Error checkLinks(StringRef path, llvm::ArrayRef<const Source *> sources, Violations &found) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  Connectivity(sources, found).check(path, (*file)->getBuffer());
+llvm::Error checkLinks(llvm::ArrayRef<std::string> paths, llvm::ArrayRef<const Source *> sources,
+                       Violations &found) {
+  llvm::StringSet<> made;
+  for (const std::string &path : paths) {
+    auto file = readFile(path);
+    if (!file)
+      return file.takeError();
+    Connectivity(sources, made, found).check(path, (*file)->getBuffer());
+  }
+  for (const Source *source : sources)
+    for (const Function &function : source->functions)
+      if (function.hasCLinkage && !made.contains(function.name.text))
+        found.add(function.name, "link_c2",
+                  "no connectivity file has an 'nk' line for '" + function.name.text +
+                      "', so none of its ports is connected");
   return llvm::Error::success();
 }
 

@@ -35,8 +35,8 @@ void checkDataflow(const Source &source, Violations &found);
 void checkWidths(const Source &source, Violations &found);
 void checkPragmas(const Source &source, Violations &found);
 
-/// Holds a connectivity file against the kernels that `sources` define.
-llvm::Error checkLinks(llvm::StringRef path, llvm::ArrayRef<const Source *> sources,
+/// Holds all the connectivity files against the kernels that `sources` define.
+llvm::Error checkLinks(llvm::ArrayRef<std::string> paths, llvm::ArrayRef<const Source *> sources,
                        Violations &found);
 
 } // namespace lockstep::hardware::vitis

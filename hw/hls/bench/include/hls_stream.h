@@ -11,14 +11,18 @@
 
 namespace hls {
 
-template <typename T>
-class stream {
+template <typename T, int Depth = 0>
+class stream : public stream<T> {
 public:
   stream() = default;
-  explicit stream(const char *name) {
-    if (lockstep::model::listener() != nullptr)
-      queue = &lockstep::model::listener()->stream(name, sizeof(T));
-  }
+  explicit stream(const char *name) : stream<T>(name, Depth) {}
+};
+
+template <typename T>
+class stream<T, 0> {
+public:
+  stream() = default;
+  explicit stream(const char *name) : stream(name, 0) {}
 
   void write(const T &token) {
     queue->note(lockstep::model::Action::Write);
@@ -34,6 +38,12 @@ public:
 
   /// For a test bench, on a kernel's ports.
   bool empty() const { return queue->empty(); }
+
+protected:
+  stream(const char *name, int depth) {
+    if (lockstep::model::listener() != nullptr)
+      queue = &lockstep::model::listener()->stream(name, sizeof(T), depth);
+  }
 
 private:
   lockstep::model::Queue own{sizeof(T)};

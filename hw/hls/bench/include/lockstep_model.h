@@ -23,7 +23,7 @@ public:
   virtual void note(Action) {}
   /// Returns once there is a token.
   virtual void await() {
-    puts("fault: a stream is read while it is empty");
+    puts("fault: a stream is read while it is empty, or has lost its label");
     exit(1);
   }
 
@@ -70,7 +70,8 @@ private:
 /// those calls get the same queues.
 class Listener {
 public:
-  virtual Queue &stream(const char *name, size_t tokenBytes) = 0;
+  /// `depth` is the one in its type, or zero.
+  virtual Queue &stream(const char *name, size_t tokenBytes, int depth) = 0;
   /// The next that the top function declares. Its tokens are pointers.
   virtual Queue &blocks(int depth) = 0;
   virtual bool admits(const char *function, int line) = 0;

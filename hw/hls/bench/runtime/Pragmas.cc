@@ -5,11 +5,31 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 namespace bench {
 
 using Words = std::vector<std::string>;
+
+/// Joins each line that ends in a backslash to the next. Later lines keep their numbers.
+static std::string joinLines(const std::string &source) {
+  std::string joined;
+  size_t heldBack = 0;
+  for (char c : source) {
+    if (c == '\r')
+      continue;
+    if (c != '\n') {
+      joined += c;
+    } else if (!joined.empty() && joined.back() == '\\') {
+      joined.pop_back();
+      ++heldBack;
+    } else {
+      joined.append(1 + std::exchange(heldBack, 0), '\n');
+    }
+  }
+  return joined;
+}
 
 /// The words of each line, without comments. A `#` is a word, and an `=` only parts two.
 static std::vector<Words> wordsByLine(const std::string &source) {
@@ -59,22 +79,35 @@ Pragmas::Pragmas(const std::string &path, const std::string &source) {
                   " needs a positive number, found " + quoted(given));
     return count;
   };
-  for (const Words &words : wordsByLine(source)) {
+  int conditions = 0;
+  for (const Words &words : wordsByLine(joinLines(source))) {
     ++line;
-    if (words.size() < 4 || words[0] != "#" || words[1] != "pragma" || !isKeyword(words[2], "hls"))
+    if (words.size() < 2 || words[0] != "#")
       continue;
-    if (isKeyword(words[3], "stream"))
-      depths[optionOf(words, "variable").value_or("")] = countOf(words, "depth", "2");
-    else if (isKeyword(words[3], "pipeline") && optionOf(words, "off"))
+    conditions += words[1].compare(0, 2, "if") == 0 ? 1 : words[1] == "endif" ? -1 : 0;
+    if (words.size() < 4 || words[1] != "pragma" || !isKeyword(words[2], "hls"))
+      continue;
+    const bool isStream = isKeyword(words[3], "stream");
+    if (!isStream && !isKeyword(words[3], "pipeline"))
+      continue;
+    if (conditions > 0)
+      throw Fault(
+          path + ":" + std::to_string(line) +
+          ": the model cannot tell whether a pragma under '#if' counts; remove one or the other");
+    if (isStream) {
+      if (optionOf(words, "depth"))
+        depths[optionOf(words, "variable").value_or("")] = countOf(words, "depth", "");
+    } else if (const auto off = optionOf(words, "off"); off && !isKeyword(*off, "false")) {
       intervals[line] = std::nullopt;
-    else if (isKeyword(words[3], "pipeline"))
+    } else {
       intervals[line] = countOf(words, "ii", "1");
+    }
   }
 }
 
-int64_t Pragmas::depthOf(const std::string &variable) const {
+int64_t Pragmas::depthOf(const std::string &variable, int declared) const {
   auto found = depths.find(variable);
-  return found == depths.end() ? 2 : found->second;
+  return found != depths.end() ? found->second : declared > 0 ? declared : 2;
 }
 
 std::optional<int64_t> Pragmas::intervalBetween(int firstLine, int lastLine) const {

@@ -12,8 +12,8 @@ class Pragmas {
 public:
   Pragmas(const std::string &path, const std::string &source);
 
-  /// Two without a pragma, as in Vitis.
-  int64_t depthOf(const std::string &variable) const;
+  /// Without a pragma, the depth in the stream's type; if that is zero, two, as in Vitis.
+  int64_t depthOf(const std::string &variable, int declared = 0) const;
   /// Of the last pipeline pragma between the two lines. Empty if there is none, or it is `off`.
   std::optional<int64_t> intervalBetween(int firstLine, int lastLine) const;
 

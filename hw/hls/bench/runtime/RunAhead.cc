@@ -73,15 +73,16 @@ RunAhead::RunAhead(const Json &kernel, const std::string &source)
 
 // What the code calls.
 
-lockstep::model::Queue &RunAhead::stream(const char *name, size_t tokenBytes) {
+lockstep::model::Queue &RunAhead::stream(const char *name, size_t tokenBytes, int depth) {
   for (SharedQueue &queue : queues) {
     if (queue.holdsBlocks || queue.variable != name)
       continue;
     queue.setTokenBytes(tokenBytes);
-    queue.depth = pragmas.depthOf(name);
+    queue.depth = pragmas.depthOf(name, depth);
     return queue;
   }
-  throw Fault("the schedule has no stream " + quoted(name));
+  throw Fault("the schedule has no stream " + quoted(name) +
+              "; a stream's label has to stay its variable's name");
 }
 
 lockstep::model::Queue &RunAhead::blocks(int depth) {

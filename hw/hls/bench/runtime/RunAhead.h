@@ -87,7 +87,7 @@ public:
 private:
   friend struct SharedQueue;
 
-  lockstep::model::Queue &stream(const char *name, size_t tokenBytes) override;
+  lockstep::model::Queue &stream(const char *name, size_t tokenBytes, int depth) override;
   lockstep::model::Queue &blocks(int depth) override;
   bool admits(const char *function, int line) override;
   void beginIteration(int line) override;
