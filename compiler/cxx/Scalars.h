@@ -26,7 +26,7 @@ using RangeOf = llvm::function_ref<llvm::ConstantRange(mlir::Value)>;
 
 /// One lane of an op that works lane by lane: the ops of `arith` and `math` that hardware has.
 Expression integerOp(mlir::Operation *op, llvm::ArrayRef<Expression> operands, RangeOf rangeOf);
-Expression floatOp(mlir::Operation *op, llvm::ArrayRef<Expression> operands);
+Expression floatOp(mlir::Operation *op, llvm::ArrayRef<Expression> in);
 
 /// A word for the op's result, as a variable's name.
 llvm::StringRef resultWord(mlir::Operation *op);

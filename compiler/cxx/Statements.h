@@ -56,7 +56,7 @@ public:
 
   void define(mlir::Value result, llvm::StringRef word, mlir::ValueRange operands, Compute compute);
   /// For a shuffle of two vectors, whose result is its own root.
-  void defineShuffle(mlir::Operation *shuffle);
+  void defineShuffle(mlir::Operation *op);
   void act(int64_t lanes, mlir::ValueRange operands, Act act);
   /// Runs `write` once all that came before has been written.
   void afterwards(std::function<void()> write);
