@@ -131,5 +131,5 @@ def test_a_slow_port_is_the_bottleneck(tmp_path):
     )
     estimate = estimate_matmul(tmp_path, 64, "--board", board)
     (task,) = [each for each in estimate["tasks"] if each["name"] == estimate["bottleneck"]]
-    assert task["name"] == "read_input_0"
+    assert task["name"] == "read_input_0_request"
     assert task["busy_cycles"] < estimate["cycles"] / 2 < task["port_cycles"] < estimate["cycles"]
