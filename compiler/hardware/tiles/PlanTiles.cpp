@@ -231,8 +231,9 @@ static SmallVector<Speed> shareLanes(ArrayRef<Node> nodes, const Resources &budg
     for (auto [position, node, now] : llvm::enumerate(nodes, speeds)) {
       Speed faster = node.speedFor(now.cycles - 1);
       Resources then = node.lane * ((faster.lanes - now.lanes) * std::ssize(peers[position]));
+      then += used;
       int64_t gain = now.cycles - faster.cycles;
-      if (now.cycles > floor && then.dsp > 0 && gain > bestGain && (then += used).fitsIn(budget))
+      if (now.cycles > floor && then.dsp > used.dsp && gain > bestGain && then.fitsIn(budget))
         std::tie(best, bestGain) = std::pair(std::pair(position, faster), gain);
     }
     if (!best)
