@@ -27,17 +27,21 @@ std::string firstComplaint(StringRef output) {
   return output.trim().take_back(400).str();
 }
 
+/// False unless there is a line of two digits for each of `bytes`, and no more.
+static bool decodeHexLines(StringRef lines, llvm::MutableArrayRef<uint8_t> bytes) {
+  bool isWhole = lines.size() == 3 * bytes.size();
+  for (auto [position, byte] : llvm::enumerate(bytes))
+    isWhole =
+        isWhole && llvm::tryGetHexFromNibbles(lines[3 * position], lines[3 * position + 1], byte);
+  return isWhole;
+}
+
 static llvm::Expected<Tensor> readHexLines(StringRef path, mlir::RankedTensorType type) {
   auto file = readFile(path);
   if (!file)
     return makeProblem(ProblemKind::Crash, llvm::toString(file.takeError()));
-  StringRef lines = (*file)->getBuffer();
   Tensor tensor(type);
-  bool isWhole = lines.size() == 3 * tensor.bytes().size();
-  for (auto [position, byte] : llvm::enumerate(tensor.mutableBytes()))
-    isWhole =
-        isWhole && llvm::tryGetHexFromNibbles(lines[3 * position], lines[3 * position + 1], byte);
-  if (!isWhole)
+  if (!decodeHexLines((*file)->getBuffer(), tensor.mutableBytes()))
     return makeProblem(ProblemKind::Crash, "the test bench did not write a whole tensor");
   tensor.clearUnusedBits();
   return tensor;
@@ -77,15 +81,10 @@ static llvm::Error checkPackedWeights(StringRef folder, const Manifest &manifest
     auto file = mapFile(joinPath(folder, copy));
     if (!file)
       return file.takeError();
-    StringRef lines = (*file)->getBuffer();
     StringRef bytes = (*packed)->getBuffer().substr(weight.offset.value_or(0), weight.bytes);
-    bool isSame = std::ssize(bytes) == weight.bytes && lines.size() == 3 * bytes.size();
-    for (size_t at = 0; isSame && at < bytes.size(); ++at) {
-      uint8_t byte = 0;
-      isSame = llvm::tryGetHexFromNibbles(lines[3 * at], lines[3 * at + 1], byte) &&
-               byte == bytes.bytes_begin()[at];
-    }
-    if (!isSame)
+    std::vector<uint8_t> copied(bytes.size());
+    if (std::ssize(bytes) != weight.bytes || !decodeHexLines((*file)->getBuffer(), copied) ||
+        llvm::toStringRef(copied) != bytes)
       return makeProblem(ProblemKind::BadInput,
                          "differs from '" + copy +
                              "', which the simulation reads; change both, or compile again",
