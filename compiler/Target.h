@@ -19,6 +19,9 @@ struct CompileOptions {
   std::string cpu; ///< One of LLVM's processor names; empty for the host's, or the baseline.
   /// As `--memory` and `--io` take them; empty for what the form records, or the default.
   std::string memory, io;
+  std::string features;                ///< Beside the processor's own, such as `+dotprod,-sve`.
+  std::vector<std::string> intrinsics; ///< Files of declarations.
+  bool keep = false;                   ///< Whether the emitter adds its own intermediate forms.
 };
 
 /// How far a pass may change a program's results.

@@ -54,6 +54,8 @@ CompileOptions CaseOptions::forCompiler() const {
   CompileOptions options{.entry = entry.value_or(""), .dsp = dsp, .fifoDepth = fifoDepth};
   options.board = board.value_or(options.board);
   options.cpu = cpu.value_or("");
+  options.features = features.value_or("");
+  options.intrinsics = intrinsics;
   options.memory = memory.value_or("");
   options.io = io.value_or("");
   return options;

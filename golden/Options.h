@@ -28,6 +28,8 @@ struct CaseOptions {
   /// Where in a case.toml `pipeline` stands. If set, it is a stranger's, and is vetted and
   /// confined.
   std::string pipelinePlace;
+  std::optional<std::string> features;
+  std::vector<std::string> intrinsics; ///< They bring code, so no case.toml holds them.
 
   /// Calls `visit(key, member)` with each option's name as a flag and a pointer to its member.
   template <typename Visitor>
@@ -39,6 +41,7 @@ struct CaseOptions {
     visit("path", &CaseOptions::paths);
     visit("board", &CaseOptions::board);
     visit("cpu", &CaseOptions::cpu);
+    visit("features", &CaseOptions::features);
     visit("dsp", &CaseOptions::dsp);
     visit("fifo-depth", &CaseOptions::fifoDepth);
     visit("memory", &CaseOptions::memory);

@@ -6,13 +6,13 @@
 #include "golden/Commands.h"
 #include "golden/Context.h"
 #include "golden/Elements.h"
-#include "golden/Isolated.h"
 #include "golden/cases/Case.h"
 #include "golden/cases/Inputs.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/fuzz/Generator.h"
 #include "golden/rounding/Yardstick.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Isolated.h"
 
 #include "mlir/IR/Verifier.h"
 

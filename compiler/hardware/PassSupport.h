@@ -29,6 +29,8 @@ inline constexpr llvm::StringLiteral unrollAttribute = "lockstep.unroll";
 inline constexpr llvm::StringLiteral tileAttribute = "lockstep.tile";
 inline constexpr llvm::StringLiteral orderAttribute = "lockstep.order";
 inline constexpr llvm::StringLiteral interleaveAttribute = "lockstep.interleave";
+/// On a generic: the intrinsic that computes its tiles, as `Instruction` reads it.
+inline constexpr llvm::StringLiteral instructionAttribute = "lockstep.instruction";
 /// On a constant: it stays in external memory.
 inline constexpr llvm::StringLiteral externalAttribute = "lockstep.external";
 /// On a kernel: its tasks are settled, and its edge suits external memory.

@@ -10,10 +10,7 @@ namespace lockstep {
 static Resources mostRecorded(mlir::ModuleOp lowered, llvm::StringRef attribute) {
   Resources most;
   lowered.walk([&](dataflow::KernelOp kernel) {
-    auto recorded = kernel->getAttrOfType<mlir::DictionaryAttr>(attribute);
-    for (const ResourceKind &kind : resourceKinds)
-      if (auto amount = recorded ? recorded.getAs<mlir::IntegerAttr>(kind.key) : nullptr)
-        most.*kind.amount = std::max(most.*kind.amount, amount.getValue().getSExtValue());
+    most.raiseTo(Resources::of(kernel->getAttrOfType<mlir::DictionaryAttr>(attribute)));
   });
   return most;
 }

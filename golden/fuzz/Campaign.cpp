@@ -2,10 +2,10 @@
 
 #include "golden/Commands.h"
 #include "golden/Context.h"
-#include "golden/Isolated.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/reduce/Reduce.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Isolated.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"

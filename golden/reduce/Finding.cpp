@@ -1,7 +1,7 @@
 #include "golden/reduce/Finding.h"
 
-#include "golden/Isolated.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Isolated.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "golden/reduce/Trials.h"
 
 #include "golden/Commands.h"
-#include "golden/Isolated.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Isolated.h"
 
 using Clock = std::chrono::steady_clock;
 

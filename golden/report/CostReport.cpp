@@ -7,13 +7,6 @@ namespace lockstep {
 namespace json = llvm::json;
 using Row = std::vector<std::string>;
 
-static json::Object fieldsOf(const Resources &resources) {
-  json::Object fields;
-  for (const ResourceKind &kind : resourceKinds)
-    fields[kind.key] = resources.*kind.amount;
-  return fields;
-}
-
 static json::Object fieldsOf(const LogicPath &path) {
   return json::Object{{"levels", path.levels}, {"from", path.from}, {"to", path.to}};
 }
@@ -27,11 +20,11 @@ static json::Object fieldsOf(const SynthesizedKernel &kernel) {
     cells.push_back(json::Object{{"name", cell.name},
                                  {"parameters", std::move(parameters)},
                                  {"copies", cell.copies},
-                                 {"resources", fieldsOf(cell.resources)},
+                                 {"resources", cell.resources.toJson()},
                                  {"levels", cell.levels}});
   }
   return json::Object{{"top", kernel.top},
-                      {"resources", fieldsOf(kernel.resources)},
+                      {"resources", kernel.resources.toJson()},
                       {"storage_luts", kernel.storageLuts},
                       {"deepest_path", fieldsOf(kernel.deepest)},
                       {"cells", std::move(cells)}};
@@ -41,8 +34,7 @@ static json::Object fieldsOf(const SynthesizedKernel &kernel) {
 static Resources mostOf(const Synthesis &synthesis) {
   Resources most;
   for (const SynthesizedKernel &kernel : synthesis.kernels)
-    for (const ResourceKind &kind : resourceKinds)
-      most.*kind.amount = std::max(most.*kind.amount, kernel.resources.*kind.amount);
+    most.raiseTo(kernel.resources);
   return most;
 }
 
@@ -59,7 +51,7 @@ static json::Object fieldsOf(const Synthesis &synthesis, const Board &board) {
   for (const SynthesizedKernel &kernel : synthesis.kernels)
     kernels.push_back(fieldsOf(kernel));
   return json::Object{{"tool", synthesis.tool},
-                      {"resources", fieldsOf(mostOf(synthesis))},
+                      {"resources", mostOf(synthesis).toJson()},
                       {"deepest_path", fieldsOf(deepestOf(synthesis))},
                       {"allowed_levels", board.logicDepth},
                       {"kernels", std::move(kernels)}};
@@ -85,8 +77,8 @@ static void printVerdict(const Synthesis &synthesis, const Board &board, llvm::r
 void CostReport::addTo(Report &report) const {
   json::Object &fields =
       *report.ownFields.try_emplace("estimate", json::Object()).first->second.getAsObject();
-  fields["cell_resources"] = fieldsOf(cells);
-  fields["vendor_resources"] = fieldsOf(vendor);
+  fields["cell_resources"] = cells.toJson();
+  fields["vendor_resources"] = vendor.toJson();
   Row header{"resources"};
   for (const ResourceKind &kind : resourceKinds)
     header.push_back(kind.plural.str());

@@ -74,6 +74,7 @@ static json::Object blameFields(const Blame &blame) {
   json::Object fields{{"kind", nameOf(blame.kind)}};
   setText(fields, "path", blame.path == pipelinePath ? "" : blame.path);
   setText(fields, "pass", blame.pass);
+  setText(fields, "intrinsic", blame.intrinsic);
   setText(fields, "op", blame.outcome.op);
   setText(fields, "layer", blame.outcome.layer);
   setText(fields, "location", blame.outcome.location);
@@ -97,6 +98,21 @@ static json::Object blameFields(const Blame &blame) {
     addDifference(own, *blame.outcome.opDifference);
     fields["op_value"] = std::move(own);
   }
+  return fields;
+}
+
+static json::Value intrinsicFields(const IntrinsicReport &use) {
+  json::Object fields{{"name", text(use.name)},
+                      {"path", use.path},
+                      {"op", text(use.op)},
+                      {"calls", use.calls},
+                      {"built_in", use.isBuiltIn}};
+  setText(fields, "location", use.location);
+  setText(fields, "layer", use.layer);
+  setText(fields, "fit", use.fit);
+  setText(fields, "implementation", use.implementation);
+  if (use.samples > 0)
+    fields["samples"] = use.samples;
   return fields;
 }
 
@@ -150,15 +166,12 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
     setText(fields, "storage", fifo.storage);
     fifos.push_back(std::move(fields));
   }
-  json::Object resources;
-  for (const ResourceKind &kind : resourceKinds)
-    resources[kind.key] = estimate.resources.*kind.amount;
   const dataflow::StoredBits &stored = estimate.stored;
   const dataflow::TaskTiming *bottleneck = bottleneckOf(estimate);
   json::Object fields{{"cycles", estimate.cycles},
                       {"bottleneck", text(bottleneck ? bottleneck->name : "")},
                       {"kernel_cycles", estimate.kernelCycles},
-                      {"resources", std::move(resources)},
+                      {"resources", estimate.resources.toJson()},
                       {"on_chip_bytes", inBytes(stored.activations())},
                       {"storage_bytes", json::Object{{"fifos", inBytes(stored.fifos)},
                                                      {"buffers", inBytes(stored.buffers)},
@@ -217,7 +230,11 @@ json::Value toJson(const Report &report) {
     fields["steps"] = std::move(steps);
   if (!report.inputSets.empty())
     fields["inputs"] = report.inputSets;
-  if (report.verdict && !report.notes.empty())
+  if (!report.intrinsics.empty())
+    fields["intrinsics"] = json::Array(llvm::map_range(report.intrinsics, intrinsicFields));
+  if (!report.warnings.empty())
+    fields["warnings"] = json::Array(llvm::map_range(report.warnings, text));
+  if ((report.verdict || !report.intrinsics.empty()) && !report.notes.empty())
     fields["notes"] = json::Array(llvm::map_range(report.notes, text));
   if (!report.problems.empty())
     fields["errors"] = json::Array(

@@ -1,6 +1,7 @@
 // What a command found. docs/commands.md gives its JSON form.
 #pragma once
 
+#include "compiler/intrinsics/Uses.h"
 #include "golden/report/Difference.h"
 #include "semantics/interp/Interpreter.h"
 #include "semantics/ir/dataflow/Timing.h"
@@ -73,6 +74,13 @@ struct Blame {
   /// Steps and their passes, in place of `pass`, where the IR between them could not be
   /// interpreted.
   std::vector<std::pair<size_t, std::string>> candidates;
+  std::string intrinsic; ///< The one whose implementation is not its meaning.
+};
+
+struct IntrinsicReport : intrinsics::Use {
+  std::string path;
+  std::string implementation; ///< What does the work, such as an LLVM intrinsic's name.
+  int64_t samples = 0;        ///< On how many the implementation was run against its meaning.
 };
 
 struct StepReport {
@@ -111,6 +119,8 @@ struct Report {
   std::vector<std::string> outputs;               ///< A line on each output of a run.
   llvm::json::Object ownFields;                   ///< What only this command adds to the JSON.
   std::string appendix;                           ///< What it adds to the text, after an estimate.
+  std::vector<IntrinsicReport> intrinsics;
+  std::vector<std::string> warnings;
 
   /// Raises the verdict and the exit code to what `status` calls for.
   void conclude(Status status, llvm::StringRef why);

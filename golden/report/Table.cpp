@@ -107,6 +107,8 @@ static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
     os << "one of the passes " << candidatesText(blame) << " of " << blame.path;
   else if (!blame.pass.empty())
     os << "pass '" << blame.pass << "'";
+  else if (!blame.intrinsic.empty())
+    os << "the implementation of '" << blame.intrinsic << "' on " << blame.path;
   else if (blame.kind == BlameKind::Backend)
     os << "the " << blame.path << " back end";
   else if (blame.kind == BlameKind::ExpectedOutput)
@@ -211,6 +213,25 @@ static void printRun(const PathReport &path, llvm::raw_ostream &os) {
   os << '\n';
 }
 
+/// Paths that use an intrinsic in the same way share a line.
+static void printIntrinsics(llvm::ArrayRef<IntrinsicReport> uses, llvm::raw_ostream &os) {
+  using Paths = llvm::SmallSetVector<llvm::StringRef, 4>;
+  llvm::MapVector<std::string, Paths, std::map<std::string, unsigned>> lines;
+  for (const IntrinsicReport &use : uses) {
+    std::string line = llvm::formatv(
+        "{0}'{1}' for '{2}'{3}{4}{5}: {6} {7}{8}{9}; ", use.isBuiltIn ? "built-in " : "", use.name,
+        use.op, use.layer.empty() ? "" : " in layer '" + use.layer + "'",
+        use.location.empty() ? "" : " at ", use.location, use.calls,
+        use.calls == 1 ? "call" : "calls", use.fit.empty() ? "" : ", ", use.fit);
+    line += use.implementation.empty() ? "its meaning stands in" : "by " + use.implementation;
+    if (use.samples > 0)
+      line += llvm::formatv(", run against its meaning on {0} samples", use.samples);
+    lines[line].insert(use.path);
+  }
+  for (const auto &[line, paths] : lines)
+    os << llvm::join(paths, ", ") << ": " << line << '\n';
+}
+
 void printReport(const Report &report, llvm::raw_ostream &os) {
   bool checked = report.verdict && !report.paths.empty();
   if (checked) {
@@ -228,6 +249,9 @@ void printReport(const Report &report, llvm::raw_ostream &os) {
   } else if (!report.paths.empty()) {
     printRun(report.paths.front(), os);
   }
+  printIntrinsics(report.intrinsics, os);
+  for (const std::string &warning : report.warnings)
+    os << "warning: " << warning << '\n';
   for (const std::string &line : report.outputs)
     os << line << '\n';
   if (report.overflows)

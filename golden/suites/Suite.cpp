@@ -1,9 +1,9 @@
 #include "golden/suites/Suite.h"
 
-#include "golden/Isolated.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/judge/Backend.h"
 #include "golden/suites/Recording.h"
+#include "semantics/ir/Isolated.h"
 
 #include "llvm/ADT/ScopeExit.h"
 

@@ -1,7 +1,8 @@
 // Amounts of the five things that an FPGA has.
 #pragma once
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/Support/JSON.h"
 
 #include <array>
 
@@ -17,6 +18,13 @@ struct Resources {
   Resources &operator+=(const Resources &other);
   Resources operator*(int64_t count) const;
   bool fitsIn(const Resources &other) const;
+  /// Makes each amount at least the other's.
+  void raiseTo(const Resources &other);
+
+  /// From integers under the keys of `resourceKinds`. What is absent, or null, is 0.
+  static Resources of(mlir::DictionaryAttr amounts);
+  mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context) const;
+  llvm::json::Object toJson() const;
 };
 
 struct ResourceKind {

@@ -1,6 +1,6 @@
 #include "golden/Commands.h"
-#include "golden/Isolated.h"
 #include "golden/judge/Backend.h"
+#include "semantics/ir/Isolated.h"
 #include "tools/Python.h"
 #include "tools/commands/Commands.h"
 

@@ -31,11 +31,7 @@ static int64_t wiresOf(Value channel) {
 }
 
 static void record(KernelOp kernel, StringRef attribute, const Resources &total) {
-  Builder builder(kernel.getContext());
-  NamedAttrList amounts;
-  for (const ResourceKind &kind : resourceKinds)
-    amounts.set(kind.key, builder.getI64IntegerAttr(total.*kind.amount));
-  kernel->setAttr(attribute, amounts.getDictionary(kernel.getContext()));
+  kernel->setAttr(attribute, total.toAttribute(kernel.getContext()));
 }
 
 static void place(KernelOp kernel, const Board &board, Rates rates) {

@@ -37,8 +37,8 @@ def TaskOp : Dataflow_Op<"task", [SingleBlock, RecursiveMemoryEffects]> {
 }
 
 def YieldOp : Dataflow_Op<"yield",
-    [Pure, Terminator, ParentOneOf<["KernelOp", "TaskOp", "PipelineOp"]>]> {
-  let summary = "Ends a kernel, a task or one iteration of a pipeline";
+    [Pure, Terminator, ParentOneOf<["KernelOp", "TaskOp", "PipelineOp", "InstructionOp"]>]> {
+  let summary = "Ends a kernel, a task, an instruction or one iteration of a pipeline";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
   let builders = [OpBuilder<(ins), [{ /* nothing to add */ }]>];
@@ -320,4 +320,19 @@ def GuardOp : Dataflow_Op<"guard", [Pure, HasParent<"PipelineOp">]> {
   let results = (outs I1:$holds);
   let assemblyFormat = "$set `(` $indices `)` attr-dict";
   let hasVerifier = 1;
+}
+
+def InstructionOp : Dataflow_Op<"instruction", [Pure, IsolatedFromAbove, SingleBlock]> {
+  let summary = "Copies of a user's module, side by side. The region is what they compute";
+  // `cost` has what one copy takes, by the keys of `resourceKinds`.
+  let arguments = (ins StrAttr:$name, Variadic<VectorOfRank<[1]>>:$inputs,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$copies,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$latency, DictionaryAttr:$cost);
+  let results = (outs VectorOfRank<[1]>:$output);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $name `(` $inputs `)` `copies` $copies `latency` $latency `cost` $cost attr-dict-with-keyword
+    `:` functional-type($inputs, $output) $region
+  }];
+  let hasRegionVerifier = 1;
 }

@@ -142,4 +142,16 @@ LogicalResult GuardOp::verify() {
   return success();
 }
 
+LogicalResult InstructionOp::verifyRegions() {
+  Operation *end = getBody()->empty() ? nullptr : &getBody()->back();
+  if (!isa_and_present<YieldOp>(end) || end->getOperandTypes() != (*this)->getResultTypes() ||
+      !llvm::equal(getBody()->getArgumentTypes(), getInputs().getTypes()))
+    return emitOpError("needs a region from its inputs to its output [instruction_c1]");
+  for (Type type : llvm::concat<Type>((*this)->getOperandTypes(), (*this)->getResultTypes()))
+    if (cast<VectorType>(type).getNumElements() % getCopies() != 0)
+      return emitOpError("needs lanes that its ")
+             << getCopies() << " copies share evenly, got " << type << " [instruction_c2]";
+  return success();
+}
+
 } // namespace lockstep::dataflow

@@ -42,11 +42,7 @@ static StoredBits storedBits(Operation *kernel) {
 }
 
 static Resources recordedResources(Operation *kernel) {
-  Resources resources;
-  if (auto recorded = kernel->getAttrOfType<DictionaryAttr>(resourcesAttribute))
-    for (const ResourceKind &kind : resourceKinds)
-      if (auto amount = recorded.getAs<IntegerAttr>(kind.key))
-        resources.*kind.amount = amount.getValue().getSExtValue();
+  Resources resources = Resources::of(kernel->getAttrOfType<DictionaryAttr>(resourcesAttribute));
   resources.dsp = 0;
   for (const Process &task : processesOf(kernel))
     resources.dsp += chargedDsp(task.body->getParentOp());
@@ -95,9 +91,7 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
   for (auto port : kernel->getRegion(0).getOps<PortOp>())
     if (int64_t first = clock.firstPush(port); isa<KernelOp>(kernel) && writesResult(port))
       result.firstResultCycle = std::min(result.firstResultCycle.value_or(first), first);
-  Resources own = recordedResources(kernel);
-  for (const ResourceKind &kind : resourceKinds)
-    result.resources.*kind.amount = std::max(result.resources.*kind.amount, own.*kind.amount);
+  result.resources.raiseTo(recordedResources(kernel));
   result.dsp = result.resources.dsp;
   StoredBits stored = storedBits(kernel);
   stored.constants = result.stored.constants = std::max(stored.constants, result.stored.constants);

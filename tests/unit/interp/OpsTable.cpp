@@ -2,8 +2,8 @@
 // interp/ops-table.test runs this.
 #include "compiler/Target.h"
 #include "golden/Context.h"
-#include "golden/Isolated.h"
 #include "semantics/interp/Interpreter.h"
+#include "semantics/ir/Isolated.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Parser/Parser.h"

@@ -1,4 +1,4 @@
-#include "golden/Isolated.h"
+#include "semantics/ir/Isolated.h"
 
 #include "semantics/ir/Process.h"
 

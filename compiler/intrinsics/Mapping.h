@@ -1,0 +1,26 @@
+// Finds where intrinsics apply, and puts them there.
+#pragma once
+
+#include "compiler/Target.h"
+#include "compiler/intrinsics/declarations/Library.h"
+#include "compiler/intrinsics/matching/Match.h"
+
+namespace lockstep::intrinsics {
+
+/// The step `lockstep-map-intrinsics` for the path `target`, which follows `generalize-ops`. Empty
+/// if the module has been mapped, or nothing could apply. Fails if a file is wrong.
+llvm::Expected<std::optional<Step>> mappingStep(mlir::ModuleOp module, llvm::StringRef phase,
+                                                llvm::StringRef target,
+                                                const CompileOptions &options,
+                                                llvm::ArrayRef<std::string> builtIns = {});
+
+/// Whether the path can be given the declaration at all. `interp` takes any.
+bool isForTarget(const Declaration &declaration, llvm::StringRef target);
+
+/// Maps what fits of `ops`, and records each use. Gives a refusal for each of the user's `choices`
+/// that fits none of them.
+std::vector<std::string> mapOps(llvm::ArrayRef<mlir::linalg::GenericOp> ops,
+                                llvm::ArrayRef<const Declaration *> choices,
+                                const Emitter &emitter);
+
+} // namespace lockstep::intrinsics
