@@ -17,6 +17,8 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
                  "The function to take (default: main, or the only public one)");
   command.option("--cpu", options.cpu, "NAME",
                  "The processor to compile for, as LLVM names it (default: this one)");
+  command.option("--features", options.features, "+A,-B",
+                 "Adds features to the processor's own or removes them, as LLVM names them");
   command.option("--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
   command.option("--dsp", options.dsp, "N", "The most DSP blocks to use");
   command.option("--fifo-depth", options.fifoDepth, "N", "Forces every FIFO's depth");
@@ -24,6 +26,11 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
                  "Where hardware keeps tensors (default: external)");
   command.option("--io", options.io, "memory|stream",
                  "How hardware takes arguments and gives results (default: memory)");
+}
+
+void addIntrinsicsFlag(const Subcommand &command, Options &options) {
+  command.list("--intrinsics", options.intrinsics, "FILE",
+               "Declares instructions of your own, to map the program onto");
 }
 
 void addThreadsFlag(const Subcommand &command, Options &options) {

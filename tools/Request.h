@@ -17,6 +17,7 @@ inline constexpr const char *programHelp = "A case folder, or an MLIR file at an
 
 /// `--entry`, and the flags that shape what is compiled.
 void addCompilingFlags(const Subcommand &command, Options &options);
+void addIntrinsicsFlag(const Subcommand &command, Options &options);
 void addThreadsFlag(const Subcommand &command, Options &options);
 void addJsonFlag(const Subcommand &command, std::string &file);
 /// `--json` and `--timeout`.

@@ -72,7 +72,9 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
                        llvm::StringRef folder) {
   source.announce(target.name(), "emitting code");
   const Options &options = source.options;
-  if (llvm::Error error = target.emit(lowered, options.forCompiler(), folder))
+  CompileOptions compiling = options.forCompiler();
+  compiling.keep = options.keep;
+  if (llvm::Error error = target.emit(lowered, compiling, folder))
     return error;
   auto manifest = Manifest::read(folder);
   if (!manifest)
@@ -85,6 +87,8 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
       return error;
   if (options.cpu && json::isUTF8(*options.cpu))
     recorded["cpu"] = *options.cpu;
+  if (options.features && json::isUTF8(*options.features))
+    recorded["features"] = *options.features;
   if (options.dsp)
     recorded["dsp"] = *options.dsp;
   if (options.fifoDepth)
@@ -157,8 +161,10 @@ llvm::Error adoptCompiledFolder(Case &source) {
                   llvm::join(options.paths, ",") + "'");
   options.paths = {manifest->target};
   if (const json::Object *recorded = manifest->details.getObject("options")) {
-    for (auto [key, option] :
-         {std::pair("cpu", &options.cpu), {"memory", &options.memory}, {"io", &options.io}}) {
+    for (auto [key, option] : {std::pair("cpu", &options.cpu),
+                               {"features", &options.features},
+                               {"memory", &options.memory},
+                               {"io", &options.io}}) {
       option->reset();
       if (std::optional<llvm::StringRef> text = recorded->getString(key))
         *option = text->str();

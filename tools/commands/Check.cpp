@@ -28,6 +28,7 @@ void addCheck(const Subcommand &root, const Options &defaults) {
   command.list("--path", options.paths, "P,Q",
                "Any of interp, x86, aarch64, rtl, hls (default: all)");
   addCompilingFlags(command, options);
+  addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);
   addReportFlags(command, *request);
   addWaveformFlag(command, options);

@@ -14,8 +14,9 @@ void addCompile(const Subcommand &root, const Options &defaults) {
   command.option("-o,--output", options.outputFolder, "DIR", "The folder to write",
                  Presence::Required);
   addCompilingFlags(command, options);
+  addIntrinsicsFlag(command, options);
   addImportingFlags(command, options);
-  command.flag("--keep", options.keep, "Adds every intermediate form, under steps/");
+  command.flag("--keep", options.keep, "Adds every intermediate form, and a processor's assembly");
   addThreadsFlag(command, options);
   addJsonFlag(command, request->json);
   command.onRun([request, target] {

@@ -10,6 +10,7 @@ void addEstimate(const Subcommand &root, const Options &defaults) {
       root.add("estimate", "Counts the hardware's cycles, with no data and no simulator");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
   addCompilingFlags(command, request->options);
+  addIntrinsicsFlag(command, request->options);
   addImportingFlags(command, request->options);
   addReportFlags(command, *request);
   command.option("--trace", request->options.traceFile, "FILE",

@@ -16,6 +16,7 @@ void addReduce(const Subcommand &root, const Options &defaults) {
   command.list("--path", options.paths, "P,Q", "The paths to find a fault on (default: all)");
   addPassFlags(command, options);
   addCompilingFlags(command, options);
+  addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);
   addReportFlags(command, *request);
   command.list("--expect", options.expectedFiles, "FILE", "The next expected output");

@@ -10,6 +10,7 @@ void addRun(const Subcommand &root, const Options &defaults) {
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
   command.single("--path", options.paths, "PATH", "interp (the default), x86, aarch64, rtl or hls");
   addCompilingFlags(command, options);
+  addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);
   addReportFlags(command, *request);
   addWaveformFlag(command, options);
