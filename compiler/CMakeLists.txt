@@ -1,5 +1,8 @@
 lockstep_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
 lockstep_tablegen(cpu/Passes.td Passes.h.inc -gen-pass-decls -name Cpu)
+lockstep_tablegen(intrinsics/Passes.td Passes.h.inc -gen-pass-decls -name Intrinsic)
+lockstep_tablegen(intrinsics/TransformOps.td TransformOps.h.inc -gen-op-decls)
+lockstep_tablegen(intrinsics/TransformOps.td TransformOps.cpp.inc -gen-op-defs)
 lockstep_tablegen(hardware/TensorPasses.td TensorPasses.h.inc -gen-pass-decls -name Tensor)
 lockstep_tablegen(hardware/tiles/TransformOps.td TransformOps.h.inc -gen-op-decls)
 lockstep_tablegen(hardware/tiles/TransformOps.td TransformOps.cpp.inc -gen-op-defs)

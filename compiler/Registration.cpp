@@ -4,6 +4,7 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/hardware/Passes.h"
 #include "compiler/hardware/tiles/TransformOps.h"
+#include "compiler/intrinsics/Passes.h"
 #include "semantics/ir/dataflow/Dataflow.h"
 
 #include "mlir/InitAllDialects.h"
@@ -23,6 +24,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerLLVMDialectTranslation(registry);
   registry.insert<dataflow::DataflowDialect>();
   hardware::registerTransformOps(registry);
+  intrinsics::registerTransformOps(registry);
 }
 
 void registerPasses() {
@@ -31,6 +33,7 @@ void registerPasses() {
     mlir::registerAllPasses();
     registerSharedPasses();
     cpu::registerCpuPasses();
+    intrinsics::registerIntrinsicPasses();
     hardware::registerHardwarePasses();
   });
 }

@@ -17,9 +17,12 @@ llvm::Expected<std::optional<Step>> mappingStep(mlir::ModuleOp module, llvm::Str
 /// Whether the path can be given the declaration at all. `interp` takes any.
 bool isForTarget(const Declaration &declaration, llvm::StringRef target);
 
+const Emitter &emitterFor(llvm::StringRef target);
+
 /// Maps what fits of `ops`, and records each use. Gives a refusal for each of the user's `choices`
-/// that fits none of them.
-std::vector<std::string> mapOps(llvm::ArrayRef<mlir::linalg::GenericOp> ops,
+/// that fits none of them. Ops that are left without a use are erased through `rewriter`.
+std::vector<std::string> mapOps(mlir::RewriterBase &rewriter,
+                                llvm::ArrayRef<mlir::linalg::GenericOp> ops,
                                 llvm::ArrayRef<const Declaration *> choices,
                                 const Emitter &emitter);
 

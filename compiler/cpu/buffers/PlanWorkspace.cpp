@@ -1,5 +1,6 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
+#include "compiler/intrinsics/calls/StandIn.h"
 #include "semantics/ir/Tensor.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -44,6 +45,12 @@ private:
 
 } // namespace
 
+/// A stand-in keeps no buffer that it is given.
+static bool mayKeepBuffers(Operation *op) {
+  auto call = dyn_cast<CallOpInterface>(op);
+  return call && !intrinsics::isInStandIn(call.resolveCallable());
+}
+
 /// Extends the slot's life over the uses of `view`. False if the buffer goes where they do not
 /// show.
 static bool followUses(Value view, const Timeline &timeline, Slot &slot) {
@@ -54,9 +61,8 @@ static bool followUses(Value view, const Timeline &timeline, Slot &slot) {
                    user)) {
       if (!followUses(user->getResult(0), timeline, slot))
         return false;
-    } else if (user->hasTrait<OpTrait::IsTerminator>() ||
-               isa<RegionBranchOpInterface, CallOpInterface,
-                   memref::ExtractAlignedPointerAsIndexOp>(user) ||
+    } else if (user->hasTrait<OpTrait::IsTerminator>() || mayKeepBuffers(user) ||
+               isa<RegionBranchOpInterface, memref::ExtractAlignedPointerAsIndexOp>(user) ||
                llvm::any_of(user->getResultTypes(), llvm::IsaPred<BaseMemRefType>)) {
       return false;
     } else {
@@ -74,6 +80,9 @@ static std::optional<Slot> slotFor(Operation *op, const Timeline &timeline) {
   auto type = cast<MemRefType>(op->getResult(0).getType());
   if (!type.hasStaticShape() || !type.getLayout().isIdentity() || type.getMemorySpace() ||
       !type.getElementType().isIntOrIndexOrFloat())
+    return std::nullopt;
+  if (auto alignment = op->getAttrOfType<IntegerAttr>("alignment");
+      alignment && alignment.getInt() > workspaceAlignment)
     return std::nullopt;
   int64_t bytes = type.getNumElements() * elementBytes(type.getElementType());
   Slot slot{.allocation = op,

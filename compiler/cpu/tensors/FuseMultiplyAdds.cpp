@@ -1,5 +1,6 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
+#include "compiler/intrinsics/calls/StandIn.h"
 
 using namespace mlir;
 
@@ -28,7 +29,8 @@ struct FuseMultiplyAdds : impl::FuseMultiplyAddsBase<FuseMultiplyAdds> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (linalg::GenericOp op : collect<linalg::GenericOp>(getOperation())) {
-      if (op.getNumReductionLoops() == 0)
+      // An intrinsic rounds where its meaning says.
+      if (op.getNumReductionLoops() == 0 || intrinsics::isInStandIn(op))
         continue;
       for (auto [position, accumulator] : llvm::enumerate(op.getRegionOutputArgs()))
         fuseAccumulation(rewriter, op.getBody()->getTerminator()->getOperand(position),

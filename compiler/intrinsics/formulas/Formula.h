@@ -28,6 +28,9 @@ struct Variable {
   int64_t extent() const { return range.high + 1; }
 };
 
+/// The name of an `Apply` that holds where its one child, an index, is not negative.
+inline constexpr llvm::StringLiteral atLeastZero = "a comparison of indices";
+
 struct Term;
 using TermRef = std::shared_ptr<const Term>;
 
@@ -91,6 +94,9 @@ TermRef foldedTerm(const Term &step);
 
 /// Whether folding `value` in with the op of `step` changes nothing, the sign of a zero aside.
 bool isNeutral(const Term &step, mlir::TypedAttr value);
+
+/// A value that `isNeutral`. Null if the op of `step` has none.
+mlir::TypedAttr neutralOf(const Term &step);
 
 /// A number without its type.
 std::string constantText(mlir::TypedAttr value);

@@ -41,9 +41,11 @@ struct Binding {
 struct Match {
   const Declaration *declaration = nullptr;
   mlir::linalg::GenericOp op;
-  Formula formula;                 ///< Its first variables are the op's loops.
-  llvm::SmallVector<int64_t> tile; ///< By loop: how many iterations a call covers.
-  std::vector<Binding> inputs;     ///< As `Declaration::inputs`.
+  Formula formula; ///< Its first variables are the op's loops.
+  /// By variable: how many iterations a call covers. Where the meaning has more loops than the op,
+  /// the formula has more too, each of one iteration.
+  llvm::SmallVector<int64_t> tile;
+  std::vector<Binding> inputs; ///< As `Declaration::inputs`.
   /// Where a call's result lies in the op's. Its source is what a reduction starts from, if any.
   Binding result;
   /// The meaning reduces from a neutral value, so each result is folded in with the op's own step.
