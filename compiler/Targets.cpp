@@ -7,8 +7,9 @@
 namespace lockstep {
 
 llvm::ArrayRef<const Target *> allTargets() {
-  static const std::vector<const Target *> targets = {
-      &cpu::x86Target(), &cpu::aarch64Target(), &hardware::rtlTarget(), &hardware::hlsTarget()};
+  static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target(),
+                                                      &cpu::armv7Target(), &hardware::rtlTarget(),
+                                                      &hardware::hlsTarget()};
   return targets;
 }
 

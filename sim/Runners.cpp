@@ -8,7 +8,8 @@ namespace lockstep {
 
 const Runner *findRunner(llvm::StringRef name) {
   static const std::vector<const Runner *> runners = {&cpu::x86Runner(), &cpu::aarch64Runner(),
-                                                      &verilatorRunner(), &systemcRunner()};
+                                                      &cpu::armv7Runner(), &verilatorRunner(),
+                                                      &systemcRunner()};
   for (const Runner *runner : runners)
     if (runner->name() == name)
       return runner;

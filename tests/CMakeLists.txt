@@ -26,7 +26,7 @@ add_test(NAME vitis COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SO
 set_tests_properties(python hardware vitis PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.
-set(cpu_paths interp,aarch64)
+set(cpu_paths interp,aarch64,armv7)
 if(CMAKE_HOST_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   string(APPEND cpu_paths ,x86)
 endif()

@@ -117,7 +117,7 @@ public:
     auto entry = findEntry(module, options.entry);
     if (!entry)
       return entry.takeError();
-    auto machine = Machine::create(architecture, options.cpu);
+    auto machine = Machine::create(architecture, options.cpu, options.features);
     if (!machine)
       return machine.takeError();
     return stepsFor(module, *entry, *machine, options);
@@ -125,10 +125,10 @@ public:
 
   llvm::Error emit(ModuleOp module, const CompileOptions &options,
                    StringRef folder) const override {
-    auto machine = Machine::create(architecture, options.cpu);
+    auto machine = Machine::create(architecture, options.cpu, options.features);
     if (!machine)
       return machine.takeError();
-    return writeFolder(module, options.entry, path, *machine, folder);
+    return writeFolder(module, options, *machine, folder);
   }
 
 private:
@@ -145,6 +145,11 @@ const Target &x86Target() {
 
 const Target &aarch64Target() {
   static const CpuTarget target("aarch64", llvm::Triple::aarch64);
+  return target;
+}
+
+const Target &armv7Target() {
+  static const CpuTarget target("armv7", llvm::Triple::arm);
   return target;
 }
 

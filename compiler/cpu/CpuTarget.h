@@ -7,5 +7,6 @@ namespace lockstep::cpu {
 
 const Target &x86Target();
 const Target &aarch64Target();
+const Target &armv7Target();
 
 } // namespace lockstep::cpu

@@ -13,8 +13,8 @@ namespace lockstep {
 namespace json = llvm::json;
 
 llvm::ArrayRef<llvm::StringRef> pathNames() {
-  static constexpr std::array<llvm::StringRef, 7> names = {"interp", "x86",   "aarch64", "rtl",
-                                                           "hls",    "armv7", "cuda"};
+  static constexpr std::array<llvm::StringRef, 7> names = {"interp", "x86", "aarch64", "armv7",
+                                                           "rtl",    "hls", "cuda"};
   return names;
 }
 

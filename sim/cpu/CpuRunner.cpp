@@ -1,13 +1,13 @@
 #include "sim/cpu/CpuRunner.h"
 
+#include "semantics/ir/CToolchain.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Process.h"
+#include "sim/cpu/HostFeatures.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/Triple.h"
 
 #include <csignal>
 #include <cstring>
@@ -16,6 +16,8 @@
 namespace lockstep::cpu {
 
 using llvm::StringRef;
+
+static constexpr llvm::StringLiteral driverName = "driver";
 
 static llvm::Error explainFailure(const CommandResult &result, const Manifest &manifest) {
   StringRef output = StringRef(result.output).trim();
@@ -48,7 +50,6 @@ public:
       : scratch(std::move(scratch)), emulator(std::move(emulator)), manifest(std::move(manifest)),
         context(context) {}
 
-  std::string driverPath() const { return joinPath(scratch.path(), "driver"); }
   void useWeights(StringRef path) { weightsPath = std::filesystem::absolute(path.str()); }
 
   llvm::Expected<RunResult> run(llvm::ArrayRef<Tensor> inputs, int repeat,
@@ -56,7 +57,7 @@ public:
     Command command{.folder = scratch.path().str(), .deadline = deadline};
     if (!emulator.empty())
       command.arguments = {emulator, "-cpu", "max"};
-    command.arguments.push_back(driverPath());
+    command.arguments.push_back(joinPath(scratch.path(), driverName));
     command.arguments.push_back(std::to_string(std::max(repeat, 1)));
     for (auto [position, input] : llvm::enumerate(inputs)) {
       command.arguments.push_back(filePath("input_", position));
@@ -71,6 +72,9 @@ public:
     auto finished = runCommand(command);
     if (!finished)
       return finished.takeError();
+    if (finished->exitCode == -SIGILL)
+      if (llvm::Error error = explainIllegalInstruction(manifest, !emulator.empty()))
+        return error;
     if (finished->exitCode != 0)
       return explainFailure(*finished, manifest);
 
@@ -118,8 +122,8 @@ private:
 
 class CpuRunner : public Runner {
 public:
-  CpuRunner(StringRef path, llvm::Triple::ArchType architecture, StringRef crossPackages)
-      : path(path), architecture(architecture), crossPackages(crossPackages) {}
+  CpuRunner(StringRef path, llvm::Triple::ArchType architecture)
+      : path(path), architecture(architecture) {}
 
   StringRef name() const override { return path; }
 
@@ -137,43 +141,38 @@ public:
     std::optional<StringRef> object = manifest->details.getString("object");
     if (manifest->target != path || !driver || !object)
       return makeProblem(ProblemKind::BadInput, "this folder was not compiled for " + path, folder);
+    if (tools->emulator.empty())
+      if (llvm::Error error = checkHostFeatures(*manifest))
+        return error;
     auto scratch = ScratchFolder::create();
     if (!scratch)
       return scratch.takeError();
 
     // The leading "./" keeps a file's name from being read as an option.
-    Command link{
-        .arguments = {tools->compiler, ("./" + *driver).str(), ("./" + *object).str(), "-lm"},
-        .folder = folder.str(),
-        .deadline = deadline};
+    std::vector<std::string> link = {tools->compiler, ("./" + *driver).str(),
+                                     ("./" + *object).str(), "-o",
+                                     joinPath(scratch->path(), driverName)};
     // qemu then needs none of the other architecture's libraries.
     if (!tools->emulator.empty())
-      link.arguments.emplace_back("-static");
+      link.emplace_back("-static");
+    if (llvm::Error error = linkFolder(link, folder, *manifest, scratch->path(), deadline))
+      return error;
     std::string weights = manifest->details.getString("weights_file").value_or("").str();
     auto executable = std::make_unique<CpuExecutable>(std::move(*scratch), tools->emulator,
                                                       std::move(*manifest), context);
     if (!weights.empty())
       executable->useWeights(joinPath(folder, weights));
-    llvm::append_values(link.arguments, "-o", executable->driverPath());
-    auto linked = runCommand(link);
-    if (!linked)
-      return linked.takeError();
-    if (linked->exitCode != 0)
-      return makeProblem(ProblemKind::Crash,
-                         "the compiled program does not link: " + StringRef(linked->output).trim());
     return executable;
   }
 
 private:
   llvm::Expected<Tools> findTools() const {
-    bool native = llvm::Triple(llvm::sys::getProcessTriple()).getArch() == architecture;
-    std::string prefix = llvm::Triple::getArchTypeName(architecture).str();
-    auto compiler = native ? findProgram({"cc", "gcc", "clang-22"}, "gcc libc6-dev")
-                           : findProgram({prefix + "-linux-gnu-gcc"}, crossPackages);
+    auto compiler = findCCompiler(architecture);
     if (!compiler)
       return compiler.takeError();
-    if (native)
+    if (isHostArchitecture(architecture))
       return Tools{.compiler = *compiler};
+    std::string prefix = llvm::Triple::getArchTypeName(architecture).str();
     auto emulator = findProgram({"qemu-" + prefix, "qemu-" + prefix + "-static"}, "qemu-user");
     if (!emulator)
       return emulator.takeError();
@@ -182,20 +181,22 @@ private:
 
   StringRef path;
   llvm::Triple::ArchType architecture;
-  StringRef crossPackages;
 };
 
 } // namespace
 
 const Runner &x86Runner() {
-  static const CpuRunner runner("x86", llvm::Triple::x86_64,
-                                "gcc-x86-64-linux-gnu libc6-dev-amd64-cross");
+  static const CpuRunner runner("x86", llvm::Triple::x86_64);
   return runner;
 }
 
 const Runner &aarch64Runner() {
-  static const CpuRunner runner("aarch64", llvm::Triple::aarch64,
-                                "gcc-aarch64-linux-gnu libc6-dev-arm64-cross");
+  static const CpuRunner runner("aarch64", llvm::Triple::aarch64);
+  return runner;
+}
+
+const Runner &armv7Runner() {
+  static const CpuRunner runner("armv7", llvm::Triple::arm);
   return runner;
 }
 

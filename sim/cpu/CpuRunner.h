@@ -7,5 +7,6 @@ namespace lockstep::cpu {
 
 const Runner &x86Runner();
 const Runner &aarch64Runner();
+const Runner &armv7Runner();
 
 } // namespace lockstep::cpu

@@ -1,10 +1,10 @@
 #include "sim/cpu/LoadedCode.h"
 
+#include "semantics/ir/CToolchain.h"
 #include "semantics/ir/Files.h"
-#include "semantics/ir/Process.h"
+#include "sim/cpu/HostFeatures.h"
 
 #include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/Triple.h"
 
 #include <dlfcn.h>
 
@@ -18,14 +18,14 @@ static std::string printTrampoline(StringRef symbol, size_t count) {
   std::vector<std::string> arguments;
   for (size_t position : llvm::seq(count))
     arguments.push_back(llvm::formatv("arguments[{0}]", position));
-  return llvm::formatv("void {0}({1});\nvoid call(void *const *arguments) {{ {0}({2}); }\n", symbol,
-                       llvm::join(std::vector<StringRef>(count, "void *"), ", "),
+  return llvm::formatv("void {0}({1});\nvoid lockstepCall(void *const *arguments) {{ {0}({2}); }\n",
+                       symbol, llvm::join(std::vector<StringRef>(count, "void *"), ", "),
                        llvm::join(arguments, ", "));
 }
 
-static llvm::Expected<std::shared_ptr<void>> linkAndOpen(StringRef folder, StringRef object,
-                                                         StringRef trampoline) {
-  auto compiler = findProgram({"cc", "gcc", "clang-22"}, "gcc libc6-dev");
+static llvm::Expected<std::shared_ptr<void>> linkAndOpen(StringRef folder, const Manifest &manifest,
+                                                         StringRef object, StringRef trampoline) {
+  auto compiler = findCCompiler(llvm::Triple(llvm::sys::getProcessTriple()).getArch());
   auto scratch = compiler ? ScratchFolder::create() : compiler.takeError();
   if (!scratch)
     return scratch.takeError();
@@ -33,14 +33,10 @@ static llvm::Expected<std::shared_ptr<void>> linkAndOpen(StringRef folder, Strin
   std::string path = joinPath(scratch->path(), "program.so");
   if (llvm::Error error = writeFile(source, trampoline))
     return error;
-  auto linked = runCommand({.arguments = {*compiler, "-shared", "-fPIC", "-Wl,-Bsymbolic", source,
-                                          ("./" + object).str(), "-lm", "-o", path},
-                            .folder = folder.str()});
-  if (!linked)
-    return linked.takeError();
-  if (linked->exitCode != 0)
-    return makeProblem(ProblemKind::Crash,
-                       "the compiled program does not link: " + StringRef(linked->output).trim());
+  if (llvm::Error error = linkFolder({*compiler, "-shared", "-fPIC", "-Wl,-Bsymbolic",
+                                      "-Wl,-z,defs", source, ("./" + object).str(), "-o", path},
+                                     folder, manifest, scratch->path(), {}))
+    return error;
   void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library)
     return makeProblem(ProblemKind::Unavailable,
@@ -67,8 +63,7 @@ static llvm::Expected<fs::mapped_file_region> mapWeights(StringRef path, const M
 
 bool LoadedCode::suits(const Manifest &manifest) {
   std::optional<StringRef> triple = manifest.details.getString("triple");
-  return triple &&
-         llvm::Triple(*triple).getArch() == llvm::Triple(llvm::sys::getProcessTriple()).getArch();
+  return triple && isHostArchitecture(llvm::Triple(*triple).getArch());
 }
 
 llvm::Expected<LoadedCode> LoadedCode::load(StringRef folder) {
@@ -86,16 +81,18 @@ llvm::Expected<LoadedCode> LoadedCode::load(StringRef folder) {
       !llvm::all_of(symbol, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
     return makeProblem(ProblemKind::BadInput, "this folder was not compiled for this processor",
                        folder);
+  if (llvm::Error error = checkHostFeatures(manifest))
+    return error;
 
   if (std::optional<StringRef> file = manifest.details.getString("weights_file"))
     if (llvm::Error error = mapWeights(joinPath(folder, *file), manifest).moveInto(code.weights))
       return error;
   size_t count = manifest.inputs.size() + manifest.outputs.size() - code.updatedInputs.size() +
                  (code.weights ? 2 : 1);
-  if (llvm::Error error =
-          linkAndOpen(folder, *object, printTrampoline(symbol, count)).moveInto(code.library))
+  if (llvm::Error error = linkAndOpen(folder, manifest, *object, printTrampoline(symbol, count))
+                              .moveInto(code.library))
     return error;
-  code.entry = reinterpret_cast<decltype(code.entry)>(dlsym(code.library.get(), "call"));
+  code.entry = reinterpret_cast<decltype(code.entry)>(dlsym(code.library.get(), "lockstepCall"));
   constexpr size_t page = 4096;
   code.workspace.reset(
       std::aligned_alloc(page, llvm::alignTo(manifest.workspace.front().bytes + 1, page)),

@@ -10,7 +10,8 @@ void addCompile(const Subcommand &root, const Options &defaults) {
   auto target = std::make_shared<std::string>();
   Subcommand command = root.add("compile", "Writes a self-contained folder for one target");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
-  command.option("--target", *target, "PATH", "x86, aarch64, rtl or hls", Presence::Required);
+  command.option("--target", *target, "PATH", "x86, aarch64, armv7, rtl or hls",
+                 Presence::Required);
   command.option("-o,--output", options.outputFolder, "DIR", "The folder to write",
                  Presence::Required);
   addCompilingFlags(command, options);

@@ -8,7 +8,8 @@ void addRun(const Subcommand &root, const Options &defaults) {
   Options &options = request->options;
   Subcommand command = root.add("run", "Runs a program on one path");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
-  command.single("--path", options.paths, "PATH", "interp (the default), x86, aarch64, rtl or hls");
+  command.single("--path", options.paths, "PATH",
+                 "interp (the default), x86, aarch64, armv7, rtl or hls");
   addCompilingFlags(command, options);
   addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);

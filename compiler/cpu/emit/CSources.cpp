@@ -47,7 +47,7 @@ extern "C" {{
 #define {2}_WORKSPACE_BYTES {3}
 #define {2}_WORKSPACE_ALIGNMENT {4}
 {6}
-/* Buffers are row-major, aligned as malloc aligns them, and must not overlap. */
+/* Buffers are row-major, aligned to 16 bytes, and must not overlap. */
 void {1}(
 {5}    void *workspace);
 

@@ -10,12 +10,13 @@
 
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 
 namespace lockstep::cpu {
 
-/// What `malloc` gives.
+/// What `malloc` gives on 64-bit processors.
 static constexpr int64_t bufferAlignment = 16;
 
 static std::string symbolFor(StringRef entry) {
@@ -81,10 +82,47 @@ static int64_t passWorkspaceAsArgument(ModuleOp module, LLVM::LLVMFuncOp entry) 
   return static_cast<int64_t>(DataLayout(module).getTypeSize(global.getType()).getFixedValue());
 }
 
-llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
-                        const Machine &machine, StringRef folder) {
+static llvm::Error checkFitsMemory(const CInterface &interface, const Machine &machine,
+                                   Operation *entry) {
+  int64_t bytes = 0;
+  for (const ManifestBuffer *buffer : interface.arguments())
+    bytes += buffer->bytes;
+  if (machine.codeGenerator->getPointerSizeInBits(0) > 32 || bytes <= INT32_MAX)
+    return llvm::Error::success();
+  return makeProblem(ProblemKind::Unsupported,
+                     "its buffers take " + llvm::Twine(bytes) + " bytes, and a program on " +
+                         machine.path() + " has 2 GiB; use a 64-bit path",
+                     entry);
+}
+
+static llvm::Error writeCode(llvm::Module &code, const Machine &machine, bool keep,
+                             StringRef folder) {
+  auto write = [&](llvm::Module &from, llvm::CodeGenFileType kind, StringRef name) {
+    auto contents = generateCode(from, machine, kind);
+    return contents ? writeFile(joinPath(folder, name), *contents) : contents.takeError();
+  };
+  if (llvm::Error error = optimize(code, machine))
+    return error;
+  if (keep) {
+    if (llvm::Error error = writeFile(joinPath(folder, "program.ll"),
+                                      [&](raw_ostream &os) { code.print(os, nullptr); }))
+      return error;
+    if (llvm::Error error =
+            write(*llvm::CloneModule(code), llvm::CodeGenFileType::AssemblyFile, "program.s"))
+      return error;
+  }
+  return write(code, llvm::CodeGenFileType::ObjectFile, objectFile);
+}
+
+static bool calls(const llvm::Module &code, StringRef name) {
+  const llvm::Function *function = code.getFunction(name);
+  return function && !function->use_empty();
+}
+
+llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Machine &machine,
+                        StringRef folder) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  auto entry = findEntry(*copy, entryName);
+  auto entry = findEntry(*copy, options.entry);
   if (!entry)
     return entry.takeError();
   auto signature = signatureOf(*entry);
@@ -93,7 +131,7 @@ llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
   if (llvm::Error error = checkCallable(*copy, *entry, *signature))
     return error;
 
-  Manifest manifest = Manifest::of(target, entry->getName(), *signature, bufferAlignment);
+  Manifest manifest = Manifest::of(machine.path(), entry->getName(), *signature, bufferAlignment);
   auto function = cast<LLVM::LLVMFuncOp>(*entry);
   std::optional<ManifestBuffer> weights;
   if (WeightsFile file(function); !file.entries().empty()) {
@@ -109,13 +147,23 @@ llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
       RankedTensorType::get({workspaceBytes}, IntegerType::get(module.getContext(), 8)),
       workspaceAlignment));
   CInterface interface{manifest, symbolFor(entry->getName()), signature->updatedInputs, weights};
+  if (llvm::Error error = checkFitsMemory(interface, machine, function))
+    return error;
 
-  auto object = compileObject(*copy, entry->getName(), interface.symbol, machine);
-  if (!object)
-    return object.takeError();
-  for (const auto &[name, contents] :
-       {std::pair(objectFile, *object), std::pair(headerFile, printHeader(interface)),
-        std::pair(driverFile, printDriver(interface))})
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> code;
+  if (llvm::Error error = translate(*copy, context, machine).moveInto(code))
+    return error;
+  llvm::Function &exported = *code->getFunction(entry->getName());
+  exportOnly(exported, interface.symbol);
+  for (llvm::Argument &buffer : exported.args())
+    buffer.addAttr(llvm::Attribute::NoAlias);
+  bool usesHeap = calls(*code, "malloc");
+  bool hasAssertions = calls(*code, "abort");
+  if (llvm::Error error = writeCode(*code, machine, options.keep, folder))
+    return error;
+  for (const auto &[name, contents] : {std::pair(headerFile, printHeader(interface)),
+                                       std::pair(driverFile, printDriver(interface))})
     if (llvm::Error error = writeFile(joinPath(folder, name), contents))
       return error;
 
@@ -126,13 +174,15 @@ llvm::Error writeFolder(ModuleOp module, StringRef entryName, StringRef target,
       llvm::json::Object{{"symbol", interface.symbol},
                          {"arguments", std::move(arguments)},
                          {"updated_inputs", llvm::json::Array(signature->updatedInputs)},
-                         {"uses_heap", copy->lookupSymbol("malloc") != nullptr},
-                         {"has_assertions", copy->lookupSymbol("abort") != nullptr},
+                         {"uses_heap", usesHeap},
+                         {"has_assertions", hasAssertions},
                          {"object", objectFile},
                          {"header", headerFile},
                          {"driver", driverFile},
                          {"triple", machine.codeGenerator->getTargetTriple().str()},
                          {"cpu", machine.codeGenerator->getTargetCPU().str()},
+                         {"features", machine.chosenFeatures},
+                         {"cpu_features", machine.features()},
                          {"vector_bits", machine.unit.bits}};
   if (weights)
     manifest.details["weights_file"] = weightsFile;

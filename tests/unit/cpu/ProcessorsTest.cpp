@@ -62,7 +62,8 @@ static std::string pairwiseProgram(llvm::ArrayRef<const char *> ops, llvm::Strin
 
 TEST_CASE("floating edge values come out as the interpreter has them", "[cpu]") {
   auto [path, cpu] =
-      GENERATE(std::pair("x86", "x86-64"), std::pair("x86", ""), std::pair("aarch64", ""));
+      GENERATE(std::pair("x86", "x86-64"), std::pair("x86", ""), std::pair("aarch64", ""),
+               std::pair("armv7", ""), std::pair("armv7", "cortex-a53"));
   const char *element = GENERATE("f16", "bf16", "f32", "f64");
   std::array ops = {"addf", "mulf", "divf", "remf", "maximumf", "minimumf", "maxnumf", "minnumf"};
   auto context = createContext();
@@ -120,7 +121,11 @@ TEST_CASE("the schedule follows the processor's vector unit", "[cpu]") {
 TEST_CASE("a processor of another kind is refused", "[cpu]") {
   auto context = createContext();
   auto module = mlir::parseSourceString<mlir::ModuleOp>(matmul, context.get());
-  auto steps = findTarget("x86")->steps(*module, {.cpu = GENERATE("cortex-a72", "i486")});
+  auto [path, cpu, kind] = GENERATE(std::tuple("x86", "cortex-a72", ProblemKind::Unsupported),
+                                    std::tuple("x86", "i486", ProblemKind::BadInput),
+                                    std::tuple("aarch64", "cortex-a7", ProblemKind::Unsupported),
+                                    std::tuple("armv7", "cortex-m4", ProblemKind::BadInput));
+  auto steps = findTarget(path)->steps(*module, {.cpu = cpu});
   REQUIRE(!steps);
-  CHECK(takeProblem(steps.takeError()).kind == ProblemKind::BadInput);
+  CHECK(takeProblem(steps.takeError()).kind == kind);
 }
