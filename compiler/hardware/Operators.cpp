@@ -161,6 +161,7 @@ std::optional<int64_t> operatorLatency(Operation *op, const Board &board, ValueR
         bool onCounters = counterTrips(apply.getOperands()) && apply.getMap().getNumSymbols() == 0;
         return onCounters ? Result(latency.add + divisionStages(op)) : std::nullopt;
       })
+      .Case([](dataflow::InstructionOp call) { return static_cast<int64_t>(call.getLatency()); })
       .Case<dataflow::StreamReadOp, dataflow::ReadResponseOp>(
           [&](auto) { return latency.streamRead; })
       .Case<vector::TransferReadOp, memref::LoadOp>([&](auto) { return latency.memoryRead; })

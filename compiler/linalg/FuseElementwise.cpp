@@ -40,9 +40,9 @@ static bool isWorthFusing(OpOperand &use) {
       producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)) ||
       !linalg::areElementwiseOpsFusable(&use))
     return false;
-  // The fused op would lose a schedule that was given by hand.
-  for (StringRef name :
-       {"lockstep.unroll", "lockstep.tile", "lockstep.order", "lockstep.interleave"})
+  // The fused op would lose a schedule that was given by hand, or its intrinsic.
+  for (StringRef name : {"lockstep.unroll", "lockstep.tile", "lockstep.order",
+                         "lockstep.interleave", "lockstep.instruction"})
     if (producer->hasAttr(name) || consumer->hasAttr(name))
       return false;
   size_t producerOps = producer.getBody()->getOperations().size();

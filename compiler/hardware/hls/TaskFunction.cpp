@@ -387,6 +387,12 @@ llvm::Error writeTaskFunction(const Wiring &wiring, const Task &task, Code &code
   if (llvm::any_of(pipeline.getTrips(), [](int64_t trips) { return trips > INT32_MAX; }))
     return makeProblem(ProblemKind::Unsupported,
                        "HLS C++ needs loops of fewer than 2^31 iterations each", pipeline);
+  if (auto calls = pipeline.getOps<InstructionOp>(); !calls.empty())
+    return makeProblem(ProblemKind::Unsupported,
+                       text("HLS C++ cannot hold the SystemVerilog module '{0}'; use the path rtl, "
+                            "or declare the intrinsic with no implementation",
+                            (*calls.begin()).getName()),
+                       *calls.begin());
   for (Operation &op : *pipeline.getBody())
     if (needsCycle(&op) && !canBeWritten(&op, pipeline))
       return makeProblem(ProblemKind::Unsupported,

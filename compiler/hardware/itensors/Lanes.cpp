@@ -1,6 +1,7 @@
 #include "compiler/hardware/itensors/Lanes.h"
 
 #include "compiler/hardware/Operators.h"
+#include "compiler/hardware/instructions/Calls.h"
 #include "semantics/ir/dataflow/TileOrder.h"
 
 using namespace mlir;
@@ -20,17 +21,37 @@ VectorType flatType(VectorType type) {
   return VectorType::get({type.getNumElements()}, type.getElementType());
 }
 
-static Value pick(ImplicitLocOpBuilder &builder, Value flat, ArrayRef<int64_t> positions) {
+Value pickLanes(ImplicitLocOpBuilder &builder, Value flat, ArrayRef<int64_t> positions) {
   if (llvm::equal(positions, llvm::seq(laneCount(flat.getType()))))
     return flat;
   return vector::ShuffleOp::create(builder, flat, flat, positions);
 }
 
+Value widenToLanes(ImplicitLocOpBuilder &builder, Value value, int64_t count) {
+  if (isa<VectorType>(value.getType()))
+    return value;
+  auto type = VectorType::get({count}, value.getType());
+  if (Attribute constant; matchPattern(value, m_Constant(&constant)))
+    return arith::ConstantOp::create(builder, DenseElementsAttr::get(type, constant));
+  return vector::BroadcastOp::create(builder, type, value);
+}
+
+Operation *applyToLanes(ImplicitLocOpBuilder &builder, Operation &op, ValueRange operands,
+                        int64_t count) {
+  OperationState state(op.getLoc(), op.getName());
+  for (Value operand : operands)
+    state.addOperands(widenToLanes(builder, operand, count));
+  for (Type type : op.getResultTypes())
+    state.addTypes(VectorType::get({count}, type));
+  state.addAttributes(op.getAttrDictionary().getValue());
+  return builder.create(state);
+}
+
 Value combineRows(ImplicitLocOpBuilder &builder, Value terms, int64_t rowLanes,
                   function_ref<Value(Value, Value)> combine) {
   auto rows = [&](int64_t first, int64_t count) {
-    return pick(builder, terms,
-                llvm::to_vector(llvm::seq(first * rowLanes, (first + count) * rowLanes)));
+    return pickLanes(builder, terms,
+                     llvm::to_vector(llvm::seq(first * rowLanes, (first + count) * rowLanes)));
   };
   // An odd row waits, and all that wait are ready before the tree is.
   Value odd;
@@ -89,7 +110,8 @@ public:
       auto type = cast<VectorType>(init.getType());
       SmallVector<int64_t> order = invertPermutationVector(
           walkOf(map, type.getShape(), nest.outputLoops()).value_or(StridedWalk()).positions());
-      Value inOrder = pick(builder, widen(values.lookupOrDefault(yielded), outputLanes), order);
+      Value inOrder = pickLanes(
+          builder, widenToLanes(builder, values.lookupOrDefault(yielded), outputLanes), order);
       result.replaceAllUsesWith(reshapeVector(builder, inOrder, type));
     }
     generic->erase();
@@ -119,28 +141,9 @@ private:
     if (DenseElementsAttr constant = denseConstant(operand); constant && constant.isSplat())
       return arith::ConstantOp::create(builder, constant.getSplatValue<TypedAttr>());
     auto walk = walkOf(map, type.getShape(), loops);
-    return walk ? pick(builder, reshapeVector(builder, operand, flatType(type)), walk->positions())
+    return walk ? pickLanes(builder, reshapeVector(builder, operand, flatType(type)),
+                            walk->positions())
                 : Value();
-  }
-
-  Value widen(Value value, int64_t count) {
-    if (isa<VectorType>(value.getType()))
-      return value;
-    auto type = VectorType::get({count}, value.getType());
-    if (Attribute constant; matchPattern(value, m_Constant(&constant)))
-      return arith::ConstantOp::create(builder, DenseElementsAttr::get(type, constant));
-    return vector::BroadcastOp::create(builder, type, value);
-  }
-
-  /// `op` on operands of which at least one is a vector of `count` lanes.
-  Operation *applyToLanes(Operation &op, ValueRange operands, int64_t count) {
-    OperationState state(op.getLoc(), op.getName());
-    for (Value operand : operands)
-      state.addOperands(widen(operand, count));
-    for (Type type : op.getResultTypes())
-      state.addTypes(VectorType::get({count}, type));
-    state.addAttributes(op.getAttrDictionary().getValue());
-    return builder.create(state);
   }
 
   Value laneIndices(unsigned loop) {
@@ -165,7 +168,7 @@ private:
           position = vector::ExtractOp::create(builder, position, int64_t{0});
       builder.clone(op, values)->setOperands(operands);
     } else if (OpTrait::hasElementwiseMappableTraits(&op)) {
-      values.map(op.getResults(), applyToLanes(op, operands, lanes)->getResults());
+      values.map(op.getResults(), applyToLanes(builder, op, operands, lanes)->getResults());
     } else {
       return op.emitOpError("cannot run on several lanes");
     }
@@ -174,22 +177,23 @@ private:
 
   Value reduce(Operation &combiner) {
     auto combine = [&](Value left, Value right) {
-      return applyToLanes(combiner, {left, right}, laneCount(right.getType()))->getResult(0);
+      return applyToLanes(builder, combiner, {left, right}, laneCount(right.getType()))
+          ->getResult(0);
     };
     Value accumulator = combiner.getOperand(0);
     Value term = combiner.getOperand(1);
     if (llvm::is_contained(generic.getBody()->getArguments().drop_front(generic.getInputs().size()),
                            term))
       std::swap(accumulator, term);
-    Value terms = widen(values.lookupOrDefault(term), lanes);
+    Value terms = widenToLanes(builder, values.lookupOrDefault(term), lanes);
     Value start = values.lookup(accumulator);
     if (!isa<arith::AddFOp>(combiner))
       return combine(start, combineRows(builder, terms, outputLanes, combine));
     // This adds the rows in order, so that the pass is exact.
     auto rows = VectorType::get({lanes / outputLanes, outputLanes}, term.getType());
     return vector::MultiDimReductionOp::create(builder, reshapeVector(builder, terms, rows),
-                                               widen(start, outputLanes), ArrayRef{true, false},
-                                               vector::CombiningKind::ADD);
+                                               widenToLanes(builder, start, outputLanes),
+                                               ArrayRef{true, false}, vector::CombiningKind::ADD);
   }
 
   linalg::GenericOp generic;
@@ -204,7 +208,8 @@ private:
 } // namespace
 
 LogicalResult spreadOverLanes(linalg::GenericOp generic, const Nest &nest) {
-  return LaneBuilder(generic, nest).replaceGeneric();
+  return nest.instruction() ? spreadOverCalls(generic, nest)
+                            : LaneBuilder(generic, nest).replaceGeneric();
 }
 
 } // namespace lockstep::hardware

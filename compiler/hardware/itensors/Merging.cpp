@@ -32,7 +32,8 @@ static bool addUse(TaskUses &uses, Operation *op) {
   if (isa<tensor::InsertSliceOp, vector::TransferWriteOp>(op))
     return false;
   return isa<TensorInstanceOp>(op) ||
-         (isMemoryEffectFree(op) && (op->getNumRegions() == 0 || isa<linalg::GenericOp>(op)));
+         (isMemoryEffectFree(op) &&
+          (op->getNumRegions() == 0 || isa<linalg::GenericOp, InstructionOp>(op)));
 }
 
 std::optional<TaskUses> TaskUses::of(TaskOp task) {

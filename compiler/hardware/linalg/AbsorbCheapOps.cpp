@@ -43,6 +43,11 @@ static bool hasPlainInputs(linalg::GenericOp op) {
 
 static bool isWorthRepeating(linalg::GenericOp producer, OpOperand &use) {
   auto ops = producer.getBody()->without_terminator();
+  // An instruction's body is fixed, and each of its ports has one tensor.
+  if (use.getOwner()->hasAttr(instructionAttribute))
+    return ops.empty() && producer.getNumDpsInputs() == 1 &&
+           isa<ShapedType>(producer.getInputs().front().getType()) &&
+           producer.payloadUsesValueFromOperand(producer.getDpsInputOperand(0));
   if (ops.empty())
     return true;
   int64_t inputBits = 0;

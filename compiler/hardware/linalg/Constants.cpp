@@ -95,25 +95,47 @@ static std::optional<SmallVector<int64_t>> sourcePositions(Operation *op, ArrayR
   return positionsOf(read.compose(inversePermutation(maps[1])), to, from);
 }
 
-void foldConstantMove(Operation *op) {
-  if (op->getNumResults() != 1 || op->getNumOperands() == 0 || op->use_empty() ||
-      !op->getOperand(0).getDefiningOp<arith::ConstantOp>())
-    return;
-  auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+Value foldedMove(Operation *op) {
+  Value result = op->getResult(0);
+  if (op->getNumOperands() == 0 || !op->getOperand(0).getDefiningOp<arith::ConstantOp>())
+    return result;
+  auto type = dyn_cast<RankedTensorType>(result.getType());
   auto from = dyn_cast<RankedTensorType>(op->getOperand(0).getType());
   if (!type || !from || !type.hasStaticShape() || type.getNumElements() == 0 ||
       from.getNumElements() == 0)
-    return;
+    return result;
   auto positions = sourcePositions(op, from.getShape(), type.getShape());
   DenseElementsAttr source = positions || isReshape(op) ? elementsOf(op->getOperand(0)) : nullptr;
   if (!source)
-    return;
+    return result;
   auto pad = dyn_cast<tensor::PadOp>(op);
   OpBuilder builder(op);
-  op->replaceAllUsesWith(arith::ConstantOp::create(
+  return arith::ConstantOp::create(
       builder, op->getLoc(),
       positions ? gatherElements(source, *positions, type, pad ? constantPadding(pad) : nullptr)
-                : source.reshape(type)));
+                : source.reshape(type));
+}
+
+void foldConstantMove(Operation *op) {
+  if (op->getNumResults() != 1 || op->use_empty())
+    return;
+  if (Value folded = foldedMove(op); folded != op->getResult(0))
+    op->getResult(0).replaceAllUsesWith(folded);
+}
+
+TypedAttr fillValue(Value tensor) {
+  if (DenseElementsAttr constant = denseConstant(tensor))
+    return constant.isSplat() ? dyn_cast<TypedAttr>(constant.getSplatValue<Attribute>()) : nullptr;
+  auto fill = tensor.getDefiningOp<linalg::LinalgOp>();
+  if (!fill || fill->getNumResults() != 1 || !fill.getIndexingMapsArray().back().isPermutation())
+    return nullptr;
+  Value yielded = fill.getBlock()->getTerminator()->getOperand(0);
+  if (auto argument = dyn_cast<BlockArgument>(yielded);
+      argument && argument.getOwner() == fill.getBlock())
+    yielded = fill->getOperand(argument.getArgNumber());
+  TypedAttr value;
+  return matchPattern(yielded, m_Constant(&value)) && !isa<ShapedType>(value.getType()) ? value
+                                                                                        : nullptr;
 }
 
 } // namespace lockstep::hardware

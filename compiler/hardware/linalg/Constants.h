@@ -16,4 +16,10 @@ mlir::DenseElementsAttr gatherElements(mlir::DenseElementsAttr source,
 /// If `op` reshapes, slices, pads or transposes a constant, its users get a constant instead.
 void foldConstantMove(mlir::Operation *op);
 
+/// That constant, or else the op's one result.
+mlir::Value foldedMove(mlir::Operation *op);
+
+/// The scalar constant that every element of the tensor has, or null.
+mlir::TypedAttr fillValue(mlir::Value tensor);
+
 } // namespace lockstep::hardware

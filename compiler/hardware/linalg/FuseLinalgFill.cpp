@@ -1,5 +1,6 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/linalg/Constants.h"
 #include "compiler/hardware/linalg/Generics.h"
 
 using namespace mlir;
@@ -9,25 +10,10 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_FUSELINALGFILL
 #include "compiler/hardware/TensorPasses.h.inc"
 
-/// The scalar constant that every element of the tensor has, or null.
-static TypedAttr fillValue(Value tensor) {
-  if (DenseElementsAttr constant = denseConstant(tensor))
-    return constant.isSplat() ? dyn_cast<TypedAttr>(constant.getSplatValue<Attribute>()) : nullptr;
-  auto fill = tensor.getDefiningOp<linalg::LinalgOp>();
-  if (!fill || fill->getNumResults() != 1 || !fill.getIndexingMapsArray().back().isPermutation())
-    return nullptr;
-  Value yielded = fill.getBlock()->getTerminator()->getOperand(0);
-  if (auto argument = dyn_cast<BlockArgument>(yielded);
-      argument && argument.getOwner() == fill.getBlock())
-    yielded = fill->getOperand(argument.getArgNumber());
-  TypedAttr value;
-  return matchPattern(yielded, m_Constant(&value)) && !isa<ShapedType>(value.getType()) ? value
-                                                                                        : nullptr;
-}
-
 /// With an empty loop there would be no first step to set the value.
 static bool canFuse(linalg::LinalgOp op, OpOperand &output) {
-  return op.hasPureTensorSemantics() && !op.hasDynamicShape() && op.getNumReductionLoops() > 0 &&
+  return op.hasPureTensorSemantics() && !op.hasDynamicShape() &&
+         !op->hasAttr(instructionAttribute) && op.getNumReductionLoops() > 0 &&
          !llvm::is_contained(op.getStaticLoopRanges(), 0) &&
          op.payloadUsesValueFromOperand(&output) && fillValue(output.get()) &&
          isPlain(op.getMatchingIndexingMap(&output), op.getShape(&output));

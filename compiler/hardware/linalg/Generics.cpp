@@ -101,7 +101,8 @@ bool isStaticBox(tensor::ExtractSliceOp slice) {
 
 bool hasSchedule(Operation *op) {
   return op->hasAttr(unrollAttribute) || op->hasAttr(tileAttribute) ||
-         op->hasAttr(orderAttribute) || op->hasAttr(interleaveAttribute);
+         op->hasAttr(orderAttribute) || op->hasAttr(interleaveAttribute) ||
+         op->hasAttr(instructionAttribute);
 }
 
 bool isPlain(AffineMap map, ArrayRef<int64_t> shape) {

@@ -2,6 +2,7 @@
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
+#include "compiler/hardware/instructions/Instruction.h"
 #include "compiler/hardware/linalg/Constants.h"
 #include "compiler/hardware/linalg/Generics.h"
 #include "compiler/hardware/linalg/SplitOutputs.h"
@@ -171,7 +172,7 @@ FailureOr<linalg::GenericOp> legalizeGeneric(linalg::GenericOp generic) {
   sinkScalars(generic);
   expandClamps(generic);
   eraseDeadOps(generic);
-  if (failed(checkBody(generic)))
+  if (!runsOnModule(generic) && failed(checkBody(generic)))
     return failure();
   if (!outputsShareLoops(generic))
     return generic.emitError("hardware needs the outputs of one generic to be indexed by the "

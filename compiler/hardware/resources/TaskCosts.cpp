@@ -4,6 +4,7 @@
 #include "compiler/hardware/FloatOperators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/Pipelining.h"
+#include "compiler/hardware/instructions/Instruction.h"
 #include "compiler/hardware/resources/CellCosts.h"
 #include "compiler/hardware/resources/ChannelCosts.h"
 #include "compiler/hardware/resources/Delays.h"
@@ -161,6 +162,11 @@ Resources pipelineCost(PipelineOp pipeline, const Board &board, Rates rates) {
     if (!needsCycle(&op) || op.getNumResults() != 1)
       continue;
     Value result = op.getResult(0);
+    if (auto call = dyn_cast<InstructionOp>(op)) {
+      all += costOf(call);
+      all += delays.cost(result, readyCycle(result));
+      continue;
+    }
     int64_t born = bornCycle(&op, board, ranges);
     Resources lane = laneCost(&op, delays.liveBits(result), board, ranges);
     if (rates == Rates::Vendor && isLaneOperator(&op)) {

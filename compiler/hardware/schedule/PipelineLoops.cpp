@@ -156,7 +156,7 @@ private:
     bool canRepeat =
         end == End::First ? !hasEffect<MemoryEffects::Write>(&op) : isPure(&op) || isDivision(&op);
     Value guard = takesGuard || !canRepeat ? guardOf(level, end) : Value();
-    if (op.getNumRegions() != 0 || (guard && !takesGuard))
+    if ((op.getNumRegions() != 0 && !isa<InstructionOp>(op)) || (guard && !takesGuard))
       return op.emitOpError("cannot be part of a pipeline here");
     Value divisor = end == End::Last && !isPure(&op) && isDivision(&op)
                         ? harmlessDivisor(copies.lookupOrDefault(op.getOperand(1)), level)

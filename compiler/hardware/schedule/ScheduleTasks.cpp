@@ -1,6 +1,7 @@
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
+#include "compiler/hardware/instructions/Instruction.h"
 #include "semantics/ir/dataflow/Channels.h"
 #include "semantics/ir/dataflow/Directives.h"
 #include "semantics/ir/dataflow/Schedule.h"
@@ -125,6 +126,13 @@ static int64_t limitChain(Operation *op, int64_t latency, DenseMap<Value, int64_
   return 0;
 }
 
+static int64_t dspOf(Operation *op, const Board &board, ValueRanges &ranges) {
+  if (auto call = dyn_cast<InstructionOp>(op))
+    return costOf(call).dsp;
+  int64_t perLane = dspPerLane(op, board, ranges);
+  return perLane == 0 ? 0 : perLane * laneCount(op->getResult(0).getType());
+}
+
 static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) {
   PipelineOp pipeline = pipelineOf(task);
   if (!pipeline)
@@ -164,9 +172,8 @@ static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) 
     for (auto [op, cycle, latency] : llvm::zip(body.ops, *cycles, body.latencies)) {
       op->setAttr(cycleAttribute, builder.getI64IntegerAttr(cycle));
       op->setAttr(latencyAttribute, builder.getI64IntegerAttr(latency));
-      if (int64_t dsp = dspPerLane(op, board, ranges))
-        op->setAttr(dspAttribute,
-                    builder.getI64IntegerAttr(dsp * laneCount(op->getResult(0).getType())));
+      if (int64_t dsp = dspOf(op, board, ranges))
+        op->setAttr(dspAttribute, builder.getI64IntegerAttr(dsp));
     }
     return success();
   }

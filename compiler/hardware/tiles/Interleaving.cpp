@@ -9,6 +9,10 @@ using Interleave = SmallVector<int64_t>;
 int64_t recurrenceOf(linalg::GenericOp generic, const Board &board, ValueRanges &ranges) {
   if (generic.getNumReductionLoops() == 0)
     return 1;
+  std::optional<Instruction> instruction = Instruction::of(generic);
+  bool accumulates = instruction && instruction->accumulator;
+  if (accumulates && instruction->module)
+    return std::max<int64_t>(1, instruction->latency);
   DenseMap<Value, int64_t> ready;
   for (Value accumulator : generic.getRegionOutputArgs())
     ready[accumulator] = 0;
@@ -23,7 +27,9 @@ int64_t recurrenceOf(linalg::GenericOp generic, const Board &board, ValueRanges 
       for (Value result : op.getResults())
         ready[result] = start + operatorLatency(&op, board, ranges).value_or(0);
   }
-  return longest;
+  // A meaning that stands in takes its steps one after the other, unless a tree gives the same.
+  return accumulates && !commutativeCombiner(generic, 0) ? longest * instruction->stepCount()
+                                                         : longest;
 }
 
 int64_t intervalOf(const Nest &nest, ArrayRef<int64_t> unroll, ArrayRef<int64_t> interleave,

@@ -40,8 +40,9 @@ static bool gathers(linalg::GenericOp generic) {
 Nest::Nest(linalg::GenericOp generic)
     : loopExtents(generic.getStaticLoopRanges()),
       // A memory serves one gathered element in a cycle.
-      unrollable(generic.getNumLoops(), !gathers(generic)) {
+      unrollable(generic.getNumLoops(), !gathers(generic)), mapped(Instruction::of(generic)) {
   unsigned loops = generic.getNumLoops();
+  leastUnroll = mapped ? mapped->tile : SmallVector<int64_t>(loops, 1);
   for (AffineExpr position :
        generic.getMatchingIndexingMap(generic.getDpsInitOperand(0)).getResults())
     if (auto loop = dyn_cast<AffineDimExpr>(position))
@@ -53,7 +54,7 @@ Nest::Nest(linalg::GenericOp generic)
                         [&](unsigned output) { return combiner(generic, output) != nullptr; });
   };
   anyOrder = allHave(commutativeCombiner);
-  bool hasTrees = allHave(treeCombiner);
+  bool hasTrees = mapped ? mapped->fold != nullptr : allHave(treeCombiner);
   for (unsigned loop = 0; loop < loops; ++loop) {
     if (llvm::is_contained(outputLoops(), loop))
       continue;
@@ -70,6 +71,9 @@ Nest::Nest(linalg::GenericOp generic)
 }
 
 bool Nest::keepsOrder(ArrayRef<int64_t> unroll) const {
+  // An instruction's tile has settled the order.
+  if (mapped)
+    return true;
   bool mustBeWhole = false;
   for (unsigned loop : reductionLoops()) {
     if (mustBeWhole && unroll[loop] != loopExtents[loop])
@@ -80,8 +84,8 @@ bool Nest::keepsOrder(ArrayRef<int64_t> unroll) const {
 }
 
 bool Nest::needsSumTree(ArrayRef<int64_t> unroll) const {
-  return !anyOrder &&
-         llvm::any_of(reductionLoops(), [&](unsigned loop) { return unroll[loop] > 1; });
+  return !anyOrder && llvm::any_of(reductionLoops(),
+                                   [&](unsigned loop) { return unroll[loop] > leastUnroll[loop]; });
 }
 
 SmallVector<Nest::Level> Nest::levels(const Schedule &schedule) const {
@@ -201,7 +205,7 @@ static LogicalResult checkInterleave(linalg::GenericOp generic, const Nest &nest
 
 FailureOr<Schedule> Schedule::of(linalg::GenericOp generic) {
   Nest nest(generic);
-  Schedule schedule{.unroll = SmallVector<int64_t>(generic.getNumLoops(), 1),
+  Schedule schedule{.unroll = SmallVector<int64_t>(nest.grain()),
                     .tile = SmallVector<int64_t>(generic.getNumLoops(), 0),
                     .order = SmallVector<int64_t>(nest.order()),
                     .interleave = SmallVector<int64_t>(generic.getNumLoops(), 1)};
@@ -219,7 +223,11 @@ FailureOr<Schedule> Schedule::of(linalg::GenericOp generic) {
     if (int64_t within = block == 0 ? extent : block; factor < 1 || within % factor != 0)
       return generic.emitError() << "loop " << loop << " needs an unroll factor that divides "
                                  << within << ", got " << factor;
-    if (factor > 1 && !nest.canUnroll(loop))
+    if (factor % nest.grain()[loop] != 0)
+      return generic.emitError() << "loop " << loop
+                                 << " needs an unroll factor that is a multiple of its intrinsic's "
+                                 << nest.grain()[loop] << ", got " << factor;
+    if (factor > nest.grain()[loop] && !nest.canUnroll(loop))
       return generic.emitError() << "loop " << loop << " cannot be unrolled: it gathers, counts "
                                  << "down, is divided in a map, or reduces in a fixed order";
   }
@@ -249,6 +257,8 @@ LogicalResult requireLegalized(linalg::GenericOp generic) {
   if (!isLegal)
     return generic.emitOpError("needs static tensors and outputs indexed by plain loops; run "
                                "'lockstep-legalize-generics' first");
+  if (failed(verifyInstruction(generic)))
+    return failure();
   return requireNone<affine::AffineApplyOp>(generic, "lockstep-expand-integer-ops");
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/hardware/PassSupport.h"
+#include "compiler/hardware/instructions/Instruction.h"
 #include "compiler/hardware/itensors/Order.h"
 
 namespace lockstep::hardware {
@@ -44,7 +45,12 @@ public:
   /// By operand, without the remainders that change nothing.
   llvm::ArrayRef<mlir::AffineMap> maps() const { return indexingMaps; }
 
-  /// Whether several iterations of the loop can run side by side.
+  /// Null if the generic has none.
+  const Instruction *instruction() const { return mapped ? &*mapped : nullptr; }
+  /// By loop, what its unroll factor is a multiple of: the instruction's tile, or else 1.
+  llvm::ArrayRef<int64_t> grain() const { return leastUnroll; }
+
+  /// Whether several grains of the loop can run side by side.
   bool canUnroll(unsigned loop) const { return unrollable[loop]; }
   /// Whether the reductions give the same result in any order.
   bool reducesInAnyOrder() const { return anyOrder; }
@@ -71,6 +77,8 @@ private:
   llvm::SmallVector<mlir::AffineMap> indexingMaps;
   llvm::SmallVector<bool> unrollable;
   bool anyOrder = false;
+  std::optional<Instruction> mapped;
+  llvm::SmallVector<int64_t> leastUnroll;
 };
 
 /// Whether consecutive iterations touch a box that starts at the first one's position.

@@ -28,7 +28,7 @@ static constexpr int64_t headroom = 4;
 namespace {
 
 struct Speed {
-  int64_t lanes = 1;
+  int64_t lanes = 1; ///< Each does one iteration, or one call of an instruction.
   int64_t cycles = 1;
 
   bool operator==(const Speed &) const = default;
@@ -68,7 +68,8 @@ static bool tokensFit(linalg::GenericOp generic, const Nest &nest, ArrayRef<int6
 
 static std::vector<Choice> listChoices(linalg::GenericOp generic, const Nest &nest,
                                        const Schedule &given, int64_t mostLanes) {
-  std::vector<Choice> choices{{{computeProduct(given.unroll)}, given.unroll}};
+  std::vector<Choice> choices{
+      {{computeProduct(given.unroll) / computeProduct(nest.grain())}, given.unroll}};
   if (generic->hasAttr(unrollAttribute))
     return choices;
   for (auto [loop, extent] : llvm::enumerate(nest.extents())) {
@@ -77,11 +78,11 @@ static std::vector<Choice> listChoices(linalg::GenericOp generic, const Nest &ne
     for (size_t earlier = 0, count = choices.size(); earlier < count; ++earlier)
       for (int64_t factor = 2; factor <= std::min(extent, mostLanes / choices[earlier].lanes);
            ++factor) {
-        if (int64_t step = factor * given.interleave[loop];
+        if (int64_t step = factor * nest.grain()[loop] * given.interleave[loop];
             extent % step != 0 || given.tile[loop] % step != 0)
           continue;
         Choice wider = choices[earlier];
-        wider.unroll[loop] = factor;
+        wider.unroll[loop] *= factor;
         wider.lanes *= factor;
         if (tokensFit(generic, nest, wider.unroll))
           choices.push_back(std::move(wider));
@@ -138,6 +139,24 @@ static bool joinsTasks(linalg::GenericOp generic) {
   return llvm::count_if(generic.getInputs(), isFromTask) > 1;
 }
 
+/// What a lane takes, and its LUTs at the board's rates alone.
+static std::pair<Resources, int64_t> laneCostOf(linalg::GenericOp generic, const Nest &nest,
+                                                const Board &board, ValueRanges &ranges) {
+  if (const Instruction *instruction = nest.instruction(); instruction && instruction->module)
+    return {instruction->cost, instruction->cost.lut};
+  Resources lane;
+  int64_t cellLuts = 0;
+  for (Operation &op : *generic.getBody()) {
+    Resources own = costPerLane(&op, board, ranges);
+    lane += own;
+    cellLuts += hasCell(&op) ? cellCost(&op, ranges).lut : own.lut;
+  }
+  int64_t grain = computeProduct(nest.grain());
+  // One plan serves both our cells and the vendor's.
+  Resources most{.dsp = lane.dsp, .lut = std::max(lane.lut, cellLuts), .ff = lane.ff};
+  return {most * grain, lane.lut * grain};
+}
+
 static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, int64_t budget,
                                 int64_t lutShare) {
   if (failed(requireLegalized(generic)))
@@ -146,22 +165,18 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
   if (failed(given))
     return failure();
   ValueRanges ranges;
-  Resources lane;
-  int64_t cellLuts = 0;
-  for (Operation &op : *generic.getBody()) {
-    Resources own = costPerLane(&op, board, ranges);
-    lane += own;
-    cellLuts += hasCell(&op) ? cellCost(&op, ranges).lut : own.lut;
-  }
-  // One plan serves both our cells and the vendor's.
-  Node node{generic, {.dsp = lane.dsp, .lut = std::max(lane.lut, cellLuts), .ff = lane.ff}};
+  Nest nest(generic);
+  int64_t grain = computeProduct(nest.grain());
+  auto [lane, boardLuts] = laneCostOf(generic, nest, board, ranges);
+  Node node{generic, lane};
   int64_t mostLanes = lane.dsp == 0 ? maxLanesWithoutDsp : std::min(maxLanes, budget / lane.dsp);
+  if (nest.instruction())
+    mostLanes = std::min(mostLanes, Instruction::mostIterations / grain);
   // The DSP budget bounds what goes with each DSP, but not a lane that is mostly logic.
   if (int64_t logic =
-          lane.lut - lane.dsp * (board.resources.lut / std::max<int64_t>(1, budget) / 2);
+          boardLuts - lane.dsp * (board.resources.lut / std::max<int64_t>(1, budget) / 2);
       logic > 0)
     mostLanes = std::min(mostLanes, lutShare / logic);
-  Nest nest(generic);
   node.choices = listChoices(generic, nest, *given, mostLanes);
   int64_t recurrence = recurrenceOf(generic, board, ranges);
   bool triesWhole = recurrence > 1 && joinsTasks(generic) && !generic->hasAttr(interleaveAttribute);
@@ -173,7 +188,7 @@ static FailureOr<Node> describe(linalg::GenericOp generic, const Board &board, i
         triesWhole && computeProduct(whole) <= maxTurns &&
         !llvm::is_contained(choice.interleaves, whole))
       choice.interleaves.push_back(whole);
-    choice.cycles = computeProduct(nest.extents()) / choice.lanes *
+    choice.cycles = computeProduct(nest.extents()) / grain / choice.lanes *
                     intervalOf(nest, choice.unroll, choice.interleaves.front(), recurrence);
     if (!node.speeds.empty() && choice.cycles >= node.speeds.back().cycles)
       continue;
@@ -325,8 +340,11 @@ static LogicalResult plan(func::FuncOp function, const Board &board, int64_t bud
   for (Node &node : nodes)
     dropOvershoots(node, floor);
   // The rest of the logic is for ports, buffers and values that wait.
-  Resources forLanes{
-      .dsp = budget, .lut = board.resources.lut * 7 / 10, .ff = board.resources.ff * 7 / 10};
+  Resources forLanes{.dsp = budget,
+                     .lut = board.resources.lut * 7 / 10,
+                     .ff = board.resources.ff * 7 / 10,
+                     .bram = board.resources.bram / 3,
+                     .uram = board.resources.uram / 3};
   SmallVector<Speed> speeds = shareLanes(nodes, forLanes, floor);
   std::vector<Candidates> tasks;
   for (auto [node, speed] : llvm::zip(nodes, speeds))

@@ -180,6 +180,8 @@ private:
                                            ArrayRef(tiles).take_front(generic.getNumDpsInputs()),
                                            accumulators, maps, generic.getIteratorTypesArray());
     tiled.getRegion().takeBody(generic.getRegion());
+    if (const Instruction *instruction = nest.instruction())
+      instruction->attachTo(tiled);
     for (linalg::IndexOp lane : collect<linalg::IndexOp>(tiled)) {
       Value first = firstIndices[lane.getDim()];
       if (isZeroInteger(first))

@@ -143,7 +143,28 @@ static Signal join(const Signal &low, const Signal &high, unsigned bits, Datapat
   return both;
 }
 
+/// Ports go by position, so that the user may name them.
+static void emitInstruction(InstructionOp call, Datapath &path) {
+  auto copies = static_cast<int64_t>(call.getCopies());
+  SmallVector<Signal> ports;
+  for (Value input : call.getInputs()) {
+    ports.push_back(path.temporary(laneCount(input.getType()), typeBits(input)));
+    path.driveLanes(ports.back(), path.at(input, cycleOf(call)).lane("i", ports.back().bits));
+  }
+  ports.push_back(path.define(call, cycleOf(call) + static_cast<int64_t>(call.getLatency())));
+  std::string pins = "clk_i, advance_o";
+  for (const Signal &port : ports)
+    pins += text(", {0}[n*{1}+:{1}]", port.name, port.lanes / copies * port.bits);
+  path.addLine(text("for (genvar n = 0; n < {0}; n++) begin : g_{1}", copies, ports.back().name));
+  path.addLine(text("  (* lockstep_lane *) {0} u_copy ({1});", call.getName(), pins));
+  path.addLine("end");
+}
+
 LogicalResult emitArithmetic(Operation *op, Datapath &path) {
+  if (auto call = dyn_cast<InstructionOp>(op)) {
+    emitInstruction(call, path);
+    return success(latencyOf(op) >= static_cast<int64_t>(call.getLatency()));
+  }
   if (isa<affine::AffineApplyOp, GuardOp>(op))
     return emitCounterLogic(op, path);
   if (!isLaneOperator(op) && !isWiring(op))

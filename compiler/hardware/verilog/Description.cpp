@@ -42,10 +42,13 @@ static int64_t evaluations(const Design &design) {
     cycles = std::max(cycles, pipeline.getIterationCount() *
                                   static_cast<int64_t>(pipeline.getInterval().value_or(1)));
     for (Operation &op : *pipeline.getBody())
-      if (isLaneOperator(&op)) {
-        ++operators;
-        lanes += laneCount(op.getResult(0).getType());
-      }
+      // The ops of an instruction's meaning stand for its module's.
+      op.walk([&](Operation *inner) {
+        if (isLaneOperator(inner)) {
+          ++operators;
+          lanes += laneCount(inner->getResult(0).getType());
+        }
+      });
   }
   return cycles * llvm::divideNearest(lanes, operators);
 }

@@ -1,5 +1,6 @@
 #include "compiler/hardware/verilog/Folder.h"
 
+#include "compiler/hardware/instructions/ModuleFiles.h"
 #include "compiler/hardware/verilog/Description.h"
 #include "compiler/hardware/verilog/Modules.h"
 #include "compiler/hardware/vitis/Project.h"
@@ -53,6 +54,9 @@ llvm::Error writeVerilogFolder(FunctionOpInterface entry, const Board &board, St
     files["rtl/" + llvm::sys::path::filename(cell.path).str()] = cell.text;
   for (const HardwareFile &model : hardwareFiles("bench"))
     files[model.path.str()] = model.text;
+  if (llvm::Error error =
+          addModuleFiles(entry->getParentOfType<ModuleOp>(), options.intrinsics, files))
+    return error;
   for (const auto &[path, contents] : files)
     if (llvm::Error error = writeFile(joinPath(folder, path), contents))
       return error;

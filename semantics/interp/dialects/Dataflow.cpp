@@ -123,8 +123,14 @@ static void decodeGuard(Decoder &d, GuardOp op) {
              Frame &f) { f.setInteger(result, set.holds(f)); });
 }
 
+static void decodeInstruction(Decoder &d, InstructionOp op) {
+  for (auto [argument, input] : llvm::zip(op.getBody()->getArguments(), op.getInputs()))
+    d.bind(argument, d.reg(input));
+  d.emitMoves(d.regs(op->getResults()), d.decodeBody(*op.getBody())->getOpOperands());
+}
+
 void addDataflowOps(OpTable &table) {
-  table.addAll(decodeKernel, decodeTask, decodePipeline, decodeGuard);
+  table.addAll(decodeKernel, decodeTask, decodePipeline, decodeGuard, decodeInstruction);
   addChannelOps(table);
   addFunctionOps(table);
   addITensorOps(table);

@@ -94,7 +94,8 @@ static LogicalResult verifySchedule(PipelineOp pipeline) {
     if (!needsCycle(&op))
       continue;
     if (integerAttribute(&op, cycleAttribute, -1) < 0 ||
-        integerAttribute(&op, latencyAttribute, -1) < 0 || op.getNumRegions() != 0)
+        integerAttribute(&op, latencyAttribute, -1) < 0 ||
+        (op.getNumRegions() != 0 && !isa<InstructionOp>(op)))
       return op.emitOpError("needs a cycle, a latency and no region in a scheduled pipeline "
                             "[schedule_c1]");
     if (failed(verifyOperandsReady(pipeline, &op)))
