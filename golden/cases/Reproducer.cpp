@@ -1,6 +1,8 @@
 #include "golden/cases/Reproducer.h"
 
 #include "golden/cases/CaseToml.h"
+#include "golden/intrinsics/Copies.h"
+#include "golden/passes/UserPasses.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
 #include "semantics/ir/Weights.h"
@@ -15,6 +17,7 @@ static constexpr llvm::StringLiteral heading = "# A reproducer that Lockstep sav
 static constexpr llvm::StringLiteral compiledHint =
     "# Its finding is in the code under compiled/, which only --compiled runs.\n";
 static constexpr llvm::StringLiteral compiledName = "compiled";
+static constexpr llvm::StringLiteral declarationsHint = "# It needs --intrinsics with ";
 
 static bool isTensorFile(llvm::StringRef name) {
   static const llvm::Regex pattern("^(in|out)put(_[0-9]+|s)[.](npy|bin|npz|safetensors)$");
@@ -38,6 +41,33 @@ std::string compiledFolderOf(llvm::StringRef reproducer) {
   return settings && (*settings)->getBuffer().contains(compiledHint.rtrim()) ? folder : "";
 }
 
+std::string flagsForDeclarations(llvm::StringRef reproducer) {
+  auto settings = llvm::expectedToOptional(readFile(joinPath(reproducer, "case.toml")));
+  std::vector<std::string> flags;
+  for (llvm::StringRef line : llvm::split(settings ? (*settings)->getBuffer() : "", '\n'))
+    if (line.consume_front(declarationsHint))
+      flags.push_back("--intrinsics " + quoteForShell(joinPath(reproducer, line.rtrim('\r'))));
+  return llvm::join(flags, " ");
+}
+
+static bool isIntrinsicsFolder(llvm::StringRef name) {
+  return name == declarationsFolder || name == sampleFolder;
+}
+
+llvm::Error publishReproducer(StagedFolder &staged, llvm::StringRef folder) {
+  bool hadCompiled = !compiledFolderOf(folder).empty();
+  bool hadDeclarations = !flagsForDeclarations(folder).empty();
+  if (!hadDeclarations && !flagsForDeclarations(staged.path()).empty())
+    for (const std::string &path : listFolder(folder))
+      if (isIntrinsicsFolder(llvm::sys::path::filename(path)))
+        return makeProblem(ProblemKind::BadInput, "this would be overwritten; name another folder",
+                           path);
+  return staged.publish([&](llvm::StringRef name) {
+    return isCaseFile(name) || (hadCompiled && name == compiledName) ||
+           (hadDeclarations && isIntrinsicsFolder(name));
+  });
+}
+
 llvm::Error checkReplaceable(llvm::StringRef folder) {
   if (isReproducer(folder) || llvm::none_of(listFolder(folder), [](llvm::StringRef path) {
         return isCaseFile(llvm::sys::path::filename(path));
@@ -58,7 +88,13 @@ llvm::Error writeCaseOptions(CaseOptions options, const llvm::Twine &comment,
 }
 
 llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder) {
-  return writeCaseOptions(options, heading, folder);
+  auto names = copyDeclarations(options.intrinsics, folder);
+  if (!names)
+    return names.takeError();
+  std::string comment = heading.str();
+  for (const std::string &name : *names)
+    comment += declarationsHint.str() + name + '\n';
+  return writeCaseOptions(options, comment, folder);
 }
 
 llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,
@@ -107,13 +143,12 @@ llvm::Error copyCase(const CaseFiles &files, llvm::StringRef folder) {
   if (!compiled.empty())
     if (llvm::Error error = copyFolder(compiled, joinPath(draft, compiledName), {folder, draft}))
       return error;
-  if (llvm::Error error = writeCaseOptions(
-          files.options, heading + (compiled.empty() ? "" : compiledHint.data()), draft))
+  // A compiled folder has its own copies of the declarations.
+  if (llvm::Error error = compiled.empty()
+                              ? writeReproducerOptions(files.options, draft)
+                              : writeCaseOptions(files.options, heading + compiledHint, draft))
     return error;
-  bool hadCompiled = !compiledFolderOf(folder).empty();
-  return staged->publish([&](llvm::StringRef name) {
-    return isCaseFile(name) || (hadCompiled && name == compiledName);
-  });
+  return publishReproducer(*staged, folder);
 }
 
 llvm::Error writeTensors(llvm::StringRef folder, llvm::StringRef prefix,

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "golden/cases/Case.h"
+#include "semantics/ir/Files.h"
 
 namespace lockstep {
+
+/// Where a reproducer has the sample on which an implementation is not its meaning.
+inline constexpr llvm::StringLiteral sampleFolder = "sample";
 
 /// Copies the file to the folder's program.mlir, with its weights.
 llvm::Error copyProgram(llvm::StringRef program, llvm::StringRef folder);
@@ -21,8 +25,14 @@ bool isCaseFile(llvm::StringRef name);
 /// Writes the folder's case.toml under a comment, and the files that it names.
 llvm::Error writeCaseOptions(CaseOptions options, const llvm::Twine &comment,
                              llvm::StringRef folder);
-/// The same with the comment that marks the folder as a reproducer.
+/// The same with the comment that marks the folder as a reproducer, and with its declarations.
 llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder);
+
+/// Puts `staged` in the place of the reproducer that `folder` may hold.
+llvm::Error publishReproducer(StagedFolder &staged, llvm::StringRef folder);
+
+/// The flags that load a reproducer's declarations, quoted for a shell. Empty if it has none.
+std::string flagsForDeclarations(llvm::StringRef reproducer);
 
 /// Copies the regular files under `from`, but none from within `avoided`.
 llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,

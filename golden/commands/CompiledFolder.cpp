@@ -1,6 +1,9 @@
 #include "golden/commands/CompiledFolder.h"
 
+#include "compiler/intrinsics/Uses.h"
+#include "compiler/intrinsics/declarations/BuiltIns.h"
 #include "compiler/quantize/Interface.h"
+#include "golden/intrinsics/Copies.h"
 #include "golden/judge/Backend.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Weights.h"
@@ -51,12 +54,32 @@ static llvm::Error keepForms(const Case &source, const Lowering &lowering, Strin
   return llvm::Error::success();
 }
 
+/// Given to `--intrinsics`, such a file is tried as a user's own is.
+static llvm::Error keepBuiltIns(mlir::ModuleOp lowered, StringRef folder) {
+  for (const intrinsics::Use &use : intrinsics::usesOf(lowered))
+    if (std::string family = use.isBuiltIn ? intrinsics::familyOf(use.name) : ""; !family.empty())
+      if (llvm::Error error = writeFile(joinPath(folder, "built-in/" + family + ".mlir"),
+                                        intrinsics::builtInText(family)))
+        return error;
+  return llvm::Error::success();
+}
+
 static llvm::Error emitListed(const Case &source, const Target &target, mlir::ModuleOp lowered,
                               StringRef folder) {
   llvm::Error error = emitFolder(source, target, lowered, folder);
   auto manifest = error ? std::move(error) : Manifest::read(folder);
   if (!manifest)
     return manifest.takeError();
+  // With these, `check --compiled` takes the same steps wherever the folder has gone.
+  auto declarations = copyDeclarations(source.options.intrinsics, folder);
+  if (!declarations)
+    return declarations.takeError();
+  if (llvm::json::Object *recorded = manifest->details.getObject("options");
+      recorded && !declarations->empty())
+    (*recorded)["intrinsics"] = *declarations;
+  if (llvm::Error failure =
+          source.options.keep ? keepBuiltIns(lowered, folder) : llvm::Error::success())
+    return failure;
   FileSet files;
   addFiles(folder, "", files);
   manifest->details["files"] = llvm::json::Array(files);

@@ -3,6 +3,7 @@
 #include "golden/estimate/Bounds.h"
 #include "golden/estimate/Costs.h"
 #include "golden/estimate/Timeline.h"
+#include "golden/intrinsics/Declared.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
 #include "semantics/ir/Overwriting.h"
@@ -16,6 +17,8 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
       return error;
     if (llvm::Error error = checkReplacesJson(options.traceFile, "--trace"))
       return error;
+    if (llvm::Error error = checkDeclarations(source, {"rtl"}, report))
+      return error;
     auto target = targetOf("rtl", options);
     auto lowering = target ? Lowering::run(source, **target) : target.takeError();
     if (!lowering)
@@ -23,6 +26,8 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
     if (const std::optional<Problem> &failure = lowering->failure)
       return llvm::make_error<Problem>(*failure);
     mlir::ModuleOp lowered = *lowering->last;
+    if (llvm::Error error = reportUses(source, "rtl", lowered, report))
+      return error;
     source.announce("rtl", "counting cycles");
     Deadline deadline = source.options.deadline();
     auto estimate = estimateOnBoard(lowered, source.options, deadline);

@@ -3,6 +3,9 @@
 #include "golden/cases/Inputs.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/commands/WithCase.h"
+#include "golden/intrinsics/Declared.h"
+#include "golden/intrinsics/Implementations.h"
+#include "golden/intrinsics/MappedSource.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
 #include "golden/judge/Reference.h"
@@ -64,13 +67,31 @@ static llvm::Expected<std::vector<Tensor>> chooseInputs(const Case &source, bool
   return inputs;
 }
 
-static llvm::Expected<RunResult> runInterpreter(const Case &source, llvm::ArrayRef<Tensor> inputs) {
+/// The form that the path runs, whose implementations have been tried. `target` is null for the
+/// interpreter. The lowering is empty where the source or a compiled folder is run as it is.
+static llvm::Expected<Lowering> prepare(const Case &source, const Target *target, Report &report) {
+  if (target ? !source.options.compiledFolder.empty() : source.options.intrinsics.empty())
+    return Lowering();
+  auto lowering = target ? Lowering::run(source, *target) : mapForInterpreter(source);
+  if (!lowering)
+    return lowering;
+  if (const std::optional<Problem> &failure = lowering->failure)
+    return llvm::make_error<Problem>(*failure);
+  if (llvm::Error error = target ? adoptIntrinsics(source, *target, *lowering->last, report)
+                                 : reportUses(source, interpreterPath, *lowering->last, report))
+    return error;
+  return lowering;
+}
+
+static llvm::Expected<RunResult> runInterpreter(const Case &source, mlir::ModuleOp mapped,
+                                                llvm::ArrayRef<Tensor> inputs) {
   source.announce(interpreterPath, "running");
   InterpreterOptions options = source.interpreterOptions();
   RunResult result{.mode = RunMode::Interpreted, .seconds = HUGE_VAL};
   for (int round = 0; round < source.options.repeat; ++round) {
     Clock::time_point start = Clock::now();
-    if (llvm::Error error = interpret(*source.module, inputs, options).moveInto(result.outputs))
+    if (llvm::Error error =
+            interpret(mapped ? mapped : *source.module, inputs, options).moveInto(result.outputs))
       return error;
     result.seconds =
         std::min(result.seconds, std::chrono::duration<double>(Clock::now() - start).count());
@@ -79,16 +100,9 @@ static llvm::Expected<RunResult> runInterpreter(const Case &source, llvm::ArrayR
 }
 
 static llvm::Expected<RunResult> runTarget(const Case &source, const Target &target,
-                                           llvm::ArrayRef<Tensor> inputs) {
+                                           mlir::ModuleOp lowered, llvm::ArrayRef<Tensor> inputs) {
   Deadline deadline = source.options.deadline();
-  Lowering lowering;
-  if (source.options.compiledFolder.empty()) {
-    if (llvm::Error error = Lowering::run(source, target).moveInto(lowering))
-      return error;
-    if (lowering.failure)
-      return llvm::make_error<Problem>(*lowering.failure);
-  }
-  auto backend = Backend::build(source, target, *lowering.last, deadline);
+  auto backend = Backend::build(source, target, lowered, deadline);
   if (!backend)
     return backend.takeError();
   source.announce(target.name(), "running");
@@ -170,11 +184,20 @@ Report runProgram(llvm::StringRef program, const Options &options) {
         source.options.paths.empty() ? interpreterPath.str() : source.options.paths.front();
     llvm::Expected<const Target *> target =
         path == interpreterPath ? nullptr : soleTargetOf(path, options);
-    auto inputs = target ? chooseInputs(source, *target == nullptr, report) : target.takeError();
+    if (!target)
+      return target.takeError();
+    if (options.compiledFolder.empty())
+      if (llvm::Error error = checkDeclarations(source, path, report))
+        return error;
+    auto inputs = chooseInputs(source, *target == nullptr, report);
     if (!inputs)
       return inputs.takeError();
     findOverflows(source, *inputs, report);
-    auto result = *target ? runTarget(source, **target, *inputs) : runInterpreter(source, *inputs);
+    auto lowering = prepare(source, *target, report);
+    if (!lowering || report.blame)
+      return lowering.takeError();
+    auto result = *target ? runTarget(source, **target, *lowering->last, *inputs)
+                          : runInterpreter(source, *lowering->last, *inputs);
     if (!result)
       return blameEdits(result.takeError(), options.compiledFolder);
     if (llvm::Error error = saveOutputs(source, *inputs, result->outputs, report))

@@ -34,6 +34,8 @@ void reportFault(llvm::StringRef program, const Options &options, llvm::StringRe
   Blame blame{.kind = BlameKind::Crash, .pass = pass.str()};
   if (llvm::Error error = saveCase(program, options).moveInto(blame.reproducer))
     report.errors.push_back("no reproducer was saved: " + llvm::toString(std::move(error)));
+  else
+    blame.reproducerFlags = flagsForDeclarations(blame.reproducer);
   report.blame = std::move(blame);
 }
 

@@ -121,6 +121,21 @@ static void adoptBoard(const Manifest &manifest, std::optional<llvm::StringRef> 
     options.board = recorded->str();
 }
 
+static llvm::Error adoptDeclarations(const json::Array *recorded, Options &options) {
+  llvm::StringRef folder = options.compiledFolder;
+  if (!recorded && !options.intrinsics.empty())
+    return makeProblem(ProblemKind::BadInput,
+                       "was compiled without --intrinsics; leave that out, or compile again",
+                       folder);
+  options.intrinsics.clear();
+  for (const json::Value &name : recorded ? *recorded : json::Array())
+    if (llvm::Error error = checkInside(
+            options.intrinsics.emplace_back(joinPath(folder, name.getAsString().value_or(""))),
+            folder))
+      return error;
+  return llvm::Error::success();
+}
+
 llvm::Error checkWaveform(const Options &options) {
   if (options.waveformFile.empty())
     return llvm::Error::success();
@@ -172,6 +187,8 @@ llvm::Error adoptCompiledFolder(Case &source) {
     options.dsp = recorded->getInteger("dsp");
     options.fifoDepth = recorded->getInteger("fifo-depth");
     adoptBoard(*manifest, recorded->getString("board"), options);
+    if (llvm::Error error = adoptDeclarations(recorded->getArray("intrinsics"), options))
+      return error;
   }
   return options.validate(options.compiledFolder);
 }

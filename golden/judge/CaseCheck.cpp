@@ -3,7 +3,11 @@
 #include "compiler/Rewriting.h"
 #include "compiler/hardware/vitis/VendorRules.h"
 #include "golden/Commands.h"
+#include "golden/cases/Reproducer.h"
 #include "golden/estimate/Bounds.h"
+#include "golden/intrinsics/Declared.h"
+#include "golden/intrinsics/Implementations.h"
+#include "golden/intrinsics/MappedSource.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Evidence.h"
 #include "golden/judge/StepCheck.h"
@@ -24,12 +28,15 @@ public:
 private:
   llvm::Error checkSource(PathReport &path);
   llvm::Error checkUserPasses(PathReport &path);
+  llvm::Error checkMapping(PathReport &path);
   llvm::Error checkTarget(PathReport &path);
+  llvm::Error checkFailure(PathReport &path, const Lowering &lowering);
   llvm::Expected<StepFindings> checkLowering(PathReport &path, const Lowering &lowering,
                                              size_t start, const Deadline &deadline,
                                              Effort effort = Effort::Full);
   llvm::Expected<Outcome> checkBackend(PathReport &path, const Target &target,
                                        mlir::ModuleOp lowered, const StepFindings &findings,
+                                       const Implementations &implementations,
                                        const Deadline &deadline);
   void addPath(llvm::StringRef name, bool named,
                llvm::function_ref<llvm::Error(PathReport &)> check);
@@ -41,6 +48,7 @@ private:
   UserPasses passes;
   Report &report;
   Reference reference;
+  std::optional<Problem> refusal;       ///< The first by the pass that maps onto intrinsics.
   std::optional<Results> sourceResults; ///< Kept while a later form is the reference.
 };
 
@@ -132,6 +140,9 @@ llvm::Error Check::checkUserPasses(PathReport &path) {
     if (!findings->unchecked.empty())
       path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
   }
+  if (mlir::ModuleOp last = lowering.before(lowering.forms.size()))
+    if (llvm::Error error = reportUses(source, path.name, last, report))
+      return error;
   bool changed = !lowering.changedSteps(passes.start, lowering.forms.size()).empty();
   if (isFinding(path.outcome.status)) {
     if (lowering.failure)
@@ -152,6 +163,7 @@ llvm::Error Check::checkUserPasses(PathReport &path) {
 
 llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &target,
                                             mlir::ModuleOp lowered, const StepFindings &findings,
+                                            const Implementations &implementations,
                                             const Deadline &deadline) {
   auto backend = Backend::build(source, target, lowered, deadline);
   if (!backend)
@@ -175,9 +187,52 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
                                             *cycles, report.estimate->cycles),
                     .inputSet = position});
   }
-  Outcome outcome = reference.judge(findings.accepted, results, findings.leeway);
+  implementations.excuse(reference.sets(), findings.accepted, results, path.name, report);
+  Leeway leeway = findings.leeway;
+  if (implementations.reorder)
+    leeway.kind = Leeway::Rounding;
+  Outcome outcome = reference.judge(findings.accepted, results, leeway);
+  if (isFinding(outcome.status))
+    outcome.reason += implementations.describeDoubt();
   outcome.merge(timing);
   return outcome;
+}
+
+/// Of a pipeline of Lockstep's own that did not end.
+llvm::Error Check::checkFailure(PathReport &path, const Lowering &lowering) {
+  Problem failure = lowering.failure.value_or(Problem());
+  const std::string &pass = lowering.steps[lowering.forms.size()].pass;
+  if (failure.kind == ProblemKind::InvalidIr) {
+    auto findings = checkLowering(path, lowering, 0, source.options.deadline(0.5));
+    if (findings && !isFinding(path.outcome.status))
+      blameFailure(report, BlameKind::InvalidIr, path,
+                   {source, *source.module, nullptr, &lowering});
+    return findings.takeError();
+  }
+  if (failure.kind == ProblemKind::Internal) {
+    CaseFiles files = static_cast<const CaseFiles &>(source);
+    files.options.paths = {path.name};
+    reportFault(files.name, files.options, pass, report);
+  }
+  if (failure.kind == ProblemKind::Unsupported && pass == mappingPass && !refusal)
+    refusal = failure;
+  return llvm::make_error<Problem>(failure);
+}
+
+llvm::Error Check::checkMapping(PathReport &path) {
+  path.ran = RunMode::Interpreted;
+  Deadline deadline = source.options.deadline();
+  auto lowering = mapForInterpreter(source, deadline);
+  if (!lowering)
+    return lowering.takeError();
+  if (lowering->failure)
+    return checkFailure(path, *lowering);
+  if (llvm::Error error = reportUses(source, path.name, *lowering->last, report))
+    return error;
+  auto findings = checkLowering(path, *lowering, 0, deadline);
+  if (findings && !findings->unchecked.empty())
+    path.outcome.merge({.status = Status::Inconclusive, .reason = findings->unchecked});
+  return findings.takeError();
 }
 
 llvm::Error Check::checkTarget(PathReport &path) {
@@ -188,31 +243,31 @@ llvm::Error Check::checkTarget(PathReport &path) {
   auto lowering = Lowering::run(source, **target, deadline);
   if (!lowering)
     return lowering.takeError();
-  if (const std::optional<Problem> &failure = lowering->failure;
-      failure && failure->kind != ProblemKind::InvalidIr) {
-    if (failure->kind == ProblemKind::Internal) {
-      CaseFiles files = static_cast<const CaseFiles &>(source);
-      files.options.paths = {path.name};
-      reportFault(files.name, files.options, lowering->steps[lowering->forms.size()].pass, report);
-    }
-    return llvm::make_error<Problem>(*failure);
+  if (lowering->failure)
+    return checkFailure(path, *lowering);
+  mlir::ModuleOp lowered = *lowering->last;
+  if (llvm::Error error = reportUses(source, path.name, lowered, report))
+    return error;
+  auto implementations = Implementations::tryAll(source, **target, lowered, report);
+  if (!implementations)
+    return implementations.takeError();
+  if (const std::optional<Outcome> &finding = implementations->finding) {
+    path.outcome = *finding;
+    path.steps = skipSteps(*lowering, "an implementation is not its meaning");
+    return llvm::Error::success();
   }
   // Interpreting gets half the time, so that the back end is reached even for a big program.
-  auto findings = checkLowering(path, *lowering, 0, source.options.deadline(0.5),
-                                lowering->failure ? Effort::Full : Effort::Sparing);
-  if (findings && lowering->failure && !isFinding(path.outcome.status))
-    blameFailure(report, BlameKind::InvalidIr, path, {source, *source.module, nullptr, &*lowering});
+  auto findings = checkLowering(path, *lowering, 0, source.options.deadline(0.5), Effort::Sparing);
   if (!findings || isFinding(path.outcome.status))
     return findings.takeError();
 
-  mlir::ModuleOp lowered = *lowering->last;
   if (findOp(lowered, llvm::IsaPred<dataflow::KernelOp>)) {
     source.announce(path.name, "counting cycles");
     if (llvm::Error error =
             estimateOnBoard(lowered, source.options, deadline).moveInto(report.estimate))
       return error;
   }
-  auto outcome = checkBackend(path, **target, lowered, *findings, deadline);
+  auto outcome = checkBackend(path, **target, lowered, *findings, *implementations, deadline);
   if (!outcome) {
     Problem problem = takeProblem(outcome.takeError());
     outcome = Outcome::of(problem);
@@ -259,12 +314,26 @@ void Check::addPath(llvm::StringRef name, bool named,
 llvm::Error Check::run() {
   const Options &options = source.options;
   bool everyPath = options.paths.empty() && !passes.lowering;
+  std::vector<std::string> asked = options.paths;
+  for (llvm::StringRef name : everyPath ? pathNames() : llvm::ArrayRef<llvm::StringRef>())
+    if (name == interpreterPath || options.targetNamed(name))
+      asked.push_back(name.str());
+  if (llvm::Error error = checkDeclarations(source, asked, report))
+    return error;
 
   PathReport interpreter{.name = interpreterPath.str()};
   if (llvm::Error error = checkSource(interpreter))
     return error;
-  if (everyPath || llvm::is_contained(options.paths, interpreterPath) || !source.expected.empty() ||
-      reference.sets().empty()) {
+  bool isAsked = everyPath || llvm::is_contained(options.paths, interpreterPath);
+  if (isAsked && !options.intrinsics.empty() && !reference.sets().empty() &&
+      !isFinding(interpreter.outcome.status)) {
+    addPath(interpreterPath, !everyPath, [&](PathReport &path) {
+      path.seconds = interpreter.seconds;
+      llvm::Error error = checkMapping(path);
+      path.outcome.merge(interpreter.outcome);
+      return error;
+    });
+  } else if (isAsked || !source.expected.empty() || reference.sets().empty()) {
     report.conclude(interpreter.outcome.status, interpreter.outcome.reason);
     report.paths.push_back(interpreter);
   }
@@ -276,7 +345,16 @@ llvm::Error Check::run() {
     if (name != interpreterPath && (everyPath || llvm::is_contained(options.paths, name)))
       addPath(name, !everyPath, [&](PathReport &path) { return checkTarget(path); });
 
-  bool compared = !source.expected.empty() ||
+  // A path that was not named may pass over a program, but not every path over the declarations.
+  if (everyPath && refusal &&
+      llvm::all_of(report.intrinsics, std::mem_fn(&IntrinsicReport::isBuiltIn))) {
+    report.fail(*refusal);
+    for (PathReport &path : report.paths)
+      if (path.outcome.reason == report.errors.back())
+        path.outcome.status = Status::Error;
+    return llvm::Error::success();
+  }
+  bool compared = !source.expected.empty() || !report.paths.front().steps.empty() ||
                   llvm::any_of(llvm::drop_begin(report.paths), [](const PathReport &path) {
                     return path.outcome.status >= Status::Agree;
                   });
@@ -296,6 +374,11 @@ llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
     return error;
   if (llvm::Error error = checkWaveform(source.options))
     return error;
+  if (std::string flags = flagsForDeclarations(source.name);
+      !flags.empty() && source.options.intrinsics.empty())
+    report.warnings.push_back("this reproducer's finding needs its declarations, which a case "
+                              "never loads by itself; if you trust them, add " +
+                              flags);
   // The folder may have been edited, and the simulation takes more than the vendor's tools do.
   if (const std::string &folder = source.options.compiledFolder;
       !folder.empty() && source.options.paths.front() == "hls")

@@ -82,9 +82,11 @@ static llvm::Error copyFiles(CaseFiles files, const Evidence &evidence, StringRe
                              StringRef folder) {
   Options &options = files.options;
   options.paths.clear();
-  if (path == pipelinePath)
+  if (path == pipelinePath) {
+    options.intrinsics.clear();
     return !options.log.empty() || options.against ? copyAsPair(files, evidence, folder)
                                                    : copyCase(files, folder);
+  }
   // The user's passes are left out, and the source may be a form that they made.
   bool mayBeMade = hasUserPasses(options);
   options.paths = {path.str()};
@@ -106,6 +108,7 @@ static llvm::Error saveReproducer(Blame &found, const Evidence &evidence) {
   StringRef folder = found.reproducer;
   if (llvm::Error error = copyFiles(files, evidence, found.path, folder))
     return error;
+  found.reproducerFlags = flagsForDeclarations(folder);
   if (found.path == pipelinePath)
     if (llvm::Error error = noteNeededFlags(folder, files.options).moveInto(found.reproducerFlags))
       return error;

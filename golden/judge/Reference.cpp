@@ -10,8 +10,6 @@ using Clock = std::chrono::steady_clock;
 
 namespace lockstep {
 
-static constexpr StringLiteral givenName = "given";
-
 llvm::Expected<InputSet> Reference::runSource(StringRef name, std::vector<Tensor> inputs,
                                               InterpreterOptions options) const {
   source.announce("", "interpreting the source on the " + name + " inputs");
@@ -63,6 +61,10 @@ llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, in
       break;
     if (!source.options.sets && inputSets.size() >= 2 && inputSets.front().isBig())
       break;
+    // A big program has room for one generated set, and sparse integers test a mapping best.
+    if (!source.options.sets && !source.options.intrinsics.empty() && candidate == 0 &&
+        !inputSets.empty() && inputSets.front().isBig())
+      continue;
     std::string name = nameOfCandidate(candidate);
     // Random values may be trip counts, so a set that takes far longer than the first is dropped.
     Deadline deadline = end;

@@ -7,6 +7,8 @@
 
 namespace lockstep {
 
+inline constexpr llvm::StringLiteral givenName = "given";
+
 struct InputSet {
   std::string name; ///< `given`, or the distribution that it was drawn from.
   std::vector<Tensor> inputs, outputs;

@@ -2,6 +2,7 @@
 
 #include "compiler/Passes.h"
 #include "compiler/Rewriting.h"
+#include "golden/intrinsics/Declared.h"
 #include "golden/passes/UpstreamPasses.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -53,7 +54,8 @@ struct Declaration {
 static std::optional<Declaration> findOwnPass(StringRef pass) {
   if (pass == "streamtensor-linalg-fake-quantize")
     return Declaration{pass, PassKind::Quantizes};
-  if (pass == "streamtensor-transform-interpreter" || pass == "lockstep-build-sum-trees")
+  if (pass == "streamtensor-transform-interpreter" || pass == "lockstep-build-sum-trees" ||
+      pass == mappingPass)
     return Declaration{pass, PassKind::Reorders};
   if (pass == "lockstep-expand-math")
     return Declaration{pass, PassKind::Approximates, expandedMathUlps};

@@ -1,6 +1,7 @@
 #include "golden/passes/Vetting.h"
 
 #include "compiler/Rewriting.h"
+#include "golden/intrinsics/Declared.h"
 #include "golden/judge/Pipeline.h"
 #include "golden/passes/UpstreamPasses.h"
 
@@ -35,6 +36,8 @@ static std::string objectionToOption(StringRef pass, StringRef option) {
     return value.trim().empty() ? "" : objectionTo(value);
   bool isPlain = isUpstream ? consistsOf(value, "_.,:+-")
                             : llvm::all_of(llvm::split(value, ','), isNumberOrBoolean);
+  // A file's name may look like a number.
+  isPlain &= pass != mappingPass || key != "files";
   if (consistsOf(key, "-_") && isPlain)
     return {};
   return ("the option '" + option + "' of '" + pass + "' could name a file").str();
@@ -92,6 +95,13 @@ static std::string optionText(Attribute value) {
 }
 
 llvm::Error vetScripts(ModuleOp module) {
+  if (Operation *op = findOp(module, [](Operation *each) {
+        return each->getName().getStringRef() == "transform.lockstep.map_intrinsic";
+      }))
+    return makeProblem(ProblemKind::BadInput,
+                       "a case's script may not read a file of declarations; if you trust it, "
+                       "check the .mlir file itself with --pipeline",
+                       op);
   SmallVector<Operation *> applications;
   module.walk([&](Operation *op) {
     if (op->getName().getStringRef() == "transform.apply_registered_pass")

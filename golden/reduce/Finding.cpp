@@ -49,10 +49,13 @@ Finding Finding::of(const Report &report) {
     found.path = blame->path.empty() ? found.path : blame->path;
     found.pass = blame->pass.empty() ? llvm::join(llvm::make_second_range(blame->candidates), ",")
                                      : blame->pass;
+    if (!blame->intrinsic.empty())
+      found.cause = blame->intrinsic;
   }
   StringRef message = outcome.reason.empty() ? report.reason : outcome.reason;
   message.consume_front(outcome.location);
-  if (!outcome.difference && !found.is(BlameKind::WrongResult) && !found.is(BlameKind::Hang))
+  if (found.cause.empty() && !outcome.difference && !found.is(BlameKind::WrongResult) &&
+      !found.is(BlameKind::Hang))
     found.cause = outcome.op + ": " + gistOf(message);
   return found;
 }

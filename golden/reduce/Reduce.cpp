@@ -103,6 +103,7 @@ Options Reducer::reducedOptions() const {
   options.sets = 0;
   if (original.path == pipelinePath) {
     options.paths.clear();
+    options.intrinsics.clear();
   } else if (!original.path.empty()) {
     options.paths = {original.path};
     options.pipeline.reset();
@@ -192,7 +193,7 @@ llvm::Error Reducer::save(const Candidate &candidate, StringRef text, Options op
     return error;
   if (llvm::Error error = noteNeededFlags(staged->path(), options).takeError())
     return error;
-  return staged->publish(isCaseFile);
+  return publishReproducer(*staged, folder);
 }
 
 /// Checks the saved case in full, as its user will.
@@ -209,6 +210,8 @@ Report Reducer::confirm(const Candidate &best, const Options &options) const {
   Report report = checkProgram(folder, checking);
   for (const char *form : {"before.mlir", "after.mlir"})
     llvm::consumeError(copyFile(joinPath(checking.reproducerFolder, form), joinPath(folder, form)));
+  llvm::consumeError(copyFolder(joinPath(checking.reproducerFolder, sampleFolder),
+                                joinPath(folder, sampleFolder)));
   return report;
 }
 
@@ -266,8 +269,11 @@ llvm::Expected<Report> Reducer::run() {
   report.exitCode = confirmed ? ExitCode::Done : ExitCode::Finding;
   llvm::append_range(report.notes, std::exchange(report.errors, {}));
   report.problems.clear();
-  if (report.blame)
-    report.blame->reproducer = folder;
+  if (std::optional<Blame> &blame = report.blame) {
+    blame->reproducer = folder;
+    if (!trials.options.intrinsics.empty())
+      blame->reproducerFlags = flagsForDeclarations(folder);
+  }
   report.notes.push_back(llvm::formatv(
       "reduced {0}, in {1} trials and {2:f1} s; the case is in {3}",
       describeChange(first->size(), search.best().size()), trials.count(), spent.count(), folder));

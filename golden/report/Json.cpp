@@ -234,7 +234,8 @@ json::Value toJson(const Report &report) {
     fields["intrinsics"] = json::Array(llvm::map_range(report.intrinsics, intrinsicFields));
   if (!report.warnings.empty())
     fields["warnings"] = json::Array(llvm::map_range(report.warnings, text));
-  if ((report.verdict || !report.intrinsics.empty()) && !report.notes.empty())
+  if ((report.verdict || !report.intrinsics.empty() || !report.warnings.empty()) &&
+      !report.notes.empty())
     fields["notes"] = json::Array(llvm::map_range(report.notes, text));
   if (!report.problems.empty())
     fields["errors"] = json::Array(

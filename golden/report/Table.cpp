@@ -19,6 +19,11 @@ void printTable(llvm::ArrayRef<Row> rows, llvm::raw_ostream &os) {
   }
 }
 
+/// Sets the later lines of a message under its first.
+static std::string indented(llvm::StringRef text) {
+  return llvm::join(llvm::split(text.rtrim('\n'), '\n'), "\n  ");
+}
+
 static std::string verdictText(Status status, bool exact) {
   if (status != Status::Agree)
     return nameOf(status).str();
@@ -52,9 +57,12 @@ static void printChecks(const Report &report, llvm::raw_ostream &os) {
       remarks[(outcome.status == Status::Unavailable ? "unavailable: " : "") + outcome.reason]
           .push_back(path.name);
     std::string verdict = verdictText(outcome.status, outcome.exact);
-    if (path.name == interpreterPath && outcome.status == Status::Agree)
-      verdict = report.hasExpectedOutputs ? verdict.append(", with the expected output")
-                                          : "the reference";
+    if (path.name == interpreterPath && outcome.status == Status::Agree) {
+      if (report.hasExpectedOutputs)
+        verdict += ", with the expected output";
+      else if (path.steps.empty())
+        verdict = "the reference";
+    }
     if (outcome.status == Status::Unavailable && !outcome.reason.empty() && !toldElsewhere)
       continue;
     rows.push_back({path.name, path.ran ? nameOf(*path.ran).str() : "-", passesText(path.steps),
@@ -62,7 +70,7 @@ static void printChecks(const Report &report, llvm::raw_ostream &os) {
   }
   printTable(rows, os);
   for (const auto &[reason, names] : remarks)
-    os << llvm::join(names, ", ") << ": " << reason << '\n';
+    os << llvm::join(names, ", ") << ": " << indented(reason) << '\n';
 }
 
 static std::string candidatesText(const Blame &blame) {
@@ -118,7 +126,7 @@ static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
   os << " (" << nameOf(blame.kind) << ")\n";
   const Outcome &outcome = blame.outcome;
   if (!outcome.reason.empty())
-    os << "  " << outcome.reason << '\n';
+    os << "  " << indented(outcome.reason) << '\n';
   if (!blame.inputs.empty())
     os << "  on the " << blame.inputs << " inputs\n";
   if (outcome.difference) {
@@ -251,13 +259,13 @@ void printReport(const Report &report, llvm::raw_ostream &os) {
   }
   printIntrinsics(report.intrinsics, os);
   for (const std::string &warning : report.warnings)
-    os << "warning: " << warning << '\n';
+    os << "warning: " << indented(warning) << '\n';
   for (const std::string &line : report.outputs)
     os << line << '\n';
   if (report.overflows)
     printOverflows(*report.overflows, os);
   for (const std::string &note : report.notes)
-    os << "note: " << note << '\n';
+    os << "note: " << indented(note) << '\n';
   if (report.blame)
     printBlame(*report.blame, os);
   if (checked && report.verdict)

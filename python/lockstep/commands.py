@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -81,8 +82,12 @@ def compile(
     with Invocation("compile") as call:
         source = call.add_program(program)
         place = folder.path if isinstance(folder, Scratch) else folder
-        call.run(Report, [source], {"target": target, "output": place, **flags}, FINDING)
-    return Compiled(folder, cast=cast, source=source)
+        report = call.run(Report, [source], {"target": target, "output": place, **flags}, FINDING)
+    for warning in report.warnings:
+        warnings.warn(warning, stacklevel=2)
+    compiled = Compiled(folder, cast=cast, source=source)
+    compiled.report = report
+    return compiled
 
 
 def estimate(program: ProgramLike, **flags: Any) -> EstimateReport:

@@ -18,6 +18,7 @@ from _lockstep.jobs import Jobs
 
 from lockstep.errors import InputError
 from lockstep.program import PathLike, Program, Signature, quantization_in
+from lockstep.reports import Report
 from lockstep.scales import Quantization
 from lockstep.scratch import Scratch
 from lockstep.tensors import (
@@ -48,6 +49,8 @@ class Runnable(abc.ABC):
     signature: Signature
     quantization: Quantization | None
     """If there is one, float inputs are quantized, and the outputs are then dequantized."""
+    report: Report | None = None
+    """What `compile` said, such as the intrinsics that it used."""
 
     def __init__(self, cast: bool) -> None:
         self._cast = cast

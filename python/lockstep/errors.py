@@ -85,7 +85,7 @@ class UnavailableError(Error):
 
 
 class RunError(Error):
-    """A run stopped: an assertion, undefined value, deadlock, race or limit. Exit code 1."""
+    """A run stopped, or an intrinsic's implementation is not its meaning. Exit code 1."""
 
     default_kind = "undefined"
 
@@ -98,7 +98,7 @@ _CLASSES: dict[str, type[Error]] = {
     "bad-input": InputError,
     "unsupported": UnsupportedError,
     "unavailable": UnavailableError,
-    **dict.fromkeys(["limit", "undefined", "assertion", "deadlock", "race"], RunError),
+    **dict.fromkeys(["limit", "undefined", "assertion", "deadlock", "race", "disagree"], RunError),
 }
 
 

@@ -45,6 +45,8 @@ class Flag:
             return os.fsdecode(value)
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
             return str(value)
+        if self.shape == "+A,-B" and isinstance(value, list | tuple):
+            return ",".join(map(self._text, value))
         # Such as (2, 8) for `2x8`, and (0, 99) for `0:99`.
         joiner = re.search(r"(?<=\d)x(?=\d)|:", self.shape)
         if joiner and isinstance(value, list | tuple):
@@ -60,7 +62,7 @@ class Flags:
         self._flags = {flag.name: flag for flag in flags}
         self._keywords = {flag.keyword: flag for flag in self._flags.values()}
         for flag in self._flags.values():
-            if flag.repeats:
+            if flag.repeats and not flag.name.endswith("s"):
                 plural = "expected" if flag.name == "expect" else f"{flag.keyword}s"
                 self._keywords.setdefault(plural, flag)
 

@@ -130,6 +130,8 @@ class Invocation(contextlib.ExitStack):
         messages = _ERROR_LINE.split(stderr)[1:] or [
             fields.get("reason") or self.worker.stdout or stderr
         ]
+        if code == FINDING and (blame := fields.get("blame", {})).get("intrinsic"):
+            return [Diagnostic("disagree", blame["reason"], blame.get("location"))]
         kind = _DEFAULT_KINDS.get(code, "internal")
         return [Diagnostic(kind, flags.respell(message.strip())) for message in messages]
 

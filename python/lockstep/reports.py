@@ -116,6 +116,7 @@ class Blame(Difference):
     reason: str | None
     path: str | None
     pass_: str | None
+    intrinsic: str | None
     step: int | None
     candidates: list[Candidate]
     op: str | None
@@ -126,6 +127,20 @@ class Blame(Difference):
     op_value: Difference | None
     reproducer: str | None
     reproducer_flags: str | None
+
+
+class IntrinsicUse(Record):
+    name: str
+    path: str
+    op: str
+    location: str | None
+    layer: str | None
+    calls: int
+    fit: str | None
+    built_in: bool
+    implementation: str | None
+    """None where the meaning stands in."""
+    samples: int | None
 
 
 class Problem(Record):
@@ -242,6 +257,8 @@ class Report(Result):
     exact: bool | None
     inputs: list[str]
     notes: list[str]
+    warnings: list[str]
+    intrinsics: list[IntrinsicUse]
     errors: list[Problem]
     ill_conditioned: bool | None
     overflows: list[Overflow]

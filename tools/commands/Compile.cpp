@@ -7,6 +7,7 @@ namespace lockstep {
 void addCompile(const Subcommand &root, const Options &defaults) {
   auto request = std::make_shared<Request>(defaults);
   Options &options = request->options;
+  options.savesReproducer = true;
   auto target = std::make_shared<std::string>();
   Subcommand command = root.add("compile", "Writes a self-contained folder for one target");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);

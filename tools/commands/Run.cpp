@@ -6,6 +6,7 @@ namespace lockstep {
 void addRun(const Subcommand &root, const Options &defaults) {
   auto request = std::make_shared<Request>(defaults);
   Options &options = request->options;
+  options.savesReproducer = true;
   Subcommand command = root.add("run", "Runs a program on one path");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
   command.single("--path", options.paths, "PATH",
