@@ -5,6 +5,8 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/Folder.h"
 #include "compiler/cpu/lowering/OutlineLoops.h"
+#include "compiler/intrinsics/Mapping.h"
+#include "compiler/intrinsics/declarations/BuiltIns.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -46,7 +48,7 @@ static bool isAboveLlvm(Operation *op) {
 
 /// A step is left out when nothing in the module, or made by the steps before it, is its business.
 static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
-                                  const Machine &machine, const CompileOptions &options) {
+                                  const Machine &machine, const CompileOptions &options, const std::optional<Step> &mapping) {
   auto has = [&](function_ref<bool(Operation *)> matches) {
     return findOp(module, matches) != nullptr;
   };
@@ -71,7 +73,8 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
   std::string unit =
       llvm::formatv("{{vector-bits={0} registers={1}}", machine.unit.bits, machine.unit.registers);
-  bool tensors = has(usesTensors) || has(llvm::IsaPred<linalg::SoftmaxOp>);
+  // Stand-ins compute on tensors.
+  bool tensors = (mapping && has(isLinalg)) || has(usesTensors) || has(llvm::IsaPred<linalg::SoftmaxOp>);
   bool structured = tensors || has(isLinalg);
   bool unbuffered =
       tensors || !entry->hasAttr(signatureAttribute) || has(llvm::IsaPred<memref::CopyOp>);
@@ -82,6 +85,8 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   add(has(usesQuant), "tensors", "lower-quant");
   add(true, "tensors", "check-cpu-support" + named);
   add(structured, "tensors", "generalize-ops");
+  if (structured && mapping)
+    steps.push_back(*mapping);
   add(tensors, "tensors", "fuse-elementwise");
   add(machine.fusesMultiplyAdd && has(multipliesInLinalg), "tensors", "fuse-multiply-adds",
       PassKind::Reorders);
@@ -120,7 +125,12 @@ public:
     auto machine = Machine::create(architecture, options.cpu, options.features);
     if (!machine)
       return machine.takeError();
-    return stepsFor(module, *entry, *machine, options);
+    auto mapping = intrinsics::mappingStep(
+        module, "tensors", path, options,
+        intrinsics::builtInFamilies(path, [&](StringRef name) { return machine->has(name); }));
+    if (!mapping)
+      return mapping.takeError();
+    return stepsFor(module, *entry, *machine, options, *mapping);
   }
 
   llvm::Error emit(ModuleOp module, const CompileOptions &options,

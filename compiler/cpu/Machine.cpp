@@ -1,6 +1,6 @@
 #include "compiler/cpu/Machine.h"
 
-#include "compiler/cpu/NearNames.h"
+#include "compiler/NearNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"

@@ -2,6 +2,7 @@
 #include "compiler/hardware/Steps.h"
 #include "compiler/hardware/host/DataDependence.h"
 #include "compiler/hardware/itensors/Kernels.h"
+#include "compiler/intrinsics/Mapping.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -108,7 +109,7 @@ static bool usesITensors(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<ITensorType>);
 }
 
-llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
+llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry, StringRef target,
                                               const CompileOptions &options) {
   Operation *module = entry->getParentOp();
   SmallVector<KernelOp> kernels = collect<KernelOp>(entry);
@@ -146,6 +147,11 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry,
   add(atLinalg && holds<scf::ForOp>(module), "linalg", "lockstep-raise-tiled-loops");
   add(atLinalg, "linalg", "lockstep-name-layers");
   add(atLinalg, "linalg", "lockstep-generalize-ops{keep-concats=true}");
+  auto mapping = intrinsics::mappingStep(cast<ModuleOp>(module), "linalg", target, options);
+  if (!mapping)
+    return mapping.takeError();
+  if (const std::optional<Step> &step = *mapping; step && atLinalg)
+    steps.push_back(*step);
   add(atLinalg, "linalg", "lockstep-split-sliced-ops");
   add(atLinalg, "linalg", "streamtensor-convert-tensor-primitive-to-linalg");
   add(atLinalg, "linalg", "lockstep-absorb-cheap-ops");

@@ -1,6 +1,7 @@
 #include "compiler/intrinsics/Mapping.h"
 
 #include "compiler/Rewriting.h"
+#include "compiler/hardware/instructions/MapToInstruction.h"
 #include "compiler/intrinsics/calls/CallLoops.h"
 #include "compiler/intrinsics/calls/StandIn.h"
 #include "compiler/intrinsics/matching/Search.h"
@@ -27,8 +28,7 @@ bool isForTarget(const Declaration &declaration, StringRef target) {
 }
 
 const Emitter &emitterFor(StringRef target) {
-  // Owner hw: when it lands, return hardware::instructionEmitter() here if isHardware(target).
-  return callEmitter();
+  return isHardware(target) ? hardware::instructionEmitter() : callEmitter();
 }
 
 namespace {

@@ -1,7 +1,7 @@
 #include "golden/cases/Reproducer.h"
 
 #include "golden/cases/CaseToml.h"
-#include "golden/intrinsics/Copies.h"
+#include "compiler/intrinsics/declarations/Copies.h"
 #include "golden/passes/UserPasses.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"
@@ -88,7 +88,7 @@ llvm::Error writeCaseOptions(CaseOptions options, const llvm::Twine &comment,
 }
 
 llvm::Error writeReproducerOptions(const CaseOptions &options, llvm::StringRef folder) {
-  auto names = copyDeclarations(options.intrinsics, folder);
+  auto names = copyWithSources(options.intrinsics, folder);
   if (!names)
     return names.takeError();
   std::string comment = heading.str();

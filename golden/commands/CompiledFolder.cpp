@@ -3,7 +3,7 @@
 #include "compiler/intrinsics/Uses.h"
 #include "compiler/intrinsics/declarations/BuiltIns.h"
 #include "compiler/quantize/Interface.h"
-#include "golden/intrinsics/Copies.h"
+#include "compiler/intrinsics/declarations/Copies.h"
 #include "golden/judge/Backend.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Weights.h"
@@ -71,7 +71,7 @@ static llvm::Error emitListed(const Case &source, const Target &target, mlir::Mo
   if (!manifest)
     return manifest.takeError();
   // With these, `check --compiled` takes the same steps wherever the folder has gone.
-  auto declarations = copyDeclarations(source.options.intrinsics, folder);
+  auto declarations = copyWithSources(source.options.intrinsics, folder);
   if (!declarations)
     return declarations.takeError();
   if (llvm::json::Object *recorded = manifest->details.getObject("options");

@@ -5,6 +5,7 @@
 #include "compiler/cpu/emit/CSources.h"
 #include "compiler/cpu/emit/Object.h"
 #include "compiler/cpu/emit/WeightsFile.h"
+#include "compiler/cpu/implementations/Linking.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Manifest.h"
 
@@ -52,7 +53,7 @@ static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
   // LLVM ends the process when it meets another processor's intrinsic or bad assembly.
   if (Operation *op = findOp(module, llvm::IsaPred<LLVM::CallIntrinsicOp, LLVM::InlineAsmOp>))
     return makeProblem(ProblemKind::Unsupported,
-                       "'" + op->getName().getStringRef() + "' is not supported; use portable ops",
+                       "'" + op->getName().getStringRef() + "' is not supported in a program; declare it as an intrinsic",
                        op);
   return llvm::Error::success();
 }
@@ -155,7 +156,15 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
   if (llvm::Error error = translate(*copy, context, machine).moveInto(code))
     return error;
   llvm::Function &exported = *code->getFunction(entry->getName());
+  auto implementations = LinkedImplementations::find(*copy, *code, options.intrinsics);
+  if (!implementations)
+    return implementations.takeError();
   exportOnly(exported, interface.symbol);
+  if (llvm::Error error = implementations->link(machine))
+    return error;
+  auto sources = implementations->copySources(folder);
+  if (!sources)
+    return sources.takeError();
   for (llvm::Argument &buffer : exported.args())
     buffer.addAttr(llvm::Attribute::NoAlias);
   bool usesHeap = calls(*code, "malloc");
@@ -186,6 +195,8 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
                          {"vector_bits", machine.unit.bits}};
   if (weights)
     manifest.details["weights_file"] = weightsFile;
+  if (!sources->empty())
+    manifest.details["sources"] = *sources;
   return manifest.write(folder);
 }
 

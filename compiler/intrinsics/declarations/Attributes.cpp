@@ -2,6 +2,7 @@
 
 #include "compiler/Rewriting.h"
 #include "compiler/Target.h"
+#include "compiler/intrinsics/declarations/LlvmCalls.h"
 #include "semantics/ir/Files.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -224,7 +225,7 @@ static llvm::Error readImplementation(Declaration &declaration, StringRef folder
                        "this call cannot be inlined into '" + function.getName() +
                            "'; a C function or a module must be the whole implementation",
                        describeLocation(call->getLoc()));
-  return llvm::Error::success();
+  return checkLlvmCalls(declaration);
 }
 
 static llvm::Error readTargets(Declaration &declaration) {

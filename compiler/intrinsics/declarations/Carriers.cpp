@@ -47,6 +47,16 @@ static std::string faultOf(MemRefType type) {
   return {};
 }
 
+/// Whether every processor passes it to C as LLVM does.
+static bool suitsC(Type carrier) {
+  Type element = getElementTypeOrSelf(carrier);
+  int64_t bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  if (auto vector = dyn_cast<VectorType>(carrier))
+    return vector.getRank() == 1 && bits >= 8 && bits * vector.getNumElements() == 128;
+  return isa<FloatType>(element) ? element.isF32() || element.isF64()
+                                 : llvm::is_contained({1, 8, 16, 32, 64}, bits);
+}
+
 /// Why `carrier` cannot hold a value of `type`. Empty if it can.
 static std::string mismatch(Type type, Type carrier, Declaration::Kind kind) {
   auto buffer = dyn_cast<MemRefType>(carrier);
@@ -60,6 +70,8 @@ static std::string mismatch(Type type, Type carrier, Declaration::Kind kind) {
     return "a scalar is passed as it is";
   if (buffer && kind == Declaration::Module)
     return "a module's ports are vectors or scalars";
+  if (!buffer && kind == Declaration::C && !suitsC(carrier))
+    return "C takes memrefs, flat vectors of 128 bits, f32, f64 and integers of up to 64 bits";
   if (buffer)
     return buffer.getShape() == cast<ShapedType>(type).getShape() ? faultOf(buffer)
                                                                   : "the shapes differ";

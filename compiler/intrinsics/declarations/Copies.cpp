@@ -1,4 +1,4 @@
-#include "golden/intrinsics/Copies.h"
+#include "compiler/intrinsics/declarations/Copies.h"
 
 #include "semantics/ir/Files.h"
 
@@ -48,8 +48,8 @@ static void addWithSources(const std::string &file, std::vector<std::string> &al
       addWithSources(source, all);
 }
 
-llvm::Expected<std::vector<std::string>> copyDeclarations(llvm::ArrayRef<std::string> files,
-                                                          StringRef folder) {
+llvm::Expected<std::vector<std::string>> copyWithSources(llvm::ArrayRef<std::string> files,
+                                                          StringRef folder, StringRef inner) {
   std::vector<std::string> all;
   for (const std::string &file : files)
     addWithSources(normalized(file), all);
@@ -60,7 +60,7 @@ llvm::Expected<std::vector<std::string>> copyDeclarations(llvm::ArrayRef<std::st
   }))
     root = root.rsplit('/').first;
   auto nameOf = [&](StringRef file) {
-    return (declarationsFolder + file.substr(root.size())).str();
+    return (inner + file.substr(root.size())).str();
   };
 
   for (const std::string &file : all)

@@ -6,9 +6,9 @@
 
 #include <string>
 
-namespace lockstep::cpu {
+namespace lockstep {
 
 /// `; did you mean 'a' or 'b'?`, with the nearest few of `known`. Empty if none is near.
 std::string suggestNames(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> known);
 
-} // namespace lockstep::cpu
+} // namespace lockstep

@@ -1,8 +1,8 @@
-#include "compiler/cpu/NearNames.h"
+#include "compiler/NearNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 
-namespace lockstep::cpu {
+namespace lockstep {
 
 std::string suggestNames(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> known) {
   constexpr size_t most = 3;
@@ -20,4 +20,4 @@ std::string suggestNames(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> k
   return nearest.empty() ? "" : "; did you mean '" + llvm::join(nearest, "' or '") + "'?";
 }
 
-} // namespace lockstep::cpu
+} // namespace lockstep
