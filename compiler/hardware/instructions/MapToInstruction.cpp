@@ -35,7 +35,7 @@ Value buildTerm(ImplicitLocOpBuilder &builder, const Term &term,
     return arith::ConstantOp::create(builder, term.constant);
   if (term.kind != Term::Apply)
     return argumentOf(term);
-  SmallVector<TermRef> children(term.children);
+  auto children = term.children;
   if (term.isFused)
     children = {children[0]->children[0], children[0]->children[1], children[1]};
   OperationState state(builder.getLoc(),
@@ -114,9 +114,9 @@ private:
     if (part != source.tensor)
       part = foldedMove(part.getDefiningOp());
     source.tensor = foldedMove(tensor::PadOp::create(
-        builder, Type(), part, getAsIndexOpFoldResult(builder.getContext(), low),
+        builder, op.getLoc(), Type(), part, getAsIndexOpFoldResult(builder.getContext(), low),
         getAsIndexOpFoldResult(builder.getContext(), high),
-        arith::ConstantOp::create(builder, source.filler)));
+        arith::ConstantOp::create(builder, source.filler).getResult()));
   }
 
   AffineMap mapOf(ArrayRef<Linear> indices, size_t loops) {

@@ -9,6 +9,7 @@
 #include "compiler/intrinsics/matching/Reach.h"
 #include "compiler/intrinsics/matching/Search.h"
 #include "compiler/intrinsics/matching/Splitting.h"
+#include "semantics/ir/Sorting.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -51,7 +52,7 @@ static SmallVector<unsigned> orderedLoops(const Match &match, Variable::Kind kin
     return elements;
   };
   if (match.declaration->formula.start && foldedTerm(*match.declaration->formula.step))
-    llvm::stable_sort(loops, [&](unsigned a, unsigned b) { return moved(a) > moved(b); });
+    sortStably(loops, [&](unsigned a, unsigned b) { return moved(a) > moved(b); });
   return loops;
 }
 

@@ -67,8 +67,8 @@ public:
     int width = family.columns * family.lanes;
     std::string a =
         formatv(family.isMatrix ? "tensor<{0}x2x8xi8>" : "tensor<{0}x4xi8>", family.rows);
-    std::string b = family.isMatrix ? formatv("tensor<{0}x2x8xi8>", family.columns)
-                                    : formatv("tensor<{0}x4xi8>", width);
+    std::string b = family.isMatrix ? formatv("tensor<{0}x2x8xi8>", family.columns).str()
+                                    : formatv("tensor<{0}x4xi8>", width).str();
     std::string c = family.isMatrix
                         ? formatv("tensor<{0}x{1}x2x2xi32>", family.rows, family.columns).str()
                         : formatv("tensor<{0}x{1}xi32>", family.rows, width).str();

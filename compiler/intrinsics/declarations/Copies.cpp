@@ -27,9 +27,10 @@ static std::vector<std::string> namesIn(StringRef text) {
       R"((lockstep[.]source"?[[:space:]]*=|[#`][[:blank:]]*include)[[:space:]]*("[^"]*"|[[][^]]*]))");
   std::vector<std::string> names;
   for (llvm::SmallVector<StringRef> parts; mention.match(text, &parts);) {
-    for (auto [position, piece] : llvm::enumerate(llvm::split(parts[2], '"')))
-      if (position % 2 == 1)
-        names.push_back(piece.str());
+    llvm::SmallVector<StringRef> pieces;
+    parts[2].split(pieces, '"');
+    for (size_t quoted = 1; quoted < pieces.size(); quoted += 2)
+      names.push_back(pieces[quoted].str());
     text = text.drop_front(parts[0].end() - text.begin());
   }
   return names;

@@ -173,7 +173,7 @@ Access Binder::accessFor(const Leaf &leaf) const {
   binding.isAccumulator = given.kind == Term::Accumulator;
   if (given.kind == Term::Read) {
     binding.source = given.source;
-    binding.indices = given.indices;
+    binding.indices.assign(given.indices);
     if (auto shaped = dyn_cast<ShapedType>(given.source.getType()))
       binding.shape.assign(shaped.getShape().begin(), shaped.getShape().end());
   } else {
@@ -455,7 +455,7 @@ void Binder::bindResult() {
 
 Binder::Outcome Binder::run() {
   match.inputs.assign(declaration.inputs.size(), {});
-  SmallVector<Access> accesses;
+  std::vector<Access> accesses;
   SmallVector<std::pair<Linear, Linear>> equations;
   Formula scratch;
   for (const auto &[own, given] : leaves) {

@@ -1,6 +1,7 @@
 #include "compiler/intrinsics/matching/Pairing.h"
 
 #include "compiler/intrinsics/matching/Splitting.h"
+#include "semantics/ir/Sorting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -71,7 +72,7 @@ static Pairings miss(const Twine &difference, const Twine &remedy) {
 }
 
 static void keepBest(Pairings &pairings) {
-  llvm::stable_sort(pairings, [](const Pairing &a, const Pairing &b) {
+  sortStably(pairings, [](const Pairing &a, const Pairing &b) {
     return std::pair(a.misses.size(), -a.alike) < std::pair(b.misses.size(), -b.alike);
   });
   pairings.resize(std::min(pairings.size(), mostPairings));
@@ -124,7 +125,7 @@ private:
   TermRef sourceFor(const Term &own, TermRef given) {
     if (own.constant)
       if (TermRef padded =
-              followMoves(reader, given, [](const Term &read) { return read.constant; });
+              followMoves(reader, given, [](const Term &read) { return read.constant != nullptr; });
           padded && padded->kind == Term::Read)
         return padded;
     given = constantOr(reader, given);

@@ -81,7 +81,7 @@ struct BodyWriter {
   ImplicitLocOpBuilder &builder;
   const Formula &formula;
   ArrayRef<unsigned> loops;
-  DenseMap<const Term *, Value> known;
+  DenseMap<const Term *, Value> known = DenseMap<const Term *, Value>();
 
   Value write(const Linear &index) {
     SmallVector<OpFoldResult> operands;
@@ -152,7 +152,7 @@ linalg::GenericOp computeApart(linalg::GenericOp op, const Formula &formula, con
   maps.push_back(builder.getMultiDimIdentityMap(loops.size()));
   bool isOnTensors = op->getNumResults() > 0;
   Value output = isOnTensors
-                     ? tensor::EmptyOp::create(builder, extents, term->type).getResult()
+                     ? Value(tensor::EmptyOp::create(builder, extents, term->type))
                      : memref::AllocOp::create(builder, MemRefType::get(extents, term->type));
   auto body = [&](OpBuilder &nested, Location loc, ValueRange elements) {
     ImplicitLocOpBuilder inner(loc, nested);
