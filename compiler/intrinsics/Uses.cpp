@@ -9,9 +9,8 @@ namespace lockstep::intrinsics {
 static constexpr StringLiteral usesAttribute = "lockstep.intrinsic_uses";
 static constexpr StringLiteral refusalsAttribute = "lockstep.intrinsic_refusals";
 
-static constexpr std::array<std::pair<StringLiteral, std::string Use::*>, 5> texts = {
+static constexpr std::array<std::pair<StringLiteral, std::string Use::*>, 4> texts = {
     {{"name", &Use::name},
-     {"op", &Use::op},
      {"location", &Use::location},
      {"layer", &Use::layer},
      {"fit", &Use::fit}}};

@@ -11,7 +11,7 @@ namespace lockstep::intrinsics {
 /// One op that was mapped onto an intrinsic.
 struct Use {
   std::string name; ///< Of the meaning.
-  std::string op, location, layer;
+  std::string location, layer;
   int64_t calls = 0; ///< In one run of the op.
   /// How it was fitted, such as the remainders and what is staged. May be empty.
   std::string fit;

@@ -104,7 +104,6 @@ static json::Object blameFields(const Blame &blame) {
 static json::Value intrinsicFields(const IntrinsicReport &use) {
   json::Object fields{{"name", text(use.name)},
                       {"path", use.path},
-                      {"op", text(use.op)},
                       {"calls", use.calls},
                       {"built_in", use.isBuiltIn}};
   setText(fields, "location", use.location);

@@ -227,8 +227,8 @@ static void printIntrinsics(llvm::ArrayRef<IntrinsicReport> uses, llvm::raw_ostr
   llvm::MapVector<std::string, Paths, std::map<std::string, unsigned>> lines;
   for (const IntrinsicReport &use : uses) {
     std::string line = llvm::formatv(
-        "{0}'{1}' for '{2}'{3}{4}{5}: {6} {7}{8}{9}; ", use.isBuiltIn ? "built-in " : "", use.name,
-        use.op, use.layer.empty() ? "" : " in layer '" + use.layer + "'",
+        "{0}'{1}' for the op{2}{3}{4}: {5} {6}{7}{8}; ", use.isBuiltIn ? "built-in " : "", use.name,
+        use.layer.empty() ? "" : " in layer '" + use.layer + "'",
         use.location.empty() ? "" : " at ", use.location, use.calls,
         use.calls == 1 ? "call" : "calls", use.fit.empty() ? "" : ", ", use.fit);
     line += use.implementation.empty() ? "its meaning stands in" : "by " + use.implementation;

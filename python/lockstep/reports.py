@@ -132,7 +132,6 @@ class Blame(Difference):
 class IntrinsicUse(Record):
     name: str
     path: str
-    op: str
     location: str | None
     layer: str | None
     calls: int

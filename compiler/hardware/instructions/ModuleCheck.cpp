@@ -3,6 +3,7 @@
 #include "compiler/hardware/verilog/Datapath.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Process.h"
+#include "semantics/ir/Sorting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Program.h"
@@ -102,8 +103,9 @@ static std::string faultOfSource(const Complaint &complaint) {
 static llvm::Error judge(const CommandResult &result, const ModuleUse &use) {
   SmallVector<Complaint> complaints = complaintsIn(result.output);
   // A wrong count of ports explains the other complaints.
-  std::ranges::stable_partition(complaints,
-                                [](const Complaint &one) { return one.code.starts_with("PIN"); });
+  sortStably(complaints, [](const Complaint &a, const Complaint &b) {
+    return a.code.starts_with("PIN") && !b.code.starts_with("PIN");
+  });
   for (const Complaint &complaint : complaints) {
     if (std::string fault = complaint.file == probeFile ? faultOfPorts(complaint, use) : "";
         !fault.empty())

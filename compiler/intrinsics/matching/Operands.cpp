@@ -302,6 +302,19 @@ Binder::Outcome Binder::anchor(Access &access, Digit &digit) {
               "give both the same padding, or add a scalar offset to the meaning's index"};
 }
 
+/// Where both pad, the instruction must do it: a padded copy is what it is there to spare.
+static std::optional<Miss> checkPadding(const Access &access, const std::string &name) {
+  auto guarded = [](const Term &read) {
+    return llvm::count_if(llvm::seq<unsigned>(read.guards.size()),
+                          [&](unsigned dimension) { return read.isGuarded(dimension); });
+  };
+  if (llvm::count_if(access.digits, std::mem_fn(&Digit::isAnchored)) >=
+      std::min(guarded(*access.own), guarded(*access.binding.term)))
+    return std::nullopt;
+  return Miss{Miss::Edges, "the meaning pads " + name + " along other dimensions than the op does",
+              "pad the same dimensions in both", /*likeness=*/-1};
+}
+
 Binder::Outcome Binder::equate(const Linear &own, const Linear &given) {
   bool movesAlike = llvm::all_of(loops, [&](const auto &pair) {
     return isUnit(pair.second) ||
@@ -484,6 +497,8 @@ Binder::Outcome Binder::run() {
             variable.value == access.own->source && variable.dimension == digit.dimension)
           solved[number] = Linear{digit.axis.size};
     }
+    if (Outcome miss = checkPadding(access, nameOf(access)))
+      return miss;
   }
   for (const auto &[own, given] : equations)
     if (Outcome miss = equate(own, given))

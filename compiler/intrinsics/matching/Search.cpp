@@ -16,7 +16,6 @@ namespace lockstep::intrinsics {
 
 Use useOf(const Declaration &declaration, Operation *op, int64_t calls, std::string fit) {
   return {.name = declaration.name,
-          .op = op->getName().getStringRef().str(),
           .location = describeLocation(op->getLoc()),
           .layer = layerOf(op->getLoc()).str(),
           .calls = calls,
