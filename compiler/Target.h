@@ -63,6 +63,9 @@ public:
   virtual llvm::Expected<std::vector<Step>> steps(mlir::ModuleOp module,
                                                   const CompileOptions &options) const = 0;
 
+  /// The families of built-in instructions that the chosen chip has.
+  virtual std::vector<std::string> builtIns(const CompileOptions &) const { return {}; }
+
   /// Writes a self-contained folder, with its manifest, from a module that has had every step.
   virtual llvm::Error emit(mlir::ModuleOp module, const CompileOptions &options,
                            llvm::StringRef folder) const = 0;

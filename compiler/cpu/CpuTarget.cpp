@@ -6,7 +6,7 @@
 #include "compiler/cpu/emit/Folder.h"
 #include "compiler/cpu/lowering/OutlineLoops.h"
 #include "compiler/intrinsics/Mapping.h"
-#include "compiler/intrinsics/declarations/BuiltIns.h"
+#include "compiler/cpu/implementations/Linking.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -125,12 +125,16 @@ public:
     auto machine = Machine::create(architecture, options.cpu, options.features);
     if (!machine)
       return machine.takeError();
-    auto mapping = intrinsics::mappingStep(
-        module, "tensors", path, options,
-        intrinsics::builtInFamilies(path, [&](StringRef name) { return machine->has(name); }));
+    auto mapping = intrinsics::mappingStep(module, "tensors", path, options, builtInsOf(*machine));
     if (!mapping)
       return mapping.takeError();
     return stepsFor(module, *entry, *machine, options, *mapping);
+  }
+
+  std::vector<std::string> builtIns(const CompileOptions &options) const override {
+    auto machine =
+        llvm::expectedToOptional(Machine::create(architecture, options.cpu, options.features));
+    return machine ? builtInsOf(*machine) : std::vector<std::string>();
   }
 
   llvm::Error emit(ModuleOp module, const CompileOptions &options,

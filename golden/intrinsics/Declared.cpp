@@ -1,6 +1,7 @@
 #include "golden/intrinsics/Declared.h"
 
 #include "compiler/intrinsics/Mapping.h"
+#include "compiler/intrinsics/declarations/BuiltIns.h"
 
 using namespace mlir;
 using lockstep::intrinsics::Declaration;
@@ -101,8 +102,13 @@ llvm::Error reportUses(const CaseFiles &files, StringRef path, ModuleOp form, Re
   auto library = Library::loadFor(form, files.options.intrinsics);
   if (!library)
     return library.takeError();
+  const Target *target = findTarget(path);
+  auto builtIns = target ? target->builtIns(files.options.forCompiler()) : std::vector<std::string>();
   for (const intrinsics::Use &use : uses) {
     const Declaration *declaration = library->find(use.name);
+    if (declaration && declaration->isBuiltIn &&
+        !llvm::is_contained(builtIns, intrinsics::familyOf(use.name)))
+      declaration = nullptr;
     report.intrinsics.push_back(
         {use, path.str(), declaration ? implementationOn(*declaration, path) : ""});
   }

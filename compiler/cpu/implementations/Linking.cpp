@@ -4,6 +4,7 @@
 #include "compiler/cpu/implementations/Vetting.h"
 #include "compiler/intrinsics/Mapping.h"
 #include "compiler/intrinsics/calls/StandIn.h"
+#include "compiler/intrinsics/declarations/BuiltIns.h"
 #include "compiler/intrinsics/declarations/Copies.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -12,6 +13,11 @@
 using lockstep::intrinsics::Declaration;
 
 namespace lockstep::cpu {
+
+std::vector<std::string> builtInsOf(const Machine &machine) {
+  return intrinsics::builtInFamilies(machine.path(),
+                                     [&](llvm::StringRef feature) { return machine.has(feature); });
+}
 
 llvm::Expected<LinkedImplementations> LinkedImplementations::find(mlir::ModuleOp module, llvm::Module &code,
                                                       llvm::ArrayRef<std::string> files) {
@@ -74,6 +80,10 @@ static llvm::Expected<llvm::Value *> callLinked(llvm::IRBuilder<> &builder,
 llvm::Error LinkedImplementations::link(const Machine &machine) const {
   for (auto [standIn, declaration] : standIns) {
     standIn->removeFnAttr(llvm::Attribute::NoInline);
+    // A form that was mapped for one processor still compiles for another.
+    if (declaration->isBuiltIn &&
+        !llvm::is_contained(builtInsOf(machine), intrinsics::familyOf(declaration->name)))
+      continue;
     if (llvm::Error error = vetImplementation(*declaration, machine))
       return error;
     if (declaration->kind != Declaration::Ir && declaration->kind != Declaration::C)

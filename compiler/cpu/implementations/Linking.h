@@ -11,6 +11,8 @@ class Function;
 
 namespace lockstep::cpu {
 
+std::vector<std::string> builtInsOf(const Machine &machine);
+
 class LinkedImplementations {
 public:
   /// `code` is the translation of `module`, and still has its names. The implementations come from

@@ -17,6 +17,8 @@
 // RUN: lockstep compile %s --target x86 --cpu alderlake --keep -o %t/256 | FileCheck %s --check-prefix=VNNI256
 // VNNI256-COUNT-4: built-in 'vnni256.
 // RUN: grep -q 'vpdpbusd.*ymm' %t/256/program.s
+// RUN: lockstep check %t/256/steps/*-lockstep-vectorize.mlir --path aarch64 --sets 1 | FileCheck %s --check-prefix=MOVED
+// MOVED: aarch64: built-in 'vnni256.{{.*}}; its meaning stands in
 // RUN: lockstep compile %s --target aarch64 --cpu cortex-a76 --keep -o %t/dot
 // RUN: grep -q sdot %t/dot/program.s && grep -q udot %t/dot/program.s
 
