@@ -4,9 +4,9 @@
 #include "compiler/cpu/Machine.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/Folder.h"
+#include "compiler/cpu/implementations/Linking.h"
 #include "compiler/cpu/lowering/OutlineLoops.h"
 #include "compiler/intrinsics/Mapping.h"
-#include "compiler/cpu/implementations/Linking.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -48,7 +48,8 @@ static bool isAboveLlvm(Operation *op) {
 
 /// A step is left out when nothing in the module, or made by the steps before it, is its business.
 static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
-                                  const Machine &machine, const CompileOptions &options, const std::optional<Step> &mapping) {
+                                  const Machine &machine, const CompileOptions &options,
+                                  const std::optional<Step> &mapping) {
   auto has = [&](function_ref<bool(Operation *)> matches) {
     return findOp(module, matches) != nullptr;
   };
@@ -74,7 +75,8 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   std::string unit =
       llvm::formatv("{{vector-bits={0} registers={1}}", machine.unit.bits, machine.unit.registers);
   // Stand-ins compute on tensors.
-  bool tensors = (mapping && has(isLinalg)) || has(usesTensors) || has(llvm::IsaPred<linalg::SoftmaxOp>);
+  bool tensors =
+      (mapping && has(isLinalg)) || has(usesTensors) || has(llvm::IsaPred<linalg::SoftmaxOp>);
   bool structured = tensors || has(isLinalg);
   bool unbuffered =
       tensors || !entry->hasAttr(signatureAttribute) || has(llvm::IsaPred<memref::CopyOp>);

@@ -31,7 +31,8 @@ llvm::Expected<std::vector<Step>> hardwareSteps(ModuleOp module, const CompileOp
     if (llvm::Error error = runStep(*inlined, step))
       return error;
   auto entry = findEntry(inlined ? *inlined : module, options.entry);
-  auto toStreams = entry ? tensorSteps(*entry, rates == Rates::Vendor ? "hls" : "rtl", options) : entry.takeError();
+  auto toStreams = entry ? tensorSteps(*entry, rates == Rates::Vendor ? "hls" : "rtl", options)
+                         : entry.takeError();
   if (!toStreams)
     return toStreams.takeError();
   llvm::append_range(steps, *toStreams);

@@ -14,8 +14,8 @@ llvm::Expected<std::vector<Step>> hardwareSteps(mlir::ModuleOp module,
                                                 const CompileOptions &options, Rates rates);
 
 /// The steps that `entry` still needs to become streams and memrefs; none if it has got that far.
-llvm::Expected<std::vector<Step>> tensorSteps(mlir::FunctionOpInterface entry, llvm::StringRef target,
-                                              const CompileOptions &options);
+llvm::Expected<std::vector<Step>>
+tensorSteps(mlir::FunctionOpInterface entry, llvm::StringRef target, const CompileOptions &options);
 
 /// The steps that `entry` needs after the `earlier` ones, down to the schedule.
 std::vector<Step> streamSteps(mlir::FunctionOpInterface entry, llvm::ArrayRef<Step> earlier,

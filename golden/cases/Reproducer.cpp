@@ -1,7 +1,7 @@
 #include "golden/cases/Reproducer.h"
 
-#include "golden/cases/CaseToml.h"
 #include "compiler/intrinsics/declarations/Copies.h"
+#include "golden/cases/CaseToml.h"
 #include "golden/passes/UserPasses.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"

@@ -2,8 +2,8 @@
 
 #include "compiler/intrinsics/Uses.h"
 #include "compiler/intrinsics/declarations/BuiltIns.h"
-#include "compiler/quantize/Interface.h"
 #include "compiler/intrinsics/declarations/Copies.h"
+#include "compiler/quantize/Interface.h"
 #include "golden/judge/Backend.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Weights.h"

@@ -103,7 +103,8 @@ llvm::Error reportUses(const CaseFiles &files, StringRef path, ModuleOp form, Re
   if (!library)
     return library.takeError();
   const Target *target = findTarget(path);
-  auto builtIns = target ? target->builtIns(files.options.forCompiler()) : std::vector<std::string>();
+  auto builtIns =
+      target ? target->builtIns(files.options.forCompiler()) : std::vector<std::string>();
   for (const intrinsics::Use &use : uses) {
     const Declaration *declaration = library->find(use.name);
     if (declaration && declaration->isBuiltIn &&

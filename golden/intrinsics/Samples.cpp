@@ -104,8 +104,7 @@ static std::vector<std::vector<size_t>> crossProduct(ArrayRef<size_t> counts) {
     for (const Choice &choice : choices)
       for (size_t next = 0; next < count; ++next)
         longer.emplace_back(choice).push_back(next);
-    sortStably(longer,
-                      [&](const Choice &a, const Choice &b) { return rankOf(a) < rankOf(b); });
+    sortStably(longer, [&](const Choice &a, const Choice &b) { return rankOf(a) < rankOf(b); });
     longer.resize(std::min(longer.size(), mostUniform));
     choices = std::move(longer);
   }

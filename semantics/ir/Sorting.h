@@ -5,7 +5,8 @@
 
 namespace lockstep {
 
-template <typename Range, typename Less> void sortStably(Range &range, Less less) {
+template <typename Range, typename Less>
+void sortStably(Range &range, Less less) {
   for (auto next = range.begin(); next != range.end(); ++next)
     std::rotate(std::upper_bound(range.begin(), next, *next, less), next, next + 1);
 }

@@ -53,7 +53,8 @@ static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
   // LLVM ends the process when it meets another processor's intrinsic or bad assembly.
   if (Operation *op = findOp(module, llvm::IsaPred<LLVM::CallIntrinsicOp, LLVM::InlineAsmOp>))
     return makeProblem(ProblemKind::Unsupported,
-                       "'" + op->getName().getStringRef() + "' is not supported in a program; declare it as an intrinsic",
+                       "'" + op->getName().getStringRef() +
+                           "' is not supported in a program; declare it as an intrinsic",
                        op);
   return llvm::Error::success();
 }

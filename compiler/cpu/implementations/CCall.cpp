@@ -40,10 +40,10 @@ llvm::Value *callC(llvm::IRBuilder<> &builder, llvm::Function &standIn,
   auto *type = llvm::FunctionType::get(
       standIn.getReturnType(), llvm::map_to_vector(arguments, std::mem_fn(&llvm::Value::getType)),
       /*isVarArg=*/false);
-  llvm::CallInst *call = builder.CreateCall(
-      standIn.getParent()->getOrInsertFunction(
-          mlir::func::FuncOp(declaration.implementation).getName(), type),
-      arguments);
+  llvm::CallInst *call =
+      builder.CreateCall(standIn.getParent()->getOrInsertFunction(
+                             mlir::func::FuncOp(declaration.implementation).getName(), type),
+                         arguments);
   // The caller widens `bool`, `int8_t` and `int16_t`.
   for (auto [position, argument] : llvm::enumerate(arguments))
     if (auto *integer = llvm::dyn_cast<llvm::IntegerType>(argument->getType());

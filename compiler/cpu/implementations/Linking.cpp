@@ -19,8 +19,9 @@ std::vector<std::string> builtInsOf(const Machine &machine) {
                                      [&](llvm::StringRef feature) { return machine.has(feature); });
 }
 
-llvm::Expected<LinkedImplementations> LinkedImplementations::find(mlir::ModuleOp module, llvm::Module &code,
-                                                      llvm::ArrayRef<std::string> files) {
+llvm::Expected<LinkedImplementations>
+LinkedImplementations::find(mlir::ModuleOp module, llvm::Module &code,
+                            llvm::ArrayRef<std::string> files) {
   LinkedImplementations found;
   if (llvm::Error error = intrinsics::Library::loadFor(module, files).moveInto(found.library))
     return error;
@@ -52,13 +53,13 @@ static llvm::Value *castBits(llvm::IRBuilder<> &builder, llvm::Value *value, llv
   llvm::Value *rows = llvm::PoisonValue::get(type);
   for (unsigned row : llvm::seq<unsigned>(type->getArrayNumElements()))
     rows = builder.CreateInsertValue(
-        rows, castBits(builder, builder.CreateExtractValue(value, row), type->getArrayElementType()),
+        rows,
+        castBits(builder, builder.CreateExtractValue(value, row), type->getArrayElementType()),
         row);
   return rows;
 }
 
-static llvm::Expected<llvm::Value *> callLinked(llvm::IRBuilder<> &builder,
-                                                llvm::Function &standIn,
+static llvm::Expected<llvm::Value *> callLinked(llvm::IRBuilder<> &builder, llvm::Function &standIn,
                                                 const Declaration &declaration,
                                                 const Machine &machine) {
   auto code = translateImplementation(declaration, standIn.getContext(), machine);

@@ -18,7 +18,7 @@ public:
   /// `code` is the translation of `module`, and still has its names. The implementations come from
   /// `files` and the built-ins alone, so that a program cannot bring code of its own to be linked.
   static llvm::Expected<LinkedImplementations> find(mlir::ModuleOp module, llvm::Module &code,
-                                              llvm::ArrayRef<std::string> files);
+                                                    llvm::ArrayRef<std::string> files);
 
   llvm::Error link(const Machine &machine) const;
 

@@ -29,8 +29,9 @@ static llvm::Expected<OwningOpRef<ModuleOp>> lower(const Declaration &declaratio
   copy.setName(implementationSymbol);
   copy.setNoInline(false);
   module->push_back(copy);
-  for (StringRef pass : {"convert-linalg-to-loops", "lockstep-expand-math", "lockstep-lower-vectors",
-                         "lockstep-expand-bf16", "lockstep-lower-to-llvm"})
+  for (StringRef pass :
+       {"convert-linalg-to-loops", "lockstep-expand-math", "lockstep-lower-vectors",
+        "lockstep-expand-bf16", "lockstep-lower-to-llvm"})
     if (llvm::Error error = runStep(*module, Step::of("llvm", pass)))
       return error;
   return module;

@@ -218,7 +218,8 @@ Value Place::load(Builder &builder, Type carrier) const {
       joined = vector::InsertOp::create(builder, one, joined, position);
       continue;
     }
-    Value part = vector::LoadOp::create(builder, VectorType::get(std::ssize(run.lanes), element), flat, address);
+    Value part = vector::LoadOp::create(builder, VectorType::get(std::ssize(run.lanes), element),
+                                        flat, address);
     joined = runs.size() == 1
                  ? part
                  : vector::InsertStridedSliceOp::create(builder, part, joined, position, 1);

@@ -50,7 +50,7 @@ static void addWithSources(const std::string &file, std::vector<std::string> &al
 }
 
 llvm::Expected<std::vector<std::string>> copyWithSources(llvm::ArrayRef<std::string> files,
-                                                          StringRef folder, StringRef inner) {
+                                                         StringRef folder, StringRef inner) {
   std::vector<std::string> all;
   for (const std::string &file : files)
     addWithSources(normalized(file), all);
@@ -60,9 +60,7 @@ llvm::Expected<std::vector<std::string>> copyWithSources(llvm::ArrayRef<std::str
     return file.consume_front(root) && file.starts_with("/");
   }))
     root = root.rsplit('/').first;
-  auto nameOf = [&](StringRef file) {
-    return (inner + file.substr(root.size())).str();
-  };
+  auto nameOf = [&](StringRef file) { return (inner + file.substr(root.size())).str(); };
 
   for (const std::string &file : all)
     if (llvm::Error error = copyFile(file, joinPath(folder, nameOf(file))))

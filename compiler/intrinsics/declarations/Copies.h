@@ -12,7 +12,8 @@ inline constexpr llvm::StringLiteral declarationsFolder = "declarations";
 
 /// Copies `files`, the sources that they name by relative paths, and what those include, to `inner`
 /// in `folder`. Gives the names that `files` have within `folder`.
-llvm::Expected<std::vector<std::string>> copyWithSources(llvm::ArrayRef<std::string> files,
-                                                          llvm::StringRef folder, llvm::StringRef inner = declarationsFolder);
+llvm::Expected<std::vector<std::string>>
+copyWithSources(llvm::ArrayRef<std::string> files, llvm::StringRef folder,
+                llvm::StringRef inner = declarationsFolder);
 
 } // namespace lockstep

@@ -104,8 +104,8 @@ static llvm::Error checkTypes(LLVM::CallIntrinsicOp call, llvm::Intrinsic::ID id
   StringRef base = llvm::Intrinsic::getBaseName(id);
   if (std::string name = llvm::Intrinsic::getNameNoUnnamedTypes(id, overloads);
       call.getIntrin() != base && call.getIntrin() != name)
-    return badCall(call, formatv("is called as {0}, and for those types its name is '{1}'", written,
-                                 name));
+    return badCall(
+        call, formatv("is called as {0}, and for those types its name is '{1}'", written, name));
   return llvm::Error::success();
 }
 

@@ -59,7 +59,9 @@ bool Declaration::isParameter(unsigned operand) const {
 
 TypedAttr resetValue(const Declaration &reset) {
   Formula formula;
-  bool isRead = Reader(formula, /*isMeaning=*/true).readMeaning(reset.generalized, DenseMap<Value, func::FuncOp>()).empty();
+  bool isRead = Reader(formula, /*isMeaning=*/true)
+                    .readMeaning(reset.generalized, DenseMap<Value, func::FuncOp>())
+                    .empty();
   return isRead && !formula.start && formula.step->kind == Term::Constant ? formula.step->constant
                                                                           : nullptr;
 }
