@@ -4,6 +4,7 @@
 #include "golden/estimate/Costs.h"
 #include "golden/estimate/Timeline.h"
 #include "golden/intrinsics/Declared.h"
+#include "golden/intrinsics/Implementations.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Lowering.h"
 #include "semantics/ir/Overwriting.h"
@@ -26,7 +27,7 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
     if (const std::optional<Problem> &failure = lowering->failure)
       return llvm::make_error<Problem>(*failure);
     mlir::ModuleOp lowered = *lowering->last;
-    if (llvm::Error error = reportUses(source, "rtl", lowered, report))
+    if (llvm::Error error = adoptIntrinsics(source, **target, lowered, report); error || report.blame)
       return error;
     source.announce("rtl", "counting cycles");
     Deadline deadline = source.options.deadline();

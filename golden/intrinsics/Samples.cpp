@@ -130,6 +130,7 @@ public:
           const Case &meaning);
 
   llvm::Error addDrawn();
+  llvm::Error addScaled();
   llvm::Error addUniform();
 
   std::vector<Sample> samples;
@@ -218,6 +219,28 @@ llvm::Error Sampler::addDrawn() {
   return llvm::Error::success();
 }
 
+/// The first samples again, with their floats far larger and smaller. A product of three stays
+/// normal, so these are ordinary values still.
+llvm::Error Sampler::addScaled() {
+  auto first = llvm::find_if_not(samples, std::mem_fn(&Sample::isSpecial));
+  if (first == samples.end() || llvm::none_of(first->operands, holdsFloats))
+    return llvm::Error::success();
+  const std::vector<Tensor> plain = first->operands;
+  for (int eighths : {8, -8, 4, -4, 2, -2, 1, -1}) {
+    std::vector<Tensor> operands = plain;
+    for (Tensor &tensor : llvm::make_filter_range(operands, holdsFloats)) {
+      int reach = APFloat::semanticsMaxExponent(semanticsOf(tensor.elementType())) * 3 / 10;
+      // A narrow type has no room below.
+      int exponent = eighths < 0 && reach < 8 ? 0 : reach * eighths / 8;
+      for (auto [position, value] : llvm::enumerate(numbersOf(tensor)))
+        setFloat(tensor, static_cast<int64_t>(position), std::ldexp(value, exponent));
+    }
+    if (llvm::Error error = add(std::move(operands), settings.front(), /*isSpecial=*/false))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
 /// Each operand is filled with one edge of its type, so that a difference can be told in a line.
 llvm::Error Sampler::addUniform() {
   elements = steps = 0;
@@ -250,6 +273,8 @@ llvm::Expected<std::vector<Sample>> drawSamples(const intrinsics::Declaration &d
   Sampler sampler(declaration, shape, meaning);
   // A difference on plain numbers is the easiest to read, so those come first.
   if (llvm::Error error = sampler.addDrawn())
+    return error;
+  if (llvm::Error error = sampler.addScaled())
     return error;
   if (llvm::Error error = sampler.addUniform())
     return error;

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -22,9 +23,11 @@ Value rootBuffer(Value view) {
 
 /// Whether `root` is storage of its own. The entry's caller promises that of its arguments.
 static bool isStorage(Value root) {
-  if (auto argument = dyn_cast<BlockArgument>(root))
-    return argument.getOwner()->isEntryBlock() &&
-           argument.getOwner()->getParentOp()->hasAttr(signatureAttribute);
+  if (auto argument = dyn_cast<BlockArgument>(root)) {
+    auto function = dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
+    return function && argument.getOwner()->isEntryBlock() &&
+           (function->hasAttr(signatureAttribute) || function.isPublic());
+  }
   return isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(root.getDefiningOp());
 }
 
@@ -36,6 +39,24 @@ bool mayOverlap(Value first, Value second) {
   if (firstGlobal && secondGlobal)
     return firstGlobal.getName() == secondGlobal.getName();
   return first == second || !isStorage(first) || !isStorage(second);
+}
+
+bool readsWhatItWrites(linalg::LinalgOp op) {
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op->getRegions(), captured);
+  return llvm::any_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
+    auto overlaps = [&](Value other) {
+      return isa<MemRefType>(output.get().getType()) && isa<MemRefType>(other.getType()) &&
+             mayOverlap(output.get(), other);
+    };
+    AffineMap map = op.getMatchingIndexingMap(&output);
+    return llvm::any_of(captured, overlaps) ||
+           llvm::any_of(op->getOpOperands(), [&](OpOperand &other) {
+             bool isSameElement = op.isDpsInput(&other) && other.get() == output.get() &&
+                                  op.getMatchingIndexingMap(&other) == map && map.isPermutation();
+             return &other != &output && !isSameElement && overlaps(other.get());
+           });
+  });
 }
 
 void createCopy(OpBuilder &builder, Location loc, Value source, AffineMap sourceMap, Value target,

@@ -1,7 +1,7 @@
 // Which buffers may overlap, and copies between them.
 #pragma once
 
-#include "mlir/IR/Builders.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace lockstep::cpu {
 
@@ -10,6 +10,9 @@ mlir::Value rootBuffer(mlir::Value view);
 
 /// False only if the two memrefs share no element.
 bool mayOverlap(mlir::Value first, mlir::Value second);
+
+/// Whether one point of the op may read an element that another writes, other than its accumulator.
+bool readsWhatItWrites(mlir::linalg::LinalgOp op);
 
 /// A `linalg.generic` that copies, with the same loops indexing both buffers through their maps.
 void createCopy(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value source,

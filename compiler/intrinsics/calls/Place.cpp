@@ -37,17 +37,19 @@ Place Place::whole(Builder &builder, Value buffer) {
 }
 
 Place Place::allocate(Builder &builder, ArrayRef<int64_t> shape, MemRefType carrier,
-                      int64_t alignment) {
+                      int64_t alignment, int64_t gap) {
   SmallVector<int64_t> strides = carrier.getStridesAndOffset().first;
   int64_t span = 1;
   for (auto [stride, size] : llvm::zip(strides, shape))
     if (ShapedType::isStatic(stride))
       span += stride * (size - 1);
   for (auto [stride, size] : llvm::reverse(llvm::zip(strides, shape)))
-    if (ShapedType::isDynamic(stride))
-      stride = std::exchange(span, span * size);
+    if (ShapedType::isDynamic(stride)) {
+      stride = span + gap;
+      span += stride * (size - 1);
+    }
   Value flat =
-      memref::AllocOp::create(builder, MemRefType::get(span, carrier.getElementType()),
+      memref::AllocOp::create(builder, MemRefType::get(span + gap, carrier.getElementType()),
                               alignment > 1 ? builder.getI64IntegerAttr(alignment) : nullptr);
   return {flat, builder.getIndexAttr(0), llvm::to_vector(shape), strides};
 }

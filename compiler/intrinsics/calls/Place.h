@@ -18,9 +18,10 @@ struct Place {
 
   /// All of a static memref that has no layout.
   static Place whole(Builder &builder, mlir::Value buffer);
-  /// A new buffer for a tile of `shape`, which `carrier` describes.
+  /// A new buffer for a tile of `shape`, which `carrier` describes. `gap` elements are left after
+  /// it, and added to each stride that is free.
   static Place allocate(Builder &builder, llvm::ArrayRef<int64_t> shape, mlir::MemRefType carrier,
-                        int64_t alignment);
+                        int64_t alignment, int64_t gap = 0);
 
   /// The same elements in the same order. Empty if no strides give that.
   std::optional<Place> reshaped(llvm::ArrayRef<int64_t> shape) const;

@@ -2,6 +2,7 @@
 
 #include "compiler/Passes.h"
 #include "compiler/intrinsics/calls/Place.h"
+#include "semantics/ir/Tensor.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -93,30 +94,85 @@ func::FuncOp standInFor(ModuleOp module, const Declaration &declaration) {
   return function;
 }
 
+namespace {
+
+/// A tile with gaps in and after it, and a twin that holds what a call has to leave there.
+struct GuardedTile {
+  Place place, twin;
+
+  GuardedTile(ImplicitLocOpBuilder &builder, Type type, Type carrier, int64_t alignment) {
+    constexpr int64_t gap = 16;
+    auto buffer = cast<MemRefType>(carrier);
+    Type element = buffer.getElementType();
+    // No result is likely to be this, and it spoils any sum that reads it.
+    Value pattern = arith::ConstantOp::create(
+        builder, isa<FloatType>(element)
+                     ? TypedAttr(builder.getFloatAttr(element, -91.75))
+                     : builder.getIntegerAttr(element, APInt(8, 0x5b).zextOrTrunc(
+                                                           elementBits(element))));
+    for (Place *each : {&place, &twin}) {
+      *each = Place::allocate(builder, cast<ShapedType>(type).getShape(), buffer, alignment, gap);
+      linalg::FillOp::create(builder, pattern, each->flat);
+    }
+  }
+
+  void assertUntouched(ImplicitLocOpBuilder &builder, const Twine &message) const {
+    AffineMap same = builder.getDimIdentityMap();
+    linalg::GenericOp::create(
+        builder, place.flat, twin.flat, ArrayRef{same, same}, utils::IteratorType::parallel,
+        [&](OpBuilder &nested, Location location, ValueRange elements) {
+          ImplicitLocOpBuilder body(location, nested);
+          auto bits = llvm::map_to_vector(elements, [&](Value element) -> Value {
+            if (!isa<FloatType>(element.getType()))
+              return element;
+            return arith::BitcastOp::create(
+                body, body.getIntegerType(elementBits(element.getType())), element);
+          });
+          cf::AssertOp::create(
+              body, arith::CmpIOp::create(body, arith::CmpIPredicate::eq, bits[0], bits[1]),
+              message.str());
+          linalg::YieldOp::create(body, elements[1]);
+        });
+  }
+};
+
+} // namespace
+
 Value callOnTensors(ImplicitLocOpBuilder &builder, const Declaration &declaration,
                     ValueRange operands) {
-  auto tile = [&](Type type, Type carrier, int64_t alignment) {
-    auto buffer = cast<MemRefType>(carrier);
-    return Place::allocate(builder, cast<ShapedType>(type).getShape(), buffer, alignment);
-  };
+  builder.getContext()->loadDialect<cf::ControlFlowDialect>();
   SmallVector<Value> arguments;
+  std::map<size_t, GuardedTile> tiles;
+  auto addTile = [&](Type type, Type carrier, int64_t alignment) -> const GuardedTile & {
+    const GuardedTile &tile =
+        tiles.try_emplace(arguments.size(), builder, type, carrier, alignment).first->second;
+    arguments.push_back(tile.place.as(builder, cast<MemRefType>(carrier)));
+    return tile;
+  };
   for (auto [value, operand] : llvm::zip(operands, declaration.operands)) {
-    auto buffer = dyn_cast<MemRefType>(operand.carrier);
-    if (!buffer) {
+    if (!isa<MemRefType>(operand.carrier)) {
       arguments.push_back(wrap(builder, value, operand.carrier));
       continue;
     }
-    Place place = tile(value.getType(), buffer, operand.alignment);
-    write(builder, value, place.view(builder).first);
-    arguments.push_back(place.as(builder, buffer));
+    const GuardedTile &tile = addTile(value.getType(), operand.carrier, operand.alignment);
+    write(builder, value, tile.place.view(builder).first);
+    tile.place.copyTo(builder, tile.twin);
   }
   Type type = declaration.resultType();
   if (declaration.resultArgument == arguments.size())
-    arguments.push_back(tile(type, declaration.resultCarrier, 1)
-                            .as(builder, cast<MemRefType>(declaration.resultCarrier)));
+    addTile(type, declaration.resultCarrier, 1);
   Operation *parent = builder.getInsertionBlock()->getParentOp();
   auto call = func::CallOp::create(
       builder, standInFor(parent->getParentOfType<ModuleOp>(), declaration), arguments);
+  for (const auto &[position, tile] : tiles) {
+    if (position != declaration.resultArgument) {
+      tile.assertUntouched(builder, "it wrote to operand " + Twine(position) +
+                                        ", which it may only read");
+      continue;
+    }
+    tile.place.copyTo(builder, tile.twin);
+    tile.assertUntouched(builder, "it wrote outside its result");
+  }
   return unwrap(builder,
                 declaration.resultArgument ? arguments[*declaration.resultArgument]
                                            : call.getResult(0),

@@ -32,6 +32,7 @@ struct Declaration {
     Ir,     ///< A function with a body, which may hold LLVM intrinsics and inline assembly.
     C,      ///< A function without a body, defined in `sources` under its own name.
     Module, ///< The same, as a SystemVerilog module.
+    Linked, ///< The same, in a linked LLVM module or from a call builder.
   };
 
   std::string name;

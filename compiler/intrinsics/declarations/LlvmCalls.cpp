@@ -58,8 +58,14 @@ static std::string takeType(ArrayRef<IITDescriptor> &table) {
     llvm::for_each(fields, [&](std::string &field) { field = takeType(table); });
     return "!llvm.struct<(" + llvm::join(fields, ", ") + ")>";
   }
-  case IITDescriptor::Argument:
-    return formatv("T{0}", entry.getArgumentNumber());
+  case IITDescriptor::Argument: {
+    IITDescriptor::ArgKind kind = entry.getArgumentKind();
+    return formatv("T{0}{1}", entry.getArgumentNumber(),
+                   kind == IITDescriptor::AK_AnyInteger  ? " of integers"
+                   : kind == IITDescriptor::AK_AnyFloat  ? " of floats"
+                   : kind == IITDescriptor::AK_AnyVector ? " of lanes"
+                                                         : "");
+  }
   case IITDescriptor::SameVecWidthArgument:
     return formatv("{1} in T{0}'s shape", entry.getArgumentNumber(), takeType(table));
   case IITDescriptor::ExtendArgument:

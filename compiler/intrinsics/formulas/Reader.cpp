@@ -376,7 +376,7 @@ std::string Reader::readOp(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1)
     return "it has several results; give each an op of its own";
   if (!isTractable(extents))
-    return "it has no iterations, or too many";
+    return "it has no iterations, or too many; give each loop from 1 to 2^29";
   if (!llvm::all_of(op.getBlock()->without_terminator(),
                     [](Operation &inner) { return isMemoryEffectFree(&inner); }))
     return "its body has side effects";

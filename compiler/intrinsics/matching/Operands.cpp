@@ -230,11 +230,21 @@ Binder::Outcome Binder::findSteps(Access &access) const {
     std::string loop = match.formula.text(Linear::variable(loops.at(own)));
     bool isUsed = llvm::any_of(access.own->indices,
                                [&](const Linear &index) { return index.factorOf(own) != 0; });
+    // Of loops that share an index, any may be the one that is off.
+    llvm::SmallSetVector<unsigned, 2> sharing;
+    for (const Linear &index : access.own->indices)
+      for (unsigned other : llvm::make_first_range(index.factors))
+        if (index.factorOf(own) != 0 && loops.contains(other))
+          sharing.insert(loops.at(other));
+    auto names = llvm::map_to_vector(
+        sharing, [&](unsigned each) { return match.formula.text(Linear::variable(each)); });
+    std::string steps = names.size() > 1 ? "the steps of " + llvm::join(names, " and ") + " differ"
+                                         : "the step of " + loop + " differs";
     return Miss{
         Miss::Indices,
         formatv("the op reads {0} where the meaning reads {1} at {2}: {3}",
                 match.formula.text(given), nameOf(access), textOf(access.own->indices),
-                isUsed ? "the step of " + loop + " differs" : "only the op's index has " + loop),
+                isUsed ? steps : "only the op's index has " + loop),
         isUsed ? "give the meaning the op's stride and dilation"
                : "give that argument a dimension for " + loop + ", or take " + loop +
                      " out of the op's index"};
@@ -311,8 +321,8 @@ static std::optional<Miss> checkPadding(const Access &access, const std::string 
   if (llvm::count_if(access.digits, std::mem_fn(&Digit::isAnchored)) >=
       std::min(guarded(*access.own), guarded(*access.binding.term)))
     return std::nullopt;
-  return Miss{Miss::Edges, "the meaning pads " + name + " along other dimensions than the op does",
-              "pad the same dimensions in both", /*likeness=*/-1};
+  return Miss{Miss::Edges, "the meaning pads " + name + " by other amounts than the op does, or along other dimensions",
+              "give both the same padding, and the same offsets in their indices", /*likeness=*/-1};
 }
 
 Binder::Outcome Binder::equate(const Linear &own, const Linear &given) {

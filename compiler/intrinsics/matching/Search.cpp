@@ -1,5 +1,6 @@
 #include "compiler/intrinsics/matching/Search.h"
 
+#include "compiler/cpu/buffers/Buffers.h"
 #include "compiler/intrinsics/matching/Operands.h"
 #include "compiler/intrinsics/matching/Reach.h"
 #include "compiler/intrinsics/matching/Remainders.h"
@@ -241,6 +242,11 @@ Finding search(const Declaration &declaration, linalg::GenericOp op, const Emitt
     finding.miss = arithmeticMiss(declaration, start.formula, pairings.front());
     finding.part = partLike(declaration, reader, start.formula);
     finding.formula = start.formula;
+    return finding;
+  }
+  if (cpu::readsWhatItWrites(op)) {
+    finding.miss = {Miss::Target, "the op's output may overlap an input, so its order matters",
+                    "write the result to a buffer of its own"};
     return finding;
   }
   if (std::optional<Miss> miss = checkReductions(start)) {

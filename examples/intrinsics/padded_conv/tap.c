@@ -3,6 +3,10 @@
 
 enum { SIDE = 10, CHANNELS = 32 };
 
+/* Without F16C, x86 converts halves in software. */
+#ifdef __x86_64__
+__attribute__((target_clones("arch=x86-64-v3", "default")))
+#endif
 void accelerator_tap(const _Float16 *image, int64_t image_row, int64_t image_column,
                      const _Float16 *weights, _Float16 *sums, int64_t sums_row, int64_t sums_column,
                      int64_t ry, int64_t rx) {
