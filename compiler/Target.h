@@ -1,6 +1,7 @@
 // A target is a list of steps that lower a program, and an emitter for what they leave.
 #pragma once
 
+#include "compiler/Extensions.h"
 #include "semantics/ir/Problem.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -22,6 +23,9 @@ struct CompileOptions {
   std::string features;                ///< Beside the processor's own, such as `+dotprod,-sve`.
   std::vector<std::string> intrinsics; ///< Files of declarations.
   bool keep = false;                   ///< Whether the emitter adds its own intermediate forms.
+  std::string arch;                    ///< The GPU, such as `sm_90`; empty for the default.
+  std::optional<bool> winograd;        ///< Absent if the cost model chooses.
+  Extensions extensions;
 };
 
 /// How far a pass may change a program's results.
@@ -39,6 +43,8 @@ struct Step {
   std::string phase;    ///< The level that it leads to, such as `streams`.
   PassKind kind = PassKind::Exact;
   double ulps = 0; ///< The error that an approximating pass states.
+  /// An infinity or a NaN may reach more results after it than before.
+  bool needsFiniteValues = false;
 
   /// Takes the name from `pipeline`, which holds one pass.
   static Step of(llvm::StringRef phase, const llvm::Twine &pipeline,

@@ -58,6 +58,9 @@ CompileOptions CaseOptions::forCompiler() const {
   options.intrinsics = intrinsics;
   options.memory = memory.value_or("");
   options.io = io.value_or("");
+  options.arch = arch.value_or("");
+  options.winograd = winograd;
+  options.extensions = extensions;
   return options;
 }
 

@@ -30,6 +30,9 @@ struct CaseOptions {
   std::string pipelinePlace;
   std::optional<std::string> features;
   std::vector<std::string> intrinsics; ///< They bring code, so no case.toml holds them.
+  std::optional<std::string> arch;
+  std::optional<bool> winograd;
+  Extensions extensions; ///< They bring code too.
 
   /// Calls `visit(key, member)` with each option's name as a flag and a pointer to its member.
   template <typename Visitor>
@@ -42,6 +45,8 @@ struct CaseOptions {
     visit("board", &CaseOptions::board);
     visit("cpu", &CaseOptions::cpu);
     visit("features", &CaseOptions::features);
+    visit("arch", &CaseOptions::arch);
+    visit("winograd", &CaseOptions::winograd);
     visit("dsp", &CaseOptions::dsp);
     visit("fifo-depth", &CaseOptions::fifoDepth);
     visit("memory", &CaseOptions::memory);
@@ -97,6 +102,7 @@ struct Options : CaseOptions {
   std::string waveformFile; ///< Of a simulation's first run.
   std::string traceFile;    ///< Of an estimate, for Perfetto.
   bool synthesize = false;  ///< Whether an estimate runs Yosys too.
+  bool showGpuCounts = false;
 };
 
 } // namespace lockstep

@@ -19,6 +19,15 @@ struct RunResult {
   double seconds = 0;            ///< The best of the repeats, without loading or building.
   std::optional<int64_t> cycles; ///< Clock cycles, where the path has a clock.
   int64_t hostOps = 0;           ///< What hardware left to the host.
+
+  /// The same program built another way, which has to give the same outputs.
+  struct Route {
+    std::string name;
+    std::vector<Tensor> outputs;
+  };
+  std::vector<Route> otherRoutes;
+  std::string route; ///< That of `outputs`, where a path has several.
+  std::string remark; ///< On what could not be run.
 };
 
 /// A folder that has been built or loaded, ready for any number of runs.

@@ -121,6 +121,7 @@ struct Report {
   std::string appendix;                           ///< What it adds to the text, after an estimate.
   std::vector<IntrinsicReport> intrinsics;
   std::vector<std::string> warnings;
+  std::optional<std::vector<KernelCounts>> gpuCounts; ///< If asked for.
 
   /// Raises the verdict and the exit code to what `status` calls for.
   void conclude(Status status, llvm::StringRef why);

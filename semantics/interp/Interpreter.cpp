@@ -149,6 +149,8 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
   // Only a failure among very many origins takes more than one run; see `Machine`.
   for (uint64_t markWeight = 1, origin = 0;; markWeight *= 255) {
     Machine machine(options, markWeight);
+    if (options.gpuCounts)
+      options.gpuCounts->clear();
     std::vector<Tensor> outputs;
     if (const Function *function = machine.function(*entry))
       outputs = EntryCall(machine, *entry, declared, *function).run(*signature, inputs);

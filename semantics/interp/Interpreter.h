@@ -1,6 +1,7 @@
 // The reference: what a program computes, at any level.
 #pragma once
 
+#include "semantics/interp/KernelCounts.h"
 #include "semantics/ir/Deadline.h"
 #include "semantics/ir/Signature.h"
 #include "semantics/ir/Tensor.h"
@@ -39,6 +40,8 @@ struct InterpreterOptions {
   std::vector<Overflow> *overflows = nullptr;
   /// If set, receives the number of steps that the run took, even if it fails.
   int64_t *steps = nullptr;
+  /// If set, receives each GPU kernel's counts, in the order of their first launches.
+  std::vector<KernelCounts> *gpuCounts = nullptr;
 };
 
 /// Runs the entry on `inputs` and gives the outputs of its `Signature`. The module is not changed.

@@ -7,7 +7,7 @@ const OpTable &knownOps() {
     OpTable all;
     for (auto add :
          {addAffineOps, addArithOps, addAtomicOps, addBufferizationOps, addControlOps,
-          addDataflowOps, addLinalgOps, addLinalgCompositeOps, addLlvmOps, addLlvmIntrinsics,
+          addDataflowOps, addGpuOps, addNvvmOps, addLinalgOps, addLinalgCompositeOps, addLlvmOps, addLlvmIntrinsics,
           addMemRefOps, addQuantOps, addScfOps, addTensorOps, addTosaOps, addVectorOps})
       add(all);
     // These get their meaning from the op around them, or from those that refer to them.
@@ -17,7 +17,7 @@ const OpTable &knownOps() {
                                  "dataflow.yield",
                                  "func.func",
                                  "func.return",
-                                 "linalg.yield",
+                                 "gpu.func", "gpu.module", "linalg.yield",
                                  "llvm.func",
                                  "llvm.mlir.global",
                                  "llvm.return",

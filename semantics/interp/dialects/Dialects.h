@@ -15,12 +15,14 @@ void addAtomicOps(OpTable &table);
 void addBufferizationOps(OpTable &table);
 void addControlOps(OpTable &table); ///< func and cf.
 void addDataflowOps(OpTable &table);
+void addGpuOps(OpTable &table); ///< With nvgpu.
 void addLinalgOps(OpTable &table);
 void addLinalgCompositeOps(OpTable &table);
 void addLlvmIntrinsics(OpTable &table);
 void addLlvmOps(OpTable &table);
 void addLlvmMemoryOps(OpTable &table);
 void addMemRefOps(OpTable &table);
+void addNvvmOps(OpTable &table);
 void addQuantOps(OpTable &table);
 void addScfOps(OpTable &table);
 void addTensorOps(OpTable &table);

@@ -283,7 +283,7 @@ bool RowNest::checkRaces(Machine &machine, ArrayRef<int64_t> trips) const {
 bool RowNest::run(Frame &f, ArrayRef<const View *> views, ArrayRef<int64_t> trips) {
   if (!bind(views, trips))
     return false;
-  if (f.machine.races.isActive() && !checkRaces(f.machine, trips))
+  if (f.machine.watchesAccesses() && !checkRaces(f.machine, trips))
     return true;
   chooseLanes(trips);
   chooseSweep(trips);

@@ -41,6 +41,12 @@ static void decodeAddressOf(Decoder &d, AddressOfOp op) {
   if (!global || !layoutOf(global.getType()))
     return d.unsupported("'" + op.getGlobalName() + "' is not a global of a type with a size");
   BufferRef &buffer = d.machine.globals[global].buffer;
+  constexpr unsigned sharedSpace = 3;
+  if (global.getAddrSpace() == sharedSpace && d.isInGpuKernel) {
+    if (!buffer)
+      buffer = d.machine.allocate(bytesOf(global.getType()), 0);
+    d.function.sharedMemory.emplace_back(buffer, d.machine.markFor(global));
+  }
   if (!buffer && global.getConstant())
     buffer = d.machine.borrow(global.getValueOrNull(), bytesOf(global.getType()));
   if (!buffer) {
@@ -278,7 +284,10 @@ static void decodeCallOp(Decoder &d, CallOp op) {
     decodeStridedCopy(d, op);
   else if (is("abort", 0, 0))
     decodeAbort(d);
-  else if (is("puts", 1, 0) || is("puts", 1, 1))
+  else if (is("__assertfail", 5, 0)) {
+    decodePuts(d, op);
+    decodeAbort(d);
+  } else if (is("puts", 1, 0) || is("puts", 1, 1))
     decodePuts(d, op);
   else
     decodeCall(d, op, callee);

@@ -316,9 +316,9 @@ private:
 } // namespace
 
 void emitAsRowsOr(Decoder &d, Operation *loop, function_ref<void()> oneByOne) {
-  // Overflows are counted in order, and a task may be suspended in a loop.
+  // Overflows are counted in order, and a task or a thread may be suspended in a loop.
   std::optional<LoopBand> band =
-      d.machine.options.overflows || d.kernel ? std::nullopt : LoopBand::choose(loop);
+      d.machine.options.overflows || d.kernel || d.isInGpuKernel ? std::nullopt : LoopBand::choose(loop);
   if (!band)
     return oneByOne();
   auto box = std::make_shared<Box>();
@@ -333,7 +333,7 @@ void emitAsRowsOr(Decoder &d, Operation *loop, function_ref<void()> oneByOne) {
   Label *plain = d.label();
   Label *top = d.label();
   Label *end = d.label();
-  d.emitJumpIf(plain, [box](Frame &f) { return !box->begin(f); });
+  d.emitJumpIf(plain, [box](Frame &f) { return f.machine.launch || !box->begin(f); });
   d.place(top);
   RowDecoder(d, *band, *box).decodeBlock(band->loops.back()->getRegion(0).front());
   d.emitJumpIf(top, [box](Frame &f) { return box->next(f); });

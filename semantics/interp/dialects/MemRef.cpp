@@ -1,6 +1,7 @@
 // The memref dialect.
 #include "semantics/interp/dialects/Dialects.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -128,6 +129,8 @@ static void decodeGetGlobal(Decoder &d, GetGlobalOp op) {
       view.write(value.window());
     view.buffer->isConstant = global.getConstant();
   }
+  if (d.isInGpuKernel && gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type))
+    d.function.sharedMemory.emplace_back(view.buffer, d.machine.markFor(global));
   d.emit([result = d.reg(op), view](Frame &f) { f.view(result) = view; });
 }
 

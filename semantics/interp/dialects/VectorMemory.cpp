@@ -56,7 +56,9 @@ static void accessBox(Frame &f, Reg vector, const View &memory, int64_t offset,
   }
   if (!f.machine.checkBounds(buffer, at + low * bytes, (high - low + 1) * bytes, stores))
     return;
-  if (f.machine.races.isActive())
+  if (f.machine.launch && isContiguous)
+    f.machine.checkRace(*buffer, at, vector.bytes, bytes, stores);
+  else if (f.machine.watchesAccesses())
     f.machine.checkRace({buffer, bytes, at, 0, Extents(sizes), Extents(strides)}, stores);
   if (stores && isContiguous)
     buffer->write(at, f.lanes(vector), vector.bytes);

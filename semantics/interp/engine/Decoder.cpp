@@ -1,5 +1,6 @@
 #include "semantics/interp/engine/Decoder.h"
 
+#include "semantics/interp/gpu/Launch.h"
 #include "semantics/ir/dataflow/Dataflow.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -50,6 +51,9 @@ void Decoder::decodeOp(Operation *op) {
   for (Region &region : op->getRegions())
     for (Block &block : region)
       regs(block.getArguments());
+  if (isInGpuKernel && machine.options.gpuCounts)
+    if (int64_t count = multipliesOf(op))
+      emit([count](Frame &f) { f.machine.launch->countMultiplies(count); });
   if (!machine.failed())
     rule->second(*this, op);
 }

@@ -134,6 +134,7 @@ public:
   Function &function;
   mlir::Operation *current = nullptr; ///< The op being decoded.
   Kernel *kernel = nullptr;           ///< The dataflow kernel being decoded.
+  bool isInGpuKernel = false;
 
 private:
   void append(std::unique_ptr<Instruction> instruction);

@@ -1,6 +1,7 @@
 #include "semantics/interp/engine/Machine.h"
 
 #include "semantics/interp/engine/Decoder.h"
+#include "semantics/interp/gpu/Launch.h"
 #include "semantics/ir/Weights.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -174,9 +175,11 @@ bool Machine::checkBounds(const View &view, bool writes) {
 
 bool Machine::checkRace(Buffer &buffer, int64_t at, int64_t bytes, int64_t elementBytes,
                         bool writes) {
+  Access access = isAtomic ? Access::Atomic : writes ? Access::Write : Access::Read;
+  if (launch && bytes > 0)
+    return launch->see(buffer, at, bytes, access);
   if (!races.watches(buffer) || bytes == 0)
     return true;
-  Access access = isAtomic ? Access::Atomic : writes ? Access::Write : Access::Read;
   std::optional<RaceDetector::Race> race =
       races.record(buffer, at, bytes, elementBytes, access, running->op);
   if (race)
@@ -185,7 +188,7 @@ bool Machine::checkRace(Buffer &buffer, int64_t at, int64_t bytes, int64_t eleme
 }
 
 bool Machine::checkRace(const View &view, bool writes) {
-  if (!view.buffer || !races.watches(*view.buffer) || elementCount(view.sizes) == 0)
+  if (!view.buffer || (!launch && !races.watches(*view.buffer)) || elementCount(view.sizes) == 0)
     return true;
   Extents sizes = view.sizes;
   int64_t run = 1;
@@ -259,7 +262,7 @@ Instruction *Frame::run(Instruction *from) {
 
 bool Frame::runToEnd(Instruction *from) {
   if (Instruction *waiting = run(from))
-    machine.fail(ProblemKind::Unsupported, "only a task's own code can wait on a channel",
+    machine.fail(ProblemKind::Unsupported, machine.launch ? "only a kernel's own code can wait for other threads; inline the call" : "only a task's own code can wait on a channel",
                  waiting->op);
   return !machine.failed();
 }

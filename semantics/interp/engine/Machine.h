@@ -13,6 +13,7 @@
 namespace lockstep::interp {
 
 class Frame;
+class Launch;
 
 /// Where a frame keeps a value. A scalar, vector or LLVM aggregate is its first mark (if zero, the
 /// others are stale), then its bytes, then their marks. A tensor, memref or itensor is a `View`.
@@ -53,6 +54,8 @@ struct Function {
   Regs arguments;
   Regs results;
   Regs allocas; ///< Memrefs that die when it returns.
+  /// Of a GPU kernel: what each block starts afresh, and the mark that it then has.
+  std::vector<std::pair<BufferRef, Mark>> sharedMemory;
 };
 
 struct OverflowWatch {
@@ -116,11 +119,12 @@ public:
   /// The same for an access that does touch every byte, and so may race.
   bool checkAccess(Buffer *buffer, int64_t at, int64_t bytes, bool writes) {
     return checkBounds(buffer, at, bytes, writes) &&
-           (!races.isActive() || checkRace(*buffer, at, bytes, bytes, writes));
+           (!watchesAccesses() || checkRace(*buffer, at, bytes, bytes, writes));
   }
   bool checkAccess(const View &view, bool writes) {
-    return checkBounds(view, writes) && (!races.isActive() || checkRace(view, writes));
+    return checkBounds(view, writes) && (!watchesAccesses() || checkRace(view, writes));
   }
+  bool watchesAccesses() const { return launch || races.isActive(); }
   /// For bytes that are known to be in bounds.
   bool checkRace(Buffer &buffer, int64_t at, int64_t bytes, int64_t elementBytes, bool writes);
   bool checkRace(const View &view, bool writes);
@@ -145,6 +149,7 @@ public:
   llvm::DenseMap<uint64_t, mlir::FunctionOpInterface> functionsByAddress;
   std::map<mlir::Operation *, OverflowWatch> watches;
   RaceDetector races;
+  Launch *launch = nullptr; ///< Of the GPU kernel that is running.
   bool isAtomic = false; ///< Whether accesses are now part of an atomic update.
   const Instruction *running = nullptr;
   std::string lastPrinted; ///< By `puts`.

@@ -16,6 +16,7 @@ class RaceDetector {
 public:
   bool isActive() const { return !loops.empty(); }
   uint64_t now() const { return clock; }
+  uint64_t tick() { return ++clock; }
 
   void beginLoop(mlir::Operation *loop) { loops.push_back({loop, clock + 1, clock + 1}); }
   void beginIteration() { loops.back().iterationStart = ++clock; }

@@ -103,6 +103,8 @@ public:
   bool isMemory = false; ///< Whether it is changed in place, unlike a tensor.
   uint64_t birth = 0;    ///< On the `RaceDetector`'s clock.
   History history;
+  bool isShared = false; ///< Whether each block of a GPU kernel has its own.
+  int32_t shadow = -1;   ///< Its number among those that the running launch watches.
   uint64_t address = 0; ///< Zero until a pointer to it is needed.
 
 private:

@@ -306,7 +306,7 @@ TEST_CASE("the table of ops is written", "[.ops-table]") {
            "LLVM's coroutine and vector-predicated\n"
            "intrinsics are not interpreted, and not listed.\n\n"
            "| Dialect | Ops | interp |\n|---|---|---|\n";
-  for (StringRef dialect : {"tosa", "dataflow", "llvm"}) {
+  for (StringRef dialect : {"tosa", "dataflow", "gpu", "nvgpu", "llvm"}) {
     std::array<std::vector<StringRef>, 2> groups;
     for (StringRef name : namesIn(context, dialect))
       if (!name.contains(".vp.") && !name.contains(".coro."))
