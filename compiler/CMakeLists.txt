@@ -1,5 +1,6 @@
 lockstep_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
 lockstep_tablegen(cpu/Passes.td Passes.h.inc -gen-pass-decls -name Cpu)
+lockstep_tablegen(cuda/Passes.td Passes.h.inc -gen-pass-decls -name Cuda)
 lockstep_tablegen(intrinsics/Passes.td Passes.h.inc -gen-pass-decls -name Intrinsic)
 lockstep_tablegen(intrinsics/TransformOps.td TransformOps.h.inc -gen-op-decls)
 lockstep_tablegen(intrinsics/TransformOps.td TransformOps.cpp.inc -gen-op-defs)

@@ -2,6 +2,7 @@
 
 #include "compiler/Passes.h"
 #include "compiler/cpu/Passes.h"
+#include "compiler/cuda/Passes.h"
 #include "compiler/hardware/Passes.h"
 #include "compiler/hardware/tiles/TransformOps.h"
 #include "compiler/intrinsics/Passes.h"
@@ -11,7 +12,9 @@
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
 #include <mutex>
 
@@ -22,6 +25,8 @@ void registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllExtensions(registry);
   mlir::registerBuiltinDialectTranslation(registry);
   mlir::registerLLVMDialectTranslation(registry);
+  mlir::registerGPUDialectTranslation(registry);
+  mlir::registerNVVMDialectTranslation(registry);
   registry.insert<dataflow::DataflowDialect>();
   hardware::registerTransformOps(registry);
   intrinsics::registerTransformOps(registry);
@@ -33,6 +38,7 @@ void registerPasses() {
     mlir::registerAllPasses();
     registerSharedPasses();
     cpu::registerCpuPasses();
+    cuda::registerCudaPasses();
     intrinsics::registerIntrinsicPasses();
     hardware::registerHardwarePasses();
   });

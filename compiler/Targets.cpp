@@ -1,6 +1,7 @@
 #include "compiler/Target.h"
 
 #include "compiler/cpu/CpuTarget.h"
+#include "compiler/cuda/CudaTarget.h"
 #include "compiler/hardware/HlsTarget.h"
 #include "compiler/hardware/RtlTarget.h"
 
@@ -9,7 +10,7 @@ namespace lockstep {
 llvm::ArrayRef<const Target *> allTargets() {
   static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target(),
                                                       &cpu::armv7Target(), &hardware::rtlTarget(),
-                                                      &hardware::hlsTarget()};
+                                                      &hardware::hlsTarget(), &cuda::cudaTarget()};
   return targets;
 }
 

@@ -1,5 +1,6 @@
 #include "golden/Options.h"
 
+#include "compiler/cuda/Arch.h"
 #include "golden/passes/PassKinds.h"
 
 namespace lockstep {
@@ -39,6 +40,8 @@ llvm::Error CaseOptions::validate(llvm::StringRef place) const {
     return refuse("memory", "external or on-chip", "'" + *memory + "'");
   if (io && io != "memory" && io != "stream")
     return refuse("io", "memory or stream", "'" + *io + "'");
+  if (llvm::Error error = cuda::Arch::find(arch.value_or("")).takeError())
+    return makeProblem(ProblemKind::BadInput, takeProblem(std::move(error)).message, place);
   if (maxSteps && *maxSteps < 1)
     return refuse("max-steps", "1 or more", *maxSteps);
   if (sets && (*sets < 0 || *sets > 1000))

@@ -93,6 +93,23 @@ void Subcommand::list(const char *name, std::vector<std::string> &values, const 
   option->required(presence == Presence::Required)->allow_extra_args(option->get_positional());
 }
 
+void Subcommand::onFlag(const char *name, std::function<void()> action, const char *help) const {
+  app.add_flag_callback(name, std::move(action), help);
+}
+
+void Subcommand::pairs(const char *name, const char *shape, const char *help,
+                       const std::function<void(std::string, std::string)> &take) const {
+  auto takeAll = [=](const std::vector<std::string> &texts) {
+    for (const std::string &text : texts) {
+      auto [key, value] = llvm::StringRef(text).split('=');
+      if (key.empty() || value.empty())
+        throw CLI::ValidationError(std::string("'") + name + "' needs " + shape + ", found '" + text + "'");
+      take(key.str(), value.str());
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(name, takeAll, help)->type_name(shape)->allow_extra_args(false);
+}
+
 void Subcommand::single(const char *name, std::vector<std::string> &values, const char *shape,
                         const char *help, Presence presence) const {
   addValue(app, name, shape, help, [&values](llvm::StringRef text) {

@@ -25,6 +25,10 @@ public:
   /// `action` gives the exit code.
   void onRun(std::function<int()> action) const;
 
+  void onFlag(const char *name, std::function<void()> action, const char *help) const;
+  /// May be repeated. Each value is `KEY=VALUE`.
+  void pairs(const char *name, const char *shape, const char *help,
+             const std::function<void(std::string, std::string)> &take) const;
   void flag(const char *name, bool &value, const char *help) const;
   void flag(const char *name, std::optional<bool> &value, const char *help) const;
   void option(const char *name, std::string &value, const char *shape, const char *help,

@@ -3,6 +3,7 @@
 #include "golden/Commands.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Overwriting.h"
+#include "tools/ExtensionFlags.h"
 #include "tools/OnnxImport.h"
 #include "tools/Supervisor.h"
 
@@ -19,6 +20,9 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
                  "The processor to compile for, as LLVM names it (default: this one)");
   command.option("--features", options.features, "+A,-B",
                  "Adds features to the processor's own or removes them, as LLVM names them");
+  command.option("--arch", options.arch, "NAME", "The GPU: sm_80 (the default), sm_86, sm_89 or sm_90");
+  command.flag("--winograd", options.winograd, "On cuda, computes 3x3 convolutions by Winograd's method, whatever it costs");
+  command.onFlag("--no-winograd", [&options] { options.winograd = false; }, "Never does");
   command.option("--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
   command.option("--dsp", options.dsp, "N", "The most DSP blocks to use");
   command.option("--fifo-depth", options.fifoDepth, "N", "Forces every FIFO's depth");
@@ -31,6 +35,7 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
 void addIntrinsicsFlag(const Subcommand &command, Options &options) {
   command.list("--intrinsics", options.intrinsics, "FILE",
                "Declares instructions of your own, to map the program onto");
+  addExtensionFlags(command, options.extensions);
 }
 
 void addThreadsFlag(const Subcommand &command, Options &options) {
@@ -64,6 +69,7 @@ void addRunningFlags(const Subcommand &command, Options &options) {
                  "The most scalar ops in one run of the interpreter");
   command.bytes("--max-memory", options.maxMemory,
                 "The most data that the interpreter may hold (default: 8G)");
+  command.flag("--gpu-counts", options.showGpuCounts, "Counts each GPU kernel's global transactions and bank conflicts, in the interpreter");
   command.option("--compiled", options.compiledFolder, "DIR",
                  "Uses this folder from 'lockstep compile' in place of a fresh one");
 }

@@ -6,6 +6,7 @@
 #include "compiler/cpu/emit/Folder.h"
 #include "compiler/cpu/implementations/Linking.h"
 #include "compiler/cpu/lowering/OutlineLoops.h"
+#include "compiler/extensions/Linked.h"
 #include "compiler/intrinsics/Mapping.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
@@ -49,7 +50,7 @@ static bool isAboveLlvm(Operation *op) {
 /// A step is left out when nothing in the module, or made by the steps before it, is its business.
 static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
                                   const Machine &machine, const CompileOptions &options,
-                                  const std::optional<Step> &mapping) {
+                                  const std::optional<Step> &mapping, StringRef linked) {
   auto has = [&](function_ref<bool(Operation *)> matches) {
     return findOp(module, matches) != nullptr;
   };
@@ -85,7 +86,7 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
     steps.push_back(*step);
   add(true, "tensors", "isolate-entry" + named);
   add(has(usesQuant), "tensors", "lower-quant");
-  add(true, "tensors", "check-cpu-support" + named);
+  add(true, "tensors", "check-cpu-support{entry=" + quoteOption(options.entry) + linked + "}");
   add(structured, "tensors", "generalize-ops");
   if (structured && mapping)
     steps.push_back(*mapping);
@@ -130,7 +131,10 @@ public:
     auto mapping = intrinsics::mappingStep(module, "tensors", path, options, builtInsOf(*machine));
     if (!mapping)
       return mapping.takeError();
-    return stepsFor(module, *entry, *machine, options, *mapping);
+    auto linked = linkedNamesOption(module, options.extensions, /*hasLibdevice=*/false);
+    if (!linked)
+      return linked.takeError();
+    return stepsFor(module, *entry, *machine, options, *mapping, *linked);
   }
 
   std::vector<std::string> builtIns(const CompileOptions &options) const override {

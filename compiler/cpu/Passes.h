@@ -13,6 +13,9 @@ namespace lockstep::cpu {
 inline constexpr llvm::StringLiteral workspaceSymbol = "lockstep.workspace";
 inline constexpr int64_t workspaceAlignment = 64;
 
+/// Builds before `op`, one of those that upstream has no conversion for. Null for any other op.
+mlir::Value expandExactMath(mlir::Operation *op);
+
 /// Whether `lockstep-pin-floats` would change `op`.
 bool leavesFloatChoice(mlir::Operation *op);
 

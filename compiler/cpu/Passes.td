@@ -9,9 +9,12 @@ def CheckCpuSupport : LockstepPass<"check-cpu-support"> {
   let summary = "Refuse what a CPU cannot take";
   let description = [{
     Expects an isolated entry. Reports the first op or type that the later passes cannot compile,
-    at its place in the source, and changes nothing.
+    at its place in the source, and changes nothing. A GPU takes no more than a CPU does.
   }];
-  let options = [entryOption];
+  let options = [
+    entryOption, Option<"device", "device", "std::string", [{"CPU"}], "What messages call it">,
+    ListOption<"linked", "linked", "std::string", "Functions that need no body">
+  ];
 }
 
 def FuseMultiplyAdds : LockstepPass<"fuse-multiply-adds"> {

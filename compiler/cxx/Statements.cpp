@@ -116,7 +116,8 @@ Expression Statements::scalar(Value value) {
 std::string Statements::declareArray(Type type, int64_t lanes, const Twine &word) {
   std::string name = names.take(word);
   code->line(scalarType(type) + " " + name + "[" + Twine(lanes) + "];");
-  code->line(style.scatter(name));
+  if (style.scatter)
+    code->line(style.scatter(name));
   return name;
 }
 
@@ -124,8 +125,11 @@ void Statements::forEachLane(int64_t lanes, function_ref<void(const Expression &
   if (lanes == 1)
     return write(Expression::number(0));
   const std::string &index = laneIndex.text;
+  if (!style.before.empty())
+    code->line(style.before);
   code->open("for (int " + index + " = 0; " + index + " < " + Twine(lanes) + "; ++" + index + ")");
-  code->line(style.unroll);
+  if (!style.unroll.empty())
+    code->line(style.unroll);
   write(laneIndex);
   code->close();
 }

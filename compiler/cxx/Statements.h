@@ -23,11 +23,12 @@ struct LaneSource {
   bool isWhole() const;
 };
 
-/// The directives of a dialect of C++.
+/// The directives of a dialect of C++. Each may be absent.
 struct LaneStyle {
   std::string unroll; ///< The first line in a loop over lanes.
   /// The line after the declaration of an array of lanes.
   std::function<std::string(llvm::StringRef array)> scatter;
+  std::string before; ///< The line before a loop over lanes.
 };
 
 /// Copy it to write the same ops once more.

@@ -1,6 +1,7 @@
 #include "compiler/intrinsics/Mapping.h"
 
 #include "compiler/Rewriting.h"
+#include "compiler/cuda/tensors/ScalarCalls.h"
 #include "compiler/hardware/instructions/MapToInstruction.h"
 #include "compiler/intrinsics/calls/CallLoops.h"
 #include "compiler/intrinsics/calls/StandIn.h"
@@ -23,11 +24,15 @@ bool isForTarget(const Declaration &declaration, StringRef target) {
     return true;
   if (!declaration.targets.empty() && !llvm::is_contained(declaration.targets, target))
     return false;
+  if (target == "cuda")
+    return declaration.kind != Declaration::C && declaration.kind != Declaration::Module;
   return !isHardware(target) || declaration.kind == Declaration::None ||
          declaration.kind == Declaration::Module;
 }
 
 const Emitter &emitterFor(StringRef target) {
+  if (target == "cuda")
+    return cuda::scalarCallEmitter();
   return isHardware(target) ? hardware::instructionEmitter() : callEmitter();
 }
 

@@ -42,7 +42,7 @@ static bool isWorthFusing(OpOperand &use) {
     return false;
   // The fused op would lose a schedule that was given by hand, or its intrinsic.
   for (StringRef name : {"lockstep.unroll", "lockstep.tile", "lockstep.order",
-                         "lockstep.interleave", "lockstep.instruction"})
+                         "lockstep.interleave", "lockstep.instruction", "lockstep.gpu_schedule"})
     if (producer->hasAttr(name) || consumer->hasAttr(name))
       return false;
   size_t producerOps = producer.getBody()->getOperations().size();

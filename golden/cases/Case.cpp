@@ -1,5 +1,6 @@
 #include "golden/cases/Case.h"
 
+#include "golden/intrinsics/LinkedFunctions.h"
 #include "golden/cases/CaseToml.h"
 #include "golden/cases/Inputs.h"
 #include "golden/quantize/Floats.h"
@@ -151,8 +152,8 @@ llvm::Expected<Case> Case::load(StringRef path, const Options &options, MLIRCont
     return files.takeError();
   options.onActivity({.program = files->name, .doing = "loading"});
   auto module = loadProgram(files->program, context);
-  if (!module)
-    return module.takeError();
+  if (llvm::Error error = module ? giveMeanings(**module, options.intrinsics) : module.takeError())
+    return error;
   return of(std::move(*files), std::move(*module));
 }
 

@@ -7,6 +7,7 @@
 #include "golden/intrinsics/Implementations.h"
 #include "golden/intrinsics/MappedSource.h"
 #include "golden/judge/Backend.h"
+#include "golden/judge/GpuCounts.h"
 #include "golden/judge/Lowering.h"
 #include "golden/judge/Reference.h"
 #include "semantics/ir/TensorFile.h"
@@ -196,6 +197,7 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     auto lowering = prepare(source, *target, report);
     if (!lowering || report.blame)
       return lowering.takeError();
+    countGpuTraffic(source, *lowering, *inputs, report);
     auto result = *target ? runTarget(source, **target, *lowering->last, *inputs)
                           : runInterpreter(source, *lowering->last, *inputs);
     if (!result)
@@ -203,6 +205,8 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     if (llvm::Error error = saveOutputs(source, *inputs, result->outputs, report))
       return error;
 
+    if (!result->route.empty())
+      report.notes.push_back("the outputs and the time are those of the " + result->route + " route");
     report.paths.push_back({.name = path,
                             .ran = result->mode,
                             .seconds = result->seconds,

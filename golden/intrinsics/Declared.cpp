@@ -1,7 +1,10 @@
 #include "golden/intrinsics/Declared.h"
 
+#include "compiler/Remarks.h"
+#include "compiler/extensions/Linked.h"
 #include "compiler/intrinsics/Mapping.h"
 #include "compiler/intrinsics/declarations/BuiltIns.h"
+#include "golden/intrinsics/LinkedFunctions.h"
 
 using namespace mlir;
 using lockstep::intrinsics::Declaration;
@@ -14,7 +17,7 @@ static std::string describeImplementation(const Declaration &declaration) {
   if (declaration.kind == Declaration::None)
     return {};
   if (declaration.kind != Declaration::Ir)
-    return (declaration.kind == Declaration::C ? "the C function " : "the module ") +
+    return (declaration.kind == Declaration::C ? "the C function " : declaration.kind == Declaration::Linked ? "the linked function " : "the module ") +
            function.getName().str();
   llvm::SmallSetVector<StringRef, 4> names;
   function.walk([&](Operation *op) {
@@ -45,13 +48,34 @@ static std::string describeMisfit(const Declaration &declaration, ArrayRef<std::
       homes.empty() ? "the interpreter" : llvm::join(homes, ", "), llvm::join(paths, ", "));
 }
 
+static llvm::Error checkIsLinked(const Declaration &declaration, const Extensions &extensions) {
+  if (declaration.kind != Declaration::Linked)
+    return llvm::Error::success();
+  func::FuncOp function = declaration.implementation;
+  auto names = linkedNames(function->getParentOfType<ModuleOp>(), extensions, /*hasLibdevice=*/true);
+  if (!names || llvm::is_contained(*names, function.getName()))
+    return names.takeError();
+  return makeProblem(ProblemKind::BadInput,
+                     "'" + function.getName() + "' has no body, so it needs 'lockstep.source': either "
+                     ".c files or .sv files; or else give it with --link or a call builder",
+                     describeLocation(function.getLoc()));
+}
+
 llvm::Error checkDeclarations(const Case &source, ArrayRef<std::string> paths, Report &report) {
+  auto unchecked = uncheckedFunctions(source);
+  if (!unchecked)
+    return unchecked.takeError();
+  for (const std::string &name : *unchecked)
+    report.warnings.push_back("'" + name + "' is unchecked, since it has no meaning; declare one with --intrinsics");
   if (source.options.intrinsics.empty())
     return llvm::Error::success();
   source.announce("", "reading the declarations");
   auto library = Library::load(source.module.get().getContext(), source.options.intrinsics);
   if (!library)
     return library.takeError();
+  for (const Declaration &declaration : library->declarations())
+    if (llvm::Error error = checkIsLinked(declaration, source.options.extensions))
+      return error;
   if (paths.empty()) {
     report.warnings.emplace_back("--intrinsics was not used, since only paths are mapped, and none "
                                  "was asked for; add --path");
@@ -96,6 +120,8 @@ static void noteRefusal(StringRef path, const std::string &refusal, Report &repo
 llvm::Error reportUses(const CaseFiles &files, StringRef path, ModuleOp form, Report &report) {
   for (const std::string &refusal : intrinsics::refusalsOf(form))
     noteRefusal(path, refusal, report);
+  for (StringAttr remark : remarksOf(form))
+    noteRefusal(path, remark.str(), report);
   std::vector<intrinsics::Use> uses = intrinsics::usesOf(form);
   if (uses.empty())
     return llvm::Error::success();
@@ -112,6 +138,8 @@ llvm::Error reportUses(const CaseFiles &files, StringRef path, ModuleOp form, Re
       declaration = nullptr;
     report.intrinsics.push_back(
         {use, path.str(), declaration ? implementationOn(*declaration, path) : ""});
+    if (use.isBuiltIn && path == "cuda")
+      report.intrinsics.back().implementation = "mma.sync";
   }
   return llvm::Error::success();
 }

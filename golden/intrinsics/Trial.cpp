@@ -20,6 +20,7 @@ static llvm::Expected<Case> caseOf(const Case &source, OwningOpRef<ModuleOp> mod
   options.shapes = options.ranges = {};
   options.compiledFolder = options.waveformFile = "";
   options.keep = false;
+  options.extensions.hooks.clear();
   return Case::of({.name = source.name, .options = options}, std::move(module));
 }
 

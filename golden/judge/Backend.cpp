@@ -89,6 +89,10 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
     recorded["cpu"] = *options.cpu;
   if (options.features && json::isUTF8(*options.features))
     recorded["features"] = *options.features;
+  if (options.arch && json::isUTF8(*options.arch))
+    recorded["arch"] = *options.arch;
+  if (options.winograd)
+    recorded["winograd"] = *options.winograd;
   if (options.dsp)
     recorded["dsp"] = *options.dsp;
   if (options.fifoDepth)
@@ -177,13 +181,14 @@ llvm::Error adoptCompiledFolder(Case &source) {
   options.paths = {manifest->target};
   if (const json::Object *recorded = manifest->details.getObject("options")) {
     for (auto [key, option] : {std::pair("cpu", &options.cpu),
-                               {"features", &options.features},
+                               {"features", &options.features}, {"arch", &options.arch},
                                {"memory", &options.memory},
                                {"io", &options.io}}) {
       option->reset();
       if (std::optional<llvm::StringRef> text = recorded->getString(key))
         *option = text->str();
     }
+    options.winograd = recorded->getBoolean("winograd");
     options.dsp = recorded->getInteger("dsp");
     options.fifoDepth = recorded->getInteger("fifo-depth");
     adoptBoard(*manifest, recorded->getString("board"), options);

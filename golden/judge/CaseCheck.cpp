@@ -7,11 +7,15 @@
 #include "golden/estimate/Bounds.h"
 #include "golden/intrinsics/Declared.h"
 #include "golden/intrinsics/Implementations.h"
+#include "golden/intrinsics/LinkedFunctions.h"
 #include "golden/intrinsics/MappedSource.h"
 #include "golden/judge/Backend.h"
 #include "golden/judge/Evidence.h"
+#include "golden/judge/GpuCounts.h"
 #include "golden/judge/StepCheck.h"
 #include "golden/judge/Stoppage.h"
+
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 
 namespace lockstep {
 
@@ -104,6 +108,7 @@ llvm::Error Check::checkSource(PathReport &path) {
   if (isFinding(path.outcome.status))
     blameSource(BlameKind::ExpectedOutput, path);
   reference.describeSource(report);
+  countGpuTraffic(source, Lowering(), first.inputs, report);
   return llvm::Error::success();
 }
 
@@ -168,14 +173,19 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
   auto backend = Backend::build(source, target, lowered, deadline);
   if (!backend)
     return backend.takeError();
-  Results results;
+  // By route, where a path builds the program in several ways.
+  std::map<std::string, Results> routes;
   Outcome timing;
   for (auto [position, set] : llvm::enumerate(reference.sets())) {
     source.announce(path.name, "running on the " + set.name + " inputs");
     auto result = backend->executable->run(set.inputs, /*repeat=*/1, deadline);
     if (!result)
       return result.takeError();
-    results.push_back(std::move(result->outputs));
+    routes[result->route].push_back(std::move(result->outputs));
+    for (RunResult::Route &other : result->otherRoutes)
+      routes[other.name].push_back(std::move(other.outputs));
+    if (position == 0 && !result->remark.empty())
+      report.warnings.push_back(path.name + ": " + result->remark);
     if (position == 0)
       std::tie(path.ran, path.seconds, path.cycles, path.hostOps) =
           std::tuple(result->mode, result->seconds, result->cycles, result->hostOps);
@@ -187,13 +197,23 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
                                             *cycles, report.estimate->cycles),
                     .inputSet = position});
   }
-  implementations.excuse(reference.sets(), findings.accepted, results, path.name, report);
   Leeway leeway = findings.leeway;
-  if (implementations.reorder)
+  // A real tensor core rounds in a way of its own.
+  if (implementations.reorder ||
+      (path.ran == RunMode::Device && findOp(lowered, llvm::IsaPred<mlir::nvgpu::MmaSyncOp>)))
     leeway.kind = Leeway::Rounding;
-  Outcome outcome = reference.judge(findings.accepted, results, leeway);
-  if (isFinding(outcome.status))
-    outcome.reason += implementations.describeDoubt();
+  Outcome outcome;
+  for (auto &[route, results] : routes) {
+    implementations.excuse(reference.sets(), findings.accepted, results, path.name, report);
+    Outcome own = reference.judge(findings.accepted, results, leeway);
+    if (isFinding(own.status))
+      own.reason += (route.empty() ? "" : "; that is by the " + route + " route") +
+                    implementations.describeDoubt() +
+                    (source.options.extensions.hooks.empty() ? "" : "; a hook may have changed the code");
+    outcome.merge(own);
+  }
+  if (routes.size() > 1)
+    report.notes.push_back(path.name + ": these routes ran: " + llvm::join(llvm::make_first_range(routes), ", "));
   outcome.merge(timing);
   return outcome;
 }
@@ -261,6 +281,7 @@ llvm::Error Check::checkTarget(PathReport &path) {
   if (!findings || isFinding(path.outcome.status))
     return findings.takeError();
 
+  countGpuTraffic(source, *lowering, reference.sets().front().inputs, report);
   if (findOp(lowered, llvm::IsaPred<dataflow::KernelOp>)) {
     source.announce(path.name, "counting cycles");
     if (llvm::Error error =
@@ -320,6 +341,12 @@ llvm::Error Check::run() {
       asked.push_back(name.str());
   if (llvm::Error error = checkDeclarations(source, asked, report))
     return error;
+
+  if (std::vector<std::string> names = llvm::cantFail(uncheckedFunctions(source)); !names.empty()) {
+    report.notes.push_back("nothing was checked: the interpreter cannot run '" + names.front() + "'");
+    report.conclude(Status::Inconclusive, report.notes.back());
+    return llvm::Error::success();
+  }
 
   PathReport interpreter{.name = interpreterPath.str()};
   if (llvm::Error error = checkSource(interpreter))

@@ -1,6 +1,7 @@
 #include "golden/judge/StepCheck.h"
 
 #include "compiler/Rewriting.h"
+#include "golden/Elements.h"
 #include "golden/locate/Locate.h"
 #include "golden/passes/Convention.h"
 
@@ -101,6 +102,7 @@ private:
   bool maySpare(size_t step) const;
   llvm::Expected<Results> interpretAfter(size_t step, size_t &set);
   Outcome restartAt(size_t step, const Results &results);
+  void passOverSpecialSets(size_t step, const Results &results);
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
   std::string describeSkipped(size_t step) const;
@@ -198,6 +200,23 @@ bool StepChecker::isExcused(size_t step, Outcome &outcome) const {
   return true;
 }
 
+/// After a step that needs finite values, a set with others is held to that step's own results.
+void StepChecker::passOverSpecialSets(size_t step, const Results &results) {
+  std::vector<size_t> steps = lowering.changedSteps(acceptedSteps, step + 1);
+  llvm::erase_if(steps, [&](size_t each) { return !lowering.steps[each].needsFiniteValues; });
+  auto isSpecial = [](const Tensor &tensor) {
+    return holdsFloats(tensor) && !llvm::all_of(numbersOf(tensor), [](double x) { return std::isfinite(x); });
+  };
+  for (auto [set, accepted, found] : llvm::zip(reference.sets(), findings.accepted, results)) {
+    if (steps.empty() || (set.name != nameOf(Probe::Special) &&
+                          llvm::none_of(llvm::concat<const Tensor>(set.inputs, set.outputs), isSpecial)))
+      continue;
+    accepted = found;
+    findings.notes.push_back(listSteps(lowering, steps) + " was not compared on the " + set.name +
+                             " inputs, since it needs finite values");
+  }
+}
+
 /// Records the step's outcome, and accepts its results unless they are wrong.
 Status StepChecker::compareAfter(size_t step) {
   source.announce(path, llvm::formatv("interpreting after '{0}', pass {1} of {2}",
@@ -229,6 +248,7 @@ Status StepChecker::compareAfter(size_t step) {
     Leeway leeway = leewayUpTo(step + 1);
     leeway.before = acceptedForm;
     leeway.after = form;
+    passOverSpecialSets(step, *results);
     outcome = reference.judge(findings.accepted, *results, leeway);
   }
   if (isExcused(step, outcome)) {

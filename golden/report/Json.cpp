@@ -197,6 +197,23 @@ json::Value toJson(const Problem &problem) {
   return fields;
 }
 
+static json::Value kernelFields(const KernelCounts &counts) {
+  auto globalFields = [](const KernelCounts::Global &global) {
+    return json::Object{{"requests", global.requests},
+                        {"transactions", global.transactions},
+                        {"least_transactions", global.leastTransactions},
+                        {"elements", global.elements}};
+  };
+  return json::Object{{"kernel", json::isUTF8(counts.kernel) ? counts.kernel : json::fixUTF8(counts.kernel)},
+                      {"launches", counts.launches},
+                      {"global_loads", globalFields(counts.loads)},
+                      {"global_stores", globalFields(counts.stores)},
+                      {"shared_requests", counts.sharedRequests},
+                      {"bank_conflicts", counts.bankConflicts},
+                      {"multiplies", counts.multiplies},
+                      {"uses_per_load", counts.usesPerLoad()}};
+}
+
 json::Value toJson(const Report &report) {
   json::Object fields = report.ownFields;
   fields["format"] = reportFormat;
@@ -243,6 +260,8 @@ json::Value toJson(const Report &report) {
     fields["ill_conditioned"] = true;
   if (report.overflows)
     fields["overflows"] = json::Array(llvm::map_range(*report.overflows, overflowFields));
+  if (report.gpuCounts)
+    fields["gpu_counts"] = json::Array(llvm::map_range(*report.gpuCounts, kernelFields));
   if (report.blame)
     fields["blame"] = blameFields(*report.blame);
   if (report.estimate) {

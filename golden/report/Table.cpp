@@ -107,6 +107,24 @@ static void printOverflows(llvm::ArrayRef<Overflow> overflows, llvm::raw_ostream
                         overflow.op, overflow.count, overflow.total, overflow.example);
 }
 
+static void printGpuCounts(llvm::ArrayRef<KernelCounts> kernels, llvm::raw_ostream &os) {
+  if (kernels.empty()) {
+    os << "no GPU kernel was interpreted; add --path cuda\n";
+    return;
+  }
+  std::vector<Row> rows = {{"kernel", "launches", "load transactions", "store transactions",
+                            "bank conflicts", "uses of a load"}};
+  auto transactions = [](const KernelCounts::Global &global) {
+    return llvm::formatv("{0} (least {1})", global.transactions, global.leastTransactions).str();
+  };
+  for (const KernelCounts &counts : kernels)
+    rows.push_back({counts.kernel, std::to_string(counts.launches), transactions(counts.loads),
+                    transactions(counts.stores),
+                    llvm::formatv("{0} in {1} requests", counts.bankConflicts, counts.sharedRequests),
+                    llvm::formatv("{0:f1}", counts.usesPerLoad())});
+  printTable(rows, os);
+}
+
 static void printBlame(const Blame &blame, llvm::raw_ostream &os) {
   os << "blame: ";
   if (blame.step)
@@ -264,6 +282,8 @@ void printReport(const Report &report, llvm::raw_ostream &os) {
     os << line << '\n';
   if (report.overflows)
     printOverflows(*report.overflows, os);
+  if (report.gpuCounts)
+    printGpuCounts(*report.gpuCounts, os);
   for (const std::string &note : report.notes)
     os << "note: " << indented(note) << '\n';
   if (report.blame)

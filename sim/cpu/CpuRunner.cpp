@@ -1,9 +1,7 @@
 #include "sim/cpu/CpuRunner.h"
 
 #include "semantics/ir/CToolchain.h"
-#include "semantics/ir/Files.h"
-#include "semantics/ir/Manifest.h"
-#include "semantics/ir/Process.h"
+#include "sim/Driver.h"
 #include "sim/cpu/HostFeatures.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -11,13 +9,10 @@
 
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 
 namespace lockstep::cpu {
 
 using llvm::StringRef;
-
-static constexpr llvm::StringLiteral driverName = "driver";
 
 static llvm::Error explainFailure(const CommandResult &result, const Manifest &manifest) {
   StringRef output = StringRef(result.output).trim();
@@ -45,79 +40,28 @@ struct Tools {
 
 class CpuExecutable : public Executable {
 public:
-  CpuExecutable(ScratchFolder scratch, std::string emulator, Manifest manifest,
-                mlir::MLIRContext *context)
-      : scratch(std::move(scratch)), emulator(std::move(emulator)), manifest(std::move(manifest)),
-        context(context) {}
-
-  void useWeights(StringRef path) { weightsPath = std::filesystem::absolute(path.str()); }
+  CpuExecutable(Driver driver, std::string emulator)
+      : driver(std::move(driver)), emulator(std::move(emulator)) {}
 
   llvm::Expected<RunResult> run(llvm::ArrayRef<Tensor> inputs, int repeat,
                                 const Deadline &deadline) override {
-    Command command{.folder = scratch.path().str(), .deadline = deadline};
+    std::vector<std::string> command{driver.path()};
     if (!emulator.empty())
-      command.arguments = {emulator, "-cpu", "max"};
-    command.arguments.push_back(joinPath(scratch.path(), driverName));
-    command.arguments.push_back(std::to_string(std::max(repeat, 1)));
-    for (auto [position, input] : llvm::enumerate(inputs)) {
-      command.arguments.push_back(filePath("input_", position));
-      if (llvm::Error error = writeFile(command.arguments.back(), llvm::toStringRef(input.bytes())))
-        return error;
-    }
-    for (size_t position = 0; position < manifest.outputs.size(); ++position)
-      command.arguments.push_back(filePath("output_", position));
-    if (!weightsPath.empty())
-      command.arguments.push_back(weightsPath);
-
-    auto finished = runCommand(command);
-    if (!finished)
-      return finished.takeError();
-    if (finished->exitCode == -SIGILL)
-      if (llvm::Error error = explainIllegalInstruction(manifest, !emulator.empty()))
-        return error;
-    if (finished->exitCode != 0)
-      return explainFailure(*finished, manifest);
-
-    RunResult result{.mode = emulator.empty() ? RunMode::Native : RunMode::Emulated};
-    StringRef printed = StringRef(finished->output).trim();
-    if (printed.substr(printed.rfind('\n') + 1).getAsDouble(result.seconds))
-      return makeProblem(ProblemKind::Crash, "the compiled program ended without giving its time");
-    for (size_t position = 0; position < manifest.outputs.size(); ++position) {
-      auto output = readOutput(position);
-      if (!output)
-        return output.takeError();
-      result.outputs.push_back(std::move(*output));
-    }
+      command.insert(command.begin(), {emulator, "-cpu", "max"});
+    auto result = driver.run(command, inputs, repeat, deadline, [&](const CommandResult &failed) {
+      if (failed.exitCode == -SIGILL)
+        if (llvm::Error error = explainIllegalInstruction(driver.manifest, !emulator.empty()))
+          return error;
+      return explainFailure(failed, driver.manifest);
+    });
+    if (result)
+      result->mode = emulator.empty() ? RunMode::Native : RunMode::Emulated;
     return result;
   }
 
 private:
-  std::string filePath(StringRef stem, size_t position) const {
-    return joinPath(scratch.path(), stem + llvm::Twine(position));
-  }
-
-  llvm::Expected<Tensor> readOutput(size_t position) const {
-    auto type = manifest.outputs[position].type(context);
-    if (!type)
-      return type.takeError();
-    auto file = readFile(filePath("output_", position));
-    if (!file)
-      return file.takeError();
-    Tensor output(*type);
-    if ((*file)->getBufferSize() != output.bytes().size())
-      return makeProblem(ProblemKind::Crash,
-                         llvm::formatv("output {0} has {1} bytes, and the manifest gives it {2}",
-                                       position, (*file)->getBufferSize(), output.bytes().size()));
-    llvm::copy((*file)->getBuffer(), output.mutableBytes().begin());
-    output.clearUnusedBits();
-    return output;
-  }
-
-  ScratchFolder scratch;
+  Driver driver;
   std::string emulator;
-  std::string weightsPath;
-  Manifest manifest;
-  mlir::MLIRContext *context;
 };
 
 class CpuRunner : public Runner {
@@ -134,35 +78,28 @@ public:
     auto tools = findTools();
     if (!tools)
       return tools.takeError();
-    auto manifest = Manifest::read(folder);
-    if (!manifest)
-      return manifest.takeError();
-    std::optional<StringRef> driver = manifest->details.getString("driver");
-    std::optional<StringRef> object = manifest->details.getString("object");
-    if (manifest->target != path || !driver || !object)
+    auto opened = Driver::open(folder, context);
+    if (!opened)
+      return opened.takeError();
+    const Manifest &manifest = opened->manifest;
+    std::optional<StringRef> driver = manifest.details.getString("driver");
+    std::optional<StringRef> object = manifest.details.getString("object");
+    if (manifest.target != path || !driver || !object)
       return makeProblem(ProblemKind::BadInput, "this folder was not compiled for " + path, folder);
     if (tools->emulator.empty())
-      if (llvm::Error error = checkHostFeatures(*manifest))
+      if (llvm::Error error = checkHostFeatures(manifest))
         return error;
-    auto scratch = ScratchFolder::create();
-    if (!scratch)
-      return scratch.takeError();
 
     // The leading "./" keeps a file's name from being read as an option.
     std::vector<std::string> link = {tools->compiler, ("./" + *driver).str(),
                                      ("./" + *object).str(), "-o",
-                                     joinPath(scratch->path(), driverName)};
+                                     opened->path()};
     // qemu then needs none of the other architecture's libraries.
     if (!tools->emulator.empty())
       link.emplace_back("-static");
-    if (llvm::Error error = linkFolder(link, folder, *manifest, scratch->path(), deadline))
+    if (llvm::Error error = linkFolder(link, folder, manifest, opened->scratch.path(), deadline))
       return error;
-    std::string weights = manifest->details.getString("weights_file").value_or("").str();
-    auto executable = std::make_unique<CpuExecutable>(std::move(*scratch), tools->emulator,
-                                                      std::move(*manifest), context);
-    if (!weights.empty())
-      executable->useWeights(joinPath(folder, weights));
-    return executable;
+    return std::make_unique<CpuExecutable>(std::move(*opened), tools->emulator);
   }
 
 private:

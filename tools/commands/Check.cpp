@@ -26,7 +26,7 @@ void addCheck(const Subcommand &root, const Options &defaults) {
       root.add("check", "Compares every path with the source, and names the pass at fault");
   command.list("PROGRAM", request->programs, "", programHelp);
   command.list("--path", options.paths, "P,Q",
-               "Any of interp, x86, aarch64, armv7, rtl, hls (default: all)");
+               "Any of interp, x86, aarch64, armv7, rtl, hls, cuda (default: all)");
   addCompilingFlags(command, options);
   addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);

@@ -11,7 +11,7 @@ void addCompile(const Subcommand &root, const Options &defaults) {
   auto target = std::make_shared<std::string>();
   Subcommand command = root.add("compile", "Writes a self-contained folder for one target");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
-  command.option("--target", *target, "PATH", "x86, aarch64, armv7, rtl or hls",
+  command.option("--target", *target, "PATH", "x86, aarch64, armv7, rtl, hls or cuda",
                  Presence::Required);
   command.option("-o,--output", options.outputFolder, "DIR", "The folder to write",
                  Presence::Required);

@@ -114,7 +114,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
   command.option("--types", request->types, "KIND", "mixed, integer or float (default: mixed)");
   command.option("--ops", request->ops, "MIN:MAX", "The ops in a program (default: 3:40)");
   command.list("--path", options.paths, "P,Q",
-               "Any of x86, aarch64, armv7, rtl, hls (default: this processor's)");
+               "Any of x86, aarch64, armv7, rtl, hls, cuda (default: this processor's)");
   addPassFlags(command, options);
   addCompilingFlags(command, options);
   addReportFlags(command, *request);

@@ -10,7 +10,7 @@ void addRun(const Subcommand &root, const Options &defaults) {
   Subcommand command = root.add("run", "Runs a program on one path");
   command.single("PROGRAM", request->programs, "", programHelp, Presence::Required);
   command.single("--path", options.paths, "PATH",
-                 "interp (the default), x86, aarch64, armv7, rtl or hls");
+                 "interp (the default), x86, aarch64, armv7, rtl, hls or cuda");
   addCompilingFlags(command, options);
   addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);

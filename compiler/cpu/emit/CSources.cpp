@@ -33,6 +33,14 @@ static llvm::StringRef cType(llvm::StringRef dtype) {
       .Default("void");
 }
 
+std::string parameterLine(const ManifestBuffer &buffer, bool isReadOnly) {
+  std::string shape;
+  for (int64_t extent : buffer.shape)
+    shape += std::to_string(extent) + "x";
+  return llvm::formatv("    {0}{1} *{2}, /* {3}{4} */\n", isReadOnly ? "const " : "",
+                       cType(buffer.dtype), buffer.name, shape, buffer.dtype);
+}
+
 static constexpr const char *headerText = R"(/* Written by Lockstep. Link with {0} and -lm. */
 #ifndef {1}_INCLUDED
 #define {1}_INCLUDED
@@ -72,11 +80,7 @@ std::string printHeader(const CInterface &interface) {
   for (auto [position, buffer] : llvm::enumerate(buffers)) {
     bool readOnly = position < interface.manifest.inputs.size() &&
                     !llvm::is_contained(interface.updatedInputs, position);
-    std::string shape;
-    for (int64_t extent : buffer->shape)
-      shape += std::to_string(extent) + "x";
-    parameters += llvm::formatv("    {0}{1} *{2}, /* {3}{4} */\n", readOnly ? "const " : "",
-                                cType(buffer->dtype), buffer->name, shape, buffer->dtype);
+    parameters += parameterLine(*buffer, readOnly);
   }
   std::string prefix = llvm::StringRef(interface.symbol).upper();
   std::string aboutWeights;

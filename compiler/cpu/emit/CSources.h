@@ -21,6 +21,9 @@ struct CInterface {
   llvm::SmallVector<const ManifestBuffer *> arguments() const;
 };
 
+/// A parameter with its comma, and a comment that gives its type.
+std::string parameterLine(const ManifestBuffer &buffer, bool isReadOnly);
+
 std::string printHeader(const CInterface &interface);
 
 /// A program that runs the function on raw files and prints its best time.

@@ -3,15 +3,16 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/CSources.h"
+#include "compiler/cpu/emit/CodeFiles.h"
 #include "compiler/cpu/emit/Object.h"
 #include "compiler/cpu/emit/WeightsFile.h"
 #include "compiler/cpu/implementations/Linking.h"
+#include "compiler/extensions/Linked.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Manifest.h"
 
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 
@@ -28,7 +29,7 @@ static std::string symbolFor(StringRef entry) {
 }
 
 static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
-                                 const Signature &signature) {
+                                 const Signature &signature, const Extensions &extensions) {
   if (!isa<LLVM::LLVMFuncOp>(entry) || !entry->hasAttr(signatureAttribute) ||
       !llvm::all_of(entry.getArgumentTypes(), llvm::IsaPred<LLVM::LLVMPointerType>) ||
       !SymbolTable::symbolKnownUseEmpty(entry, module))
@@ -43,9 +44,12 @@ static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
       return makeProblem(ProblemKind::Unsupported,
                          "the entry has a dynamic shape; give every dimension a size", entry);
 
+  auto linked = linkedNames(module, extensions, /*hasLibdevice=*/false);
+  if (!linked)
+    return linked.takeError();
   static constexpr std::array runtime = {"abort", "free", "malloc", "puts"};
   for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (function.isExternal() && !llvm::is_contained(runtime, function.getName()) &&
+    if (function.isExternal() && !llvm::is_contained(runtime, function.getName()) && !llvm::is_contained(*linked, function.getName()) &&
         !SymbolTable::symbolKnownUseEmpty(function, module))
       return makeProblem(ProblemKind::Unsupported,
                          "'" + function.getName() + "' has no body; define it in the program",
@@ -97,25 +101,6 @@ static llvm::Error checkFitsMemory(const CInterface &interface, const Machine &m
                      entry);
 }
 
-static llvm::Error writeCode(llvm::Module &code, const Machine &machine, bool keep,
-                             StringRef folder) {
-  auto write = [&](llvm::Module &from, llvm::CodeGenFileType kind, StringRef name) {
-    auto contents = generateCode(from, machine, kind);
-    return contents ? writeFile(joinPath(folder, name), *contents) : contents.takeError();
-  };
-  if (llvm::Error error = optimize(code, machine))
-    return error;
-  if (keep) {
-    if (llvm::Error error = writeFile(joinPath(folder, "program.ll"),
-                                      [&](raw_ostream &os) { code.print(os, nullptr); }))
-      return error;
-    if (llvm::Error error =
-            write(*llvm::CloneModule(code), llvm::CodeGenFileType::AssemblyFile, "program.s"))
-      return error;
-  }
-  return write(code, llvm::CodeGenFileType::ObjectFile, objectFile);
-}
-
 static bool calls(const llvm::Module &code, StringRef name) {
   const llvm::Function *function = code.getFunction(name);
   return function && !function->use_empty();
@@ -130,7 +115,7 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
   auto signature = signatureOf(*entry);
   if (!signature)
     return signature.takeError();
-  if (llvm::Error error = checkCallable(*copy, *entry, *signature))
+  if (llvm::Error error = checkCallable(*copy, *entry, *signature, options.extensions))
     return error;
 
   Manifest manifest = Manifest::of(machine.path(), entry->getName(), *signature, bufferAlignment);
@@ -170,8 +155,9 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
     buffer.addAttr(llvm::Attribute::NoAlias);
   bool usesHeap = calls(*code, "malloc");
   bool hasAssertions = calls(*code, "abort");
-  if (llvm::Error error = writeCode(*code, machine, options.keep, folder))
-    return error;
+  auto replaced = writeCode(std::move(code), interface.symbol, machine, options, folder);
+  if (!replaced)
+    return replaced.takeError();
   for (const auto &[name, contents] : {std::pair(headerFile, printHeader(interface)),
                                        std::pair(driverFile, printDriver(interface))})
     if (llvm::Error error = writeFile(joinPath(folder, name), contents))
@@ -196,6 +182,8 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
                          {"vector_bits", machine.unit.bits}};
   if (weights)
     manifest.details["weights_file"] = weightsFile;
+  if (!replaced->empty())
+    manifest.details["replaced_stages"] = *replaced;
   if (!sources->empty())
     manifest.details["sources"] = *sources;
   return manifest.write(folder);

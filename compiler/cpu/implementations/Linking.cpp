@@ -19,6 +19,26 @@ std::vector<std::string> builtInsOf(const Machine &machine) {
                                      [&](llvm::StringRef feature) { return machine.has(feature); });
 }
 
+llvm::Expected<const Declaration *> declarationOf(mlir::FunctionOpInterface function,
+                                                  const intrinsics::Library &library) {
+  auto name = function->getAttrOfType<mlir::StringAttr>(intrinsics::standsForAttribute);
+  if (!name || function.isExternal())
+    return nullptr;
+  const Declaration *declaration = library.find(name);
+  if (!declaration)
+    return makeProblem(ProblemKind::BadInput,
+                       "this form uses the intrinsic '" + name.getValue() +
+                           "'; give the file that declares it with --intrinsics");
+  if (function->getAttr(intrinsics::digestAttribute) !=
+      mlir::StringAttr::get(function.getContext(), declaration->digest))
+    return makeProblem(ProblemKind::BadInput,
+                       "'" + name.getValue() +
+                           "' has changed since this form was mapped onto it; compile the "
+                           "source program again",
+                       declaration->meaning);
+  return declaration;
+}
+
 llvm::Expected<LinkedImplementations>
 LinkedImplementations::find(mlir::ModuleOp module, llvm::Module &code,
                             llvm::ArrayRef<std::string> files) {
@@ -26,22 +46,11 @@ LinkedImplementations::find(mlir::ModuleOp module, llvm::Module &code,
   if (llvm::Error error = intrinsics::Library::loadFor(module, files).moveInto(found.library))
     return error;
   for (auto function : module.getOps<mlir::LLVM::LLVMFuncOp>()) {
-    auto name = function->getAttrOfType<mlir::StringAttr>(intrinsics::standsForAttribute);
-    if (!name || function.isExternal())
-      continue;
-    const Declaration *declaration = found.library.find(name);
+    auto declaration = declarationOf(function, found.library);
     if (!declaration)
-      return makeProblem(ProblemKind::BadInput,
-                         "this form uses the intrinsic '" + name.getValue() +
-                             "'; give the file that declares it with --intrinsics");
-    if (function->getAttr(intrinsics::digestAttribute) !=
-        mlir::StringAttr::get(module.getContext(), declaration->digest))
-      return makeProblem(ProblemKind::BadInput,
-                         "'" + name.getValue() +
-                             "' has changed since this form was mapped onto it; compile the "
-                             "source program again",
-                         declaration->meaning);
-    found.standIns.emplace_back(code.getFunction(function.getName()), declaration);
+      return declaration.takeError();
+    if (*declaration)
+      found.standIns.emplace_back(code.getFunction(function.getName()), *declaration);
   }
   return found;
 }
@@ -87,13 +96,13 @@ llvm::Error LinkedImplementations::link(const Machine &machine) const {
       continue;
     if (llvm::Error error = vetImplementation(*declaration, machine))
       return error;
-    if (declaration->kind != Declaration::Ir && declaration->kind != Declaration::C)
+    if (declaration->kind == Declaration::None || declaration->kind == Declaration::Module)
       continue;
     standIn->deleteBody();
     standIn->setLinkage(llvm::GlobalValue::PrivateLinkage);
     standIn->addFnAttr(llvm::Attribute::AlwaysInline);
     llvm::IRBuilder<> builder(llvm::BasicBlock::Create(standIn->getContext(), "", standIn));
-    auto result = declaration->kind == Declaration::C
+    auto result = declaration->kind != Declaration::Ir
                       ? callC(builder, *standIn, *declaration)
                       : callLinked(builder, *standIn, *declaration, machine);
     if (!result)

@@ -13,6 +13,10 @@ namespace lockstep::cpu {
 
 std::vector<std::string> builtInsOf(const Machine &machine);
 
+/// What `function` stands in for. Null if it is no stand-in.
+llvm::Expected<const intrinsics::Declaration *> declarationOf(mlir::FunctionOpInterface function,
+                                                              const intrinsics::Library &library);
+
 class LinkedImplementations {
 public:
   /// `code` is the translation of `module`, and still has its names. The implementations come from

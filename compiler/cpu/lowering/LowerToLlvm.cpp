@@ -56,8 +56,7 @@ static void flattenEmptyBuffers(func::FuncOp entry) {
   entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(), entry.getResultTypes()));
 }
 
-/// Upstream has no conversion for these. Null for any other op.
-static Value expandExactMath(Operation *op) {
+Value expandExactMath(Operation *op) {
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   if (auto clamp = dyn_cast<math::ClampFOp>(op))
     return arith::MaximumFOp::create(

@@ -35,11 +35,11 @@ static bool movesPackedVector(Operation *op) {
          });
 }
 
-static LogicalResult checkType(Operation *op, Type type) {
+static LogicalResult checkType(Operation *op, Type type, StringRef device) {
   if (LLVM::isCompatibleOuterType(type) && !isa<FloatType, VectorType, IntegerType>(type))
     return success();
   if (!isSupportedElement(getElementTypeOrSelf(type)))
-    return emitError(op->getLoc()) << "a CPU cannot compute with " << type
+    return emitError(op->getLoc()) << "a " << device << " cannot compute with " << type
                                    << "; use integers of up to 128 bits, f16, bf16, f32 or f64";
   auto shaped = dyn_cast<ShapedType>(type);
   auto vector = dyn_cast<VectorType>(type);
@@ -47,35 +47,35 @@ static LogicalResult checkType(Operation *op, Type type) {
   if ((shaped && !shaped.hasRank()) || (vector && vector.isScalable()) ||
       (tensor && tensor.getEncoding()))
     return emitError(op->getLoc())
-           << "a CPU cannot take " << type << "; use ranked, dense types and fixed-size vectors";
+           << "a " << device << " cannot take " << type << "; use ranked, dense types and fixed-size vectors";
   if (shaped && shaped.hasStaticShape() && !fitsAddressSpace(shaped))
     return emitError(op->getLoc()) << type << " is larger than a process's memory can be";
   return success();
 }
 
-static LogicalResult checkOp(Operation *op) {
+static LogicalResult checkOp(Operation *op, StringRef device, ArrayRef<std::string> linked) {
   if (isa<vector::PrintOp, linalg::WinogradFilterTransformOp, linalg::WinogradInputTransformOp,
           linalg::WinogradOutputTransformOp>(op))
     return emitError(op->getLoc())
-           << "'" << op->getName() << "' is not supported on a CPU; express it in linalg, tensor, "
+           << "'" << op->getName() << "' is not supported on a " << device << "; express it in linalg, tensor, "
            << "memref, scf or arith ops";
   if (auto call = dyn_cast<func::CallOp>(op)) {
     auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
-    if (callee.isExternal() && !isApproximatedMath(call))
+    if (callee.isExternal() && !isApproximatedMath(call) && !llvm::is_contained(linked, call.getCallee()))
       return emitError(op->getLoc())
-             << "'" << call.getCallee() << "' has no body; define it in the program";
+             << "'" << call.getCallee() << "' has no body; define it in the program, or give it with --link";
   }
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())))
-    if (failed(checkType(op, type)))
+    if (failed(checkType(op, type, device)))
       return failure();
   if (movesPackedVector(op))
-    return emitError(op->getLoc()) << "a CPU loads and stores vectors only of 8, 16, 32, 64 or "
+    return emitError(op->getLoc()) << "a " << device << " loads and stores vectors only of 8, 16, 32, 64 or "
                                       "128-bit elements; extend them";
   return success();
 }
 
-static LogicalResult checkEntry(FunctionOpInterface entry, ModuleOp module) {
+static LogicalResult checkEntry(FunctionOpInterface entry, ModuleOp module, StringRef device) {
   if (!isa<func::FuncOp>(entry))
     return emitError(entry.getLoc()) << "the entry must be a 'func.func', or else the whole "
                                      << "program must be in the LLVM dialect";
@@ -85,7 +85,7 @@ static LogicalResult checkEntry(FunctionOpInterface entry, ModuleOp module) {
   if (auto signature = signatureOf(entry); !signature)
     return emitError(entry.getLoc(), takeProblem(signature.takeError()).message);
   for (Type type : llvm::concat<const Type>(entry.getArgumentTypes(), entry.getResultTypes())) {
-    if (failed(checkType(entry, type)))
+    if (failed(checkType(entry, type, device)))
       return failure();
     if (auto shaped = dyn_cast<ShapedType>(type); shaped && !shaped.hasStaticShape())
       return emitError(entry.getLoc()) << "the entry takes or returns " << type
@@ -106,10 +106,10 @@ struct CheckCpuSupport : impl::CheckCpuSupportBase<CheckCpuSupport> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     FunctionOpInterface function = entryOrDiagnose(module, entry);
-    if (!function || failed(checkEntry(function, module)))
+    if (!function || failed(checkEntry(function, module, device)))
       return signalPassFailure();
     for (auto kept : module.getOps<FunctionOpInterface>())
-      if (findOp(kept, [](Operation *op) { return failed(checkOp(op)); }))
+      if (findOp(kept, [&](Operation *op) { return failed(checkOp(op, device, *linked)); }))
         return signalPassFailure();
   }
 };

@@ -182,6 +182,10 @@ static llvm::Error readSources(Declaration &declaration, StringRef folder) {
     hasVerilog |= path.ends_with(".sv") || path.ends_with(".v");
     source = path.str();
   }
+  if (!function->hasAttr("lockstep.source") && !function->hasAttr("lockstep.latency")) {
+    declaration.kind = Declaration::Linked;
+    return llvm::Error::success();
+  }
   if (hasC == hasVerilog)
     return badDeclaration(function, "has no body, so it needs 'lockstep.source': either .c files "
                                     "or .sv files");

@@ -167,6 +167,22 @@ private:
 
 } // namespace
 
+/// A warp does these together, so the CUDA pipeline is their implementation.
+static void writeTensorCores(llvm::raw_ostream &os) {
+  struct Form {
+    StringRef factor, sum;
+  };
+  for (auto [factor, sum] :
+       {Form{"f16", "f32"}, {"f16", "f16"}, {"bf16", "f32"}, {"bf16", "bf16"}, {"i8", "i32"}})
+    os << formatv(R"(func.func @mma.{0}.{1}(%a: tensor<16x{2}x{0}>, %b: tensor<{2}x8x{0}>, %c: tensor<16x8x{1}>) -> tensor<16x8x{1}>
+    attributes {{lockstep.intrinsic, lockstep.targets = ["cuda"]{3}} {{
+  %r = linalg.matmul ins(%a, %b : tensor<16x{2}x{0}>, tensor<{2}x8x{0}>) outs(%c : tensor<16x8x{1}>) -> tensor<16x8x{1}>
+  return %r : tensor<16x8x{1}>
+}
+)",
+                  factor, sum, factor == "i8" ? 32 : 16, factor == "i8" ? "" : ", lockstep.reorders");
+}
+
 std::vector<std::string> builtInFamilies(StringRef target,
                                          llvm::function_ref<bool(StringRef)> has) {
   std::vector<std::string> names;
@@ -180,12 +196,14 @@ std::string familyOf(StringRef name) {
   auto [head, tail] = name.split('.');
   bool isKnown = llvm::is_contained({"s8s8", "s8u8", "u8s8", "u8u8"}, tail) &&
                  llvm::any_of(families, [&](const Family &family) { return family.name == head; });
-  return isKnown ? head.str() : "";
+  return isKnown || head == "mma" ? head.str() : "";
 }
 
 std::string builtInText(StringRef name) {
   std::string text;
   llvm::raw_string_ostream os(text);
+  if (name == "mma")
+    writeTensorCores(os);
   for (const Family &family : families) {
     if (family.name != name)
       continue;

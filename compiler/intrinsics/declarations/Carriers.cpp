@@ -70,7 +70,7 @@ static std::string mismatch(Type type, Type carrier, Declaration::Kind kind) {
     return "a scalar is passed as it is";
   if (buffer && kind == Declaration::Module)
     return "a module's ports are vectors or scalars";
-  if (!buffer && kind == Declaration::C && !suitsC(carrier))
+  if (!buffer && (kind == Declaration::C || kind == Declaration::Linked) && !suitsC(carrier))
     return "C takes memrefs, flat vectors of 128 bits, f32, f64 and integers of up to 64 bits";
   if (buffer)
     return buffer.getShape() == cast<ShapedType>(type).getShape() ? faultOf(buffer)

@@ -1,0 +1,26 @@
+// The passes of the CUDA pipeline. Passes.td describes each.
+#pragma once
+
+#include "compiler/Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+
+namespace lockstep::cuda {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compiler/cuda/Passes.h.inc"
+
+inline constexpr llvm::StringLiteral kernelsModule = "kernels";
+inline constexpr llvm::StringLiteral nvvmModule = "kernels_nvvm";
+
+/// On an op, and then on its launch: the schedule, and what a vendor's library would be asked.
+inline constexpr llvm::StringLiteral scheduleAttribute = "lockstep.gpu_schedule";
+inline constexpr llvm::StringLiteral peerAttribute = "lockstep.peer";
+/// On an op: the word that its kernel is named after.
+inline constexpr llvm::StringLiteral kernelNameAttribute = "lockstep.kernel_name";
+/// On a loop that the back end is to unroll.
+inline constexpr llvm::StringLiteral unrollAttribute = "loop_annotation";
+
+} // namespace lockstep::cuda

@@ -1,0 +1,48 @@
+# Builds the library `program` and the example `main`. `bench` is built when it is named.
+# With -DLOCKSTEP_EMULATE=ON it needs no toolkit, and the kernels run on the CPU.
+cmake_minimum_required(VERSION 3.20)
+option(LOCKSTEP_EMULATE "Compile the kernels for the CPU, against emulation/" OFF)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES @ARCH@)
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+project(program CXX)
+set(linked ${CMAKE_CURRENT_SOURCE_DIR}/linked.ptx)
+
+if(LOCKSTEP_EMULATE AND EXISTS ${linked})
+  message(FATAL_ERROR "Linked functions are emulated only by 'lockstep run --compiled'")
+elseif(LOCKSTEP_EMULATE)
+  set_source_files_properties(kernels.cu program.cu main.cu PROPERTIES LANGUAGE CXX)
+  add_library(program STATIC kernels.cu program.cu)
+  target_include_directories(program PUBLIC emulation)
+  target_compile_options(program PUBLIC -ffp-contract=off -fno-strict-aliasing -Wno-unknown-pragmas)
+  target_compile_features(program PUBLIC cxx_std_17)
+  target_link_libraries(program PUBLIC ${CMAKE_DL_LIBS})
+else()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  add_library(program STATIC kernels.cu program.cu)
+  # A fused multiply and add would round otherwise than the program that was checked.
+  target_compile_options(program PRIVATE --fmad=false)
+  target_compile_features(program PUBLIC cuda_std_17)
+  target_include_directories(program PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  if(EXISTS ${linked})
+    list(GET CMAKE_CUDA_ARCHITECTURES 0 first)
+    add_custom_command(
+      OUTPUT linked.o DEPENDS ${linked}
+      COMMAND ${CMAKE_CUDA_COMPILER} -dc --fmad=false -arch=sm_${first} ${linked} -o linked.o)
+    target_sources(program PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/linked.o)
+    set_target_properties(program PROPERTIES CUDA_SEPARABLE_COMPILATION ON
+                                             CUDA_RESOLVE_DEVICE_SYMBOLS ON)
+  endif()
+  if(TARGET CUDA::cublas)
+    add_executable(bench EXCLUDE_FROM_ALL bench.cu)
+    target_link_libraries(bench PRIVATE program CUDA::cublas ${CMAKE_DL_LIBS})
+  endif()
+endif()
+target_include_directories(program PUBLIC .)
+
+add_executable(main main.cu)
+target_link_libraries(main PRIVATE program)
