@@ -110,6 +110,17 @@ static void runInOrder(scf::ParallelOp loop) {
   loop.erase();
 }
 
+/// Importers assert that static shapes agree, which is not worth a launch.
+static bool alwaysHolds(cf::AssertOp check) {
+  auto compare = check.getArg().getDefiningOp<arith::CmpIOp>();
+  APInt left;
+  APInt right;
+  return matchPattern(check.getArg(), m_One()) ||
+         (compare && matchPattern(compare.getLhs(), m_ConstantInt(&left)) &&
+          matchPattern(compare.getRhs(), m_ConstantInt(&right)) &&
+          arith::applyCmpPredicate(compare.getPredicate(), left, right));
+}
+
 static bool outlivesItsRegion(Value buffer) {
   return llvm::any_of(buffer.getUsers(), [](Operation *user) {
     return user->hasTrait<OpTrait::IsTerminator>() ||
@@ -232,6 +243,9 @@ struct LaunchTheRest : impl::LaunchTheRestBase<LaunchTheRest> {
   LogicalResult run(ModuleOp module) {
     if (failed(writeAsLoops(module)))
       return failure();
+    for (auto check : collect<cf::AssertOp>(module))
+      if (alwaysHolds(check))
+        check.erase();
     auto entries = llvm::filter_to_vector(module.getOps<func::FuncOp>(),
                                           [](func::FuncOp function) { return function.isPublic(); });
     for (func::FuncOp entry : entries)

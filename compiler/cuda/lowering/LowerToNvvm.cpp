@@ -3,7 +3,18 @@
 #include "compiler/cuda/emit/Printable.h"
 #include "compiler/cuda/lowering/Lowerings.h"
 
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 
 using namespace mlir;
 
@@ -12,28 +23,54 @@ namespace lockstep::cuda {
 #define GEN_PASS_DEF_LOWERTONVVM
 #include "compiler/cuda/Passes.h.inc"
 
-/// Arithmetic is converted first, since the GPU's own conversion would call libdevice for it.
-static constexpr llvm::StringLiteral conversions =
+static constexpr llvm::StringLiteral preparations =
     "lockstep-expand-bf16,"
     "gpu.module(memref-expand,expand-strided-metadata,lower-affine,convert-scf-to-cf,"
-    "convert-vector-to-llvm,convert-math-to-llvm,convert-arith-to-llvm,"
-    "convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv=true},convert-ub-to-llvm)";
+    "convert-math-to-llvm,convert-arith-to-llvm)";
 static constexpr llvm::StringLiteral cleanUps =
     "reconcile-unrealized-casts,canonicalize,cse,lockstep-pin-floats";
+
+/// Upstream's patterns. Its own pass would insist on libdevice for ops that PTX has exactly.
+static LogicalResult convert(gpu::GPUModuleOp kernels) {
+  MLIRContext *context = kernels.getContext();
+  RewritePatternSet flattening(context);
+  vector::populateVectorShapeCastLoweringPatterns(flattening);
+  vector::populateVectorBroadcastLoweringPatterns(flattening);
+  vector::populateVectorInsertExtractStridedSliceTransforms(flattening);
+  vector::populateVectorFromElementsUnrollPatterns(flattening);
+  applyWithoutFolding(kernels, std::move(flattening));
+
+  LowerToLLVMOptions options(context);
+  options.useBarePtrCallConv = true;
+  LLVMTypeConverter converter(context, options);
+  configureGpuToNVVMTypeConverter(converter);
+  RewritePatternSet patterns(context);
+  populateGpuToNVVMConversionPatterns(converter, patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  LLVMConversionTarget target(*context);
+  target.addLegalDialect<NVVM::NVVMDialect>();
+  target.addLegalOp<gpu::GPUModuleOp>();
+  return applyPartialConversion(kernels, target, std::move(patterns));
+}
 
 namespace {
 
 struct LowerToNvvm : impl::LowerToNvvmBase<LowerToNvvm> {
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
-    parsePipeline(conversions).getDependentDialects(registry);
+    registry.insert<NVVM::NVVMDialect>();
   }
 
   /// `scratch` holds the one module, so that the passes leave the others alone.
   LogicalResult lower(ModuleOp scratch, gpu::GPUModuleOp kernels) {
     prepareArithmetic(kernels);
-    OpPassManager converting = parsePipeline(conversions);
-    if (failed(runPipeline(converting, scratch)))
+    OpPassManager preparing = parsePipeline(preparations);
+    if (failed(runPipeline(preparing, scratch)) || failed(convert(kernels)))
       return failure();
     lowerTensorCores(kernels);
     OpPassManager cleaning = parsePipeline(cleanUps);
