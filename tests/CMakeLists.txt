@@ -23,14 +23,15 @@ add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_S
 add_test(NAME hardware
          COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/hardware)
 add_test(NAME vitis COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/vitis)
-set_tests_properties(python hardware vitis PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
+add_test(NAME cuda COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
+set_tests_properties(python hardware vitis cuda PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.
-set(cpu_paths interp,aarch64,armv7)
+set(memref_paths interp,aarch64,armv7,cuda)
 if(CMAKE_HOST_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  string(APPEND cpu_paths ,x86)
+  string(APPEND memref_paths ,x86)
 endif()
-set(all_paths ${cpu_paths},rtl,hls)
+set(all_paths ${memref_paths},rtl,hls)
 
 function(lockstep_case_test name folder paths)
   add_test(NAME ${name} COMMAND lockstep check ${folder} --path ${paths} --every-pass ${ARGN})
@@ -44,7 +45,7 @@ foreach(kind integer float)
     # Hardware takes no memrefs.
     file(STRINGS ${program} memrefs REGEX "memref<")
     if(memrefs)
-      lockstep_case_test(cases/${kind}/${name} ${folder} ${cpu_paths})
+      lockstep_case_test(cases/${kind}/${name} ${folder} ${memref_paths})
     else()
       lockstep_case_test(cases/${kind}/${name} ${folder} ${all_paths})
     endif()

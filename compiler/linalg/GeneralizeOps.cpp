@@ -138,6 +138,16 @@ static void fillSplatOperands(RewriterBase &rewriter, linalg::LinalgOp op) {
   }
 }
 
+/// Upstream would drop a schedule that was given by hand.
+static void generalizeWithSchedule(RewriterBase &rewriter, linalg::LinalgOp op) {
+  DictionaryAttr attributes = op->getDiscardableAttrDictionary();
+  rewriter.setInsertionPoint(op);
+  FailureOr<linalg::GenericOp> generic = linalg::generalizeNamedOp(rewriter, op);
+  for (NamedAttribute attribute : attributes)
+    if (succeeded(generic) && attribute.getName().strref().starts_with("lockstep."))
+      (*generic)->setAttr(attribute.getName(), attribute.getValue());
+}
+
 namespace {
 
 struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
@@ -169,9 +179,8 @@ struct GeneralizeOps : impl::GeneralizeOpsBase<GeneralizeOps> {
 
     for (linalg::LinalgOp op : collect<linalg::LinalgOp>(getOperation()))
       fillSplatOperands(rewriter, op);
-    RewritePatternSet named(&getContext());
-    linalg::populateLinalgNamedOpsGeneralizationPatterns(named);
-    applyWithoutFolding(getOperation(), std::move(named));
+    for (linalg::LinalgOp op : collect<linalg::LinalgOp>(getOperation()))
+      generalizeWithSchedule(rewriter, op);
   }
 };
 

@@ -343,8 +343,10 @@ llvm::Error Check::run() {
     return error;
 
   if (std::vector<std::string> names = llvm::cantFail(uncheckedFunctions(source)); !names.empty()) {
-    report.notes.push_back("nothing was checked: the interpreter cannot run '" + names.front() + "'");
-    report.conclude(Status::Inconclusive, report.notes.back());
+    Outcome outcome{.status = Status::Inconclusive,
+                    .reason = "nothing was checked: the interpreter cannot run '" + names.front() + "'"};
+    report.conclude(outcome.status, outcome.reason);
+    report.paths.push_back({.name = interpreterPath.str(), .outcome = outcome});
     return llvm::Error::success();
   }
 

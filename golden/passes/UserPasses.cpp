@@ -1,5 +1,6 @@
 #include "golden/passes/UserPasses.h"
 
+#include "golden/intrinsics/LinkedFunctions.h"
 #include "golden/judge/Pipeline.h"
 #include "golden/passes/OptTool.h"
 #include "golden/passes/PassKinds.h"
@@ -21,6 +22,8 @@ llvm::Expected<OwningOpRef<ModuleOp>> loadSource(const CaseFiles &files, MLIRCon
   if (files.name == options.log)
     return nullptr;
   auto module = loadProgram(files.program, context);
+  if (llvm::Error error = module ? giveMeanings(**module, options.intrinsics) : llvm::Error::success())
+    return error;
   if (module || !fs::is_regular_file(files.program))
     return module;
   if (!options.log.empty()) {

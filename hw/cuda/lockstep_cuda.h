@@ -40,9 +40,9 @@ LOCKSTEP_FUNCTION T trailing_zeros(T x) {
 // Lanes. One instruction moves them all, so their address is a multiple of their size.
 
 template <int Bytes>
-struct alignas(Bytes) Words {
-  std::conditional_t<(Bytes < 4), uint16_t, uint32_t> words[Bytes < 4 ? 1 : Bytes / 4];
-};
+using Words = std::conditional_t<
+    Bytes == 16, uint4,
+    std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, uint32_t, uint16_t>>>;
 
 template <int Bytes, typename T>
 LOCKSTEP_FUNCTION T *aligned(T *address) {

@@ -3,7 +3,7 @@
 //   nvcc -O3 --fmad=false main.cu program.cu kernels.cu -o main
 //   ./main [--ptx kernels.ptx] REPEATS INPUT... OUTPUT... [weights.bin]
 //
-// The files are in the manifest's order. With linked.ptx, add that and -rdc=true.
+// The files are in the manifest's order. With linked.ptx, build through CMakeLists.txt.
 #include "lockstep_driver.h"
 #include "program.h"
 

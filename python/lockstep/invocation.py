@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from _lockstep.jobs import Jobs
 
+from lockstep.callbacks import Callbacks
 from lockstep.errors import Diagnostic, InputError, error_for
 from lockstep.flags import Flag, Flags
 from lockstep.importing import as_program
@@ -45,6 +46,7 @@ class Invocation(contextlib.ExitStack):
         super().__init__()
         self.folder = self.enter_context(Scratch("call"))
         self.worker = self.enter_context(Worker(keeps_files=True))
+        self._callbacks = self.enter_context(Callbacks(self.folder))
         self._command = list(command)
         self._programs: list[Program] = []
 
@@ -72,6 +74,10 @@ class Invocation(contextlib.ExitStack):
                 value = self._tensor_files(flag, as_list(value))
             elif flag.name == "against":
                 value = self.add_program(keywords["against"]).file
+            elif flag.name in ("hook", "call-builder"):
+                value = self._callbacks.as_programs(value)
+            elif flag.name == "winograd" and value is False:
+                arguments.append("--no-winograd")
             if not (flag.name in ("input", "expect") and value == []):
                 arguments += flag.arguments(value)
         words = [os.fspath(operand) for operand in operands]

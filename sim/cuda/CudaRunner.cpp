@@ -73,11 +73,14 @@ public:
         details(executable.driver.manifest.details), deadline(deadline) {}
 
   llvm::Error buildForDevice(const std::string &compiler) {
-    std::vector<std::string> command{compiler, "-O3", "--fmad=false", "-std=c++17",
-                                     "-arch=" + details.getString("arch").value_or("").str(),
+    std::string arch = "-arch=" + details.getString("arch").value_or("").str();
+    std::vector<std::string> command{compiler, "-O3", "--fmad=false", "-std=c++17", arch,
                                      "main.cu", "program.cu", "kernels.cu"};
-    if (details.get("linked_ptx"))
-      command.insert(command.end(), {"-rdc=true", "linked.ptx"});
+    if (details.get("linked_ptx")) {
+      command.insert(command.end(), {"-rdc=true", inScratch("linked.o")});
+      if (llvm::Error error = build({compiler, "-dc", "--fmad=false", arch, "linked.ptx"}, command.back()))
+        return error;
+    }
     executable.mode = RunMode::Device;
     addRoutes(joinPath(folder, isReplaced("object") ? "kernels.cubin" : "kernels.ptx"));
     return build(command, executable.driver.path());

@@ -28,6 +28,8 @@ config.environment["HOME"] = os.path.expanduser("~")
 config.environment["TMPDIR"] = os.path.join(build, "tests", "tmp")
 os.makedirs(config.environment["TMPDIR"], exist_ok=True)
 config.environment["LOCKSTEP_CACHE"] = os.path.join(build, "tests", "cache")
+# Expected outputs are the emulation's.
+config.environment["LOCKSTEP_CUDA"] = "emulated"
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
 )

@@ -68,7 +68,7 @@ static bool isPrintable(Operation *op) {
   auto movesWhole = [](auto access) {
     VectorType type = access.getVectorType();
     return type.getRank() == 1 && intrinsics::isWholeBytes(type.getElementType()) &&
-           type.getNumElements() > 1 &&
+           type.getNumElements() > 1 && access.getAlignment() <= uint64_t(widestAccess) &&
            access.getAlignment() == uint64_t(type.getNumElements() * elementBytes(type.getElementType()));
   };
   return TypeSwitch<Operation *, bool>(op)

@@ -9,6 +9,7 @@
 #include "semantics/ir/Isolated.h"
 #include "semantics/ir/Process.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -46,6 +47,8 @@ public:
         folder(folder) {}
 
   llvm::Error translate(mlir::gpu::GPUModuleOp kernels) {
+    // Its attributes mark the kernels, and are passed over unless it is loaded, as only an op ensures.
+    kernels.getContext()->loadDialect<mlir::NVVM::NVVMDialect>();
     DiagnosticCapture diagnostics(kernels.getContext());
     code = mlir::translateModuleToLLVMIR(kernels, context, "kernels");
     if (!code)

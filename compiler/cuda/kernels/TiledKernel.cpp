@@ -29,7 +29,8 @@ void TiledKernel::planRuns(unsigned side) {
   int64_t lanes = std::min({factor.lanes, length, std::max<int64_t>(elements / threads, 1)});
   int64_t runsInLine = length / lanes;
   // Eight threads store at once. Lines that are four apart leave each other's banks free.
-  bool pairsLines = layouts[side].hasTermsInside && factor.runsAlongTerms && runsInLine == 4 &&
+  bool pairsLines = plan.schedule.kind == Schedule::TensorCores &&
+ layouts[side].hasTermsInside == factor.runsAlongTerms && runsInLine == 4 &&
                     lanes * elementBytes(group.inputs[factor.input].element) == widestAccess;
   for (int64_t first = 0; first < elements / lanes; first += threads) {
     AffineExpr number = thread + first;

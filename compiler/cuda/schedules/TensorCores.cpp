@@ -1,5 +1,6 @@
 #include "compiler/cuda/schedules/TensorCores.h"
 
+#include "compiler/Rewriting.h"
 #include "compiler/intrinsics/matching/Search.h"
 #include "semantics/ir/Tensor.h"
 
@@ -28,6 +29,13 @@ static OwningOpRef<func::FuncOp> oneTileOf(const Group &group, const Contraction
         for (Operation &op : *root.getBody())
           body.clone(op, values);
       });
+  // The meaning rounds twice, and is held to a bound that covers rounding once.
+  for (math::FmaOp fused : collect<math::FmaOp>(tile)) {
+    ImplicitLocOpBuilder before(fused.getLoc(), fused);
+    Value product = arith::MulFOp::create(before, fused.getA(), fused.getB());
+    fused.replaceAllUsesWith(arith::AddFOp::create(before, fused.getC(), product).getResult());
+    fused.erase();
+  }
   func::ReturnOp::create(builder, tile.getResults());
   return function;
 }
