@@ -8,9 +8,9 @@
 namespace lockstep {
 
 llvm::ArrayRef<const Target *> allTargets() {
-  static const std::vector<const Target *> targets = {&cpu::x86Target(), &cpu::aarch64Target(),
-                                                      &cpu::armv7Target(), &hardware::rtlTarget(),
-                                                      &hardware::hlsTarget(), &cuda::cudaTarget()};
+  static const std::vector<const Target *> targets = {
+      &cpu::x86Target(),      &cpu::aarch64Target(),  &cpu::armv7Target(),
+      &hardware::rtlTarget(), &hardware::hlsTarget(), &cuda::cudaTarget()};
   return targets;
 }
 

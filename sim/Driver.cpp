@@ -17,7 +17,8 @@ llvm::Expected<Driver> Driver::open(StringRef folder, mlir::MLIRContext *context
   return Driver{std::move(*scratch), std::move(*manifest), weights, context};
 }
 
-static llvm::Expected<Tensor> readOutput(StringRef path, size_t position, mlir::RankedTensorType type) {
+static llvm::Expected<Tensor> readOutput(StringRef path, size_t position,
+                                         mlir::RankedTensorType type) {
   auto file = readFile(path);
   if (!file)
     return file.takeError();
@@ -31,9 +32,10 @@ static llvm::Expected<Tensor> readOutput(StringRef path, size_t position, mlir::
   return output;
 }
 
-llvm::Expected<RunResult> Driver::run(std::vector<std::string> command, llvm::ArrayRef<Tensor> inputs,
-                                      int repeat, const Deadline &deadline,
-                                      llvm::function_ref<llvm::Error(const CommandResult &)> explain) const {
+llvm::Expected<RunResult>
+Driver::run(std::vector<std::string> command, llvm::ArrayRef<Tensor> inputs, int repeat,
+            const Deadline &deadline,
+            llvm::function_ref<llvm::Error(const CommandResult &)> explain) const {
   auto filePath = [&](StringRef stem, size_t position) {
     return joinPath(scratch.path(), stem + llvm::Twine(position));
   };
@@ -59,7 +61,8 @@ llvm::Expected<RunResult> Driver::run(std::vector<std::string> command, llvm::Ar
     return makeProblem(ProblemKind::Crash, "the compiled program ended without giving its time");
   for (auto [position, buffer] : llvm::enumerate(manifest.outputs)) {
     auto type = buffer.type(context);
-    auto output = type ? readOutput(filePath("output_", position), position, *type) : type.takeError();
+    auto output =
+        type ? readOutput(filePath("output_", position), position, *type) : type.takeError();
     if (!output)
       return output.takeError();
     result.outputs.push_back(std::move(*output));

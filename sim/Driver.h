@@ -21,9 +21,10 @@ struct Driver {
   std::string path() const { return joinPath(scratch.path(), "driver"); }
 
   /// `command` has the words before those arguments. `explain` says why a run failed.
-  llvm::Expected<RunResult> run(std::vector<std::string> command, llvm::ArrayRef<Tensor> inputs,
-                                int repeat, const Deadline &deadline,
-                                llvm::function_ref<llvm::Error(const CommandResult &)> explain) const;
+  llvm::Expected<RunResult>
+  run(std::vector<std::string> command, llvm::ArrayRef<Tensor> inputs, int repeat,
+      const Deadline &deadline,
+      llvm::function_ref<llvm::Error(const CommandResult &)> explain) const;
 };
 
 } // namespace lockstep

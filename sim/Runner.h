@@ -26,7 +26,7 @@ struct RunResult {
     std::vector<Tensor> outputs;
   };
   std::vector<Route> otherRoutes;
-  std::string route; ///< That of `outputs`, where a path has several.
+  std::string route;  ///< That of `outputs`, where a path has several.
   std::string remark; ///< On what could not be run.
 };
 

@@ -8,9 +8,9 @@
 namespace lockstep {
 
 const Runner *findRunner(llvm::StringRef name) {
-  static const std::vector<const Runner *> runners = {&cpu::x86Runner(), &cpu::aarch64Runner(),
+  static const std::vector<const Runner *> runners = {&cpu::x86Runner(),   &cpu::aarch64Runner(),
                                                       &cpu::armv7Runner(), &verilatorRunner(),
-                                                      &systemcRunner(), &cuda::cudaRunner()};
+                                                      &systemcRunner(),    &cuda::cudaRunner()};
   for (const Runner *runner : runners)
     if (runner->name() == name)
       return runner;

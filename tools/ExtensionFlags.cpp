@@ -21,7 +21,8 @@ static llvm::Error editWith(const std::string &program, std::string &text) {
   if (!result)
     return result.takeError();
   if (result->exitCode != 0)
-    return llvm::createStringError(llvm::formatv("'{0}' ended with {1}: {2}", program, result->exitCode,
+    return llvm::createStringError(llvm::formatv("'{0}' ended with {1}: {2}", program,
+                                                 result->exitCode,
                                                  llvm::StringRef(result->output).trim()));
   llvm::errs() << result->output;
   auto edited = readFile(file);
@@ -36,13 +37,15 @@ void addExtensionFlags(const Subcommand &command, Extensions &extensions) {
   command.pairs("--hook", "STAGE=PROGRAM",
                 "Runs PROGRAM on a file with a stage's output, which it may change",
                 [&extensions](const std::string &stage, const std::string &program) {
-                  extensions.hooks.push_back(
-                      {stage, [program](std::string &output) { return editWith(program, output); }});
+                  extensions.hooks.push_back({stage, [program](std::string &output) {
+                                                return editWith(program, output);
+                                              }});
                 });
   command.pairs("--call-builder", "NAME=PROGRAM",
                 "Runs PROGRAM on a file of LLVM IR that declares NAME, and that it makes define it",
                 [&extensions](const std::string &name, const std::string &program) {
-                  auto write = [program](llvm::StringRef declaration) -> llvm::Expected<std::string> {
+                  auto write =
+                      [program](llvm::StringRef declaration) -> llvm::Expected<std::string> {
                     std::string text = declaration.str();
                     if (llvm::Error error = editWith(program, text))
                       return error;

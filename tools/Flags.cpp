@@ -103,11 +103,14 @@ void Subcommand::pairs(const char *name, const char *shape, const char *help,
     for (const std::string &text : texts) {
       auto [key, value] = llvm::StringRef(text).split('=');
       if (key.empty() || value.empty())
-        throw CLI::ValidationError(std::string("'") + name + "' needs " + shape + ", found '" + text + "'");
+        throw CLI::ValidationError(std::string("'") + name + "' needs " + shape + ", found '" +
+                                   text + "'");
       take(key.str(), value.str());
     }
   };
-  app.add_option_function<std::vector<std::string>>(name, takeAll, help)->type_name(shape)->allow_extra_args(false);
+  app.add_option_function<std::vector<std::string>>(name, takeAll, help)
+      ->type_name(shape)
+      ->allow_extra_args(false);
 }
 
 void Subcommand::single(const char *name, std::vector<std::string> &values, const char *shape,

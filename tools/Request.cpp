@@ -20,8 +20,10 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
                  "The processor to compile for, as LLVM names it (default: this one)");
   command.option("--features", options.features, "+A,-B",
                  "Adds features to the processor's own or removes them, as LLVM names them");
-  command.option("--arch", options.arch, "NAME", "The GPU: sm_80 (the default), sm_86, sm_89 or sm_90");
-  command.flag("--winograd", options.winograd, "On cuda, computes 3x3 convolutions by Winograd's method, whatever it costs");
+  command.option("--arch", options.arch, "NAME",
+                 "The GPU: sm_80 (the default), sm_86, sm_89 or sm_90");
+  command.flag("--winograd", options.winograd,
+               "On cuda, computes 3x3 convolutions by Winograd's method, whatever it costs");
   command.onFlag("--no-winograd", [&options] { options.winograd = false; }, "Never does");
   command.option("--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
   command.option("--dsp", options.dsp, "N", "The most DSP blocks to use");
@@ -69,7 +71,9 @@ void addRunningFlags(const Subcommand &command, Options &options) {
                  "The most scalar ops in one run of the interpreter");
   command.bytes("--max-memory", options.maxMemory,
                 "The most data that the interpreter may hold (default: 8G)");
-  command.flag("--gpu-counts", options.showGpuCounts, "Counts each GPU kernel's global transactions and bank conflicts, in the interpreter");
+  command.flag(
+      "--gpu-counts", options.showGpuCounts,
+      "Counts each GPU kernel's global transactions and bank conflicts, in the interpreter");
   command.option("--compiled", options.compiledFolder, "DIR",
                  "Uses this folder from 'lockstep compile' in place of a fresh one");
 }

@@ -16,9 +16,9 @@ llvm::Expected<Arch> Arch::find(llvm::StringRef name) {
     if (name.empty() || arch.name == name)
       return arch;
   auto names = llvm::map_range(archs, [](const Arch &arch) { return llvm::StringRef(arch.name); });
-  return makeProblem(ProblemKind::BadInput,
-                     "there is no GPU architecture '" + name + "'; '--arch' takes " +
-                         llvm::join(names, ", ") + ", whose PTX newer GPUs run too");
+  return makeProblem(ProblemKind::BadInput, "there is no GPU architecture '" + name +
+                                                "'; '--arch' takes " + llvm::join(names, ", ") +
+                                                ", whose PTX newer GPUs run too");
 }
 
 } // namespace lockstep::cuda

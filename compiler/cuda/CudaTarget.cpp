@@ -6,8 +6,8 @@
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/emit/Folder.h"
 #include "compiler/cuda/schedules/TensorCores.h"
-#include "compiler/intrinsics/Mapping.h"
 #include "compiler/extensions/Linked.h"
+#include "compiler/intrinsics/Mapping.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -21,7 +21,8 @@ namespace lockstep::cuda {
 template <typename... Kinds>
 static bool hasElements(Operation *op) {
   auto matches = [](Type type) { return isa<Kinds...>(getElementTypeOrSelf(type)); };
-  return llvm::any_of(op->getOperandTypes(), matches) || llvm::any_of(op->getResultTypes(), matches);
+  return llvm::any_of(op->getOperandTypes(), matches) ||
+         llvm::any_of(op->getResultTypes(), matches);
 }
 
 static bool reducesFloats(Operation *op) {
@@ -45,7 +46,8 @@ public:
     if (module.lookupSymbol(nvvmModule))
       return all;
     if (!has(llvm::IsaPred<gpu::GPUModuleOp>)) {
-      if (llvm::Error error = has(llvm::IsaPred<gpu::LaunchOp>) ? llvm::Error::success() : addTensors())
+      if (llvm::Error error =
+              has(llvm::IsaPred<gpu::LaunchOp>) ? llvm::Error::success() : addTensors())
         return error;
       addKernels(entry);
     }

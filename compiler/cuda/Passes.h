@@ -15,6 +15,8 @@ namespace lockstep::cuda {
 inline constexpr llvm::StringLiteral kernelsModule = "kernels";
 inline constexpr llvm::StringLiteral nvvmModule = "kernels_nvvm";
 
+/// On a kernel: how many of its blocks a multiprocessor must be able to hold.
+inline constexpr llvm::StringLiteral leastBlocksAttribute = "nvvm.minctasm";
 /// On an op, and then on its launch: the schedule, and what a vendor's library would be asked.
 inline constexpr llvm::StringLiteral scheduleAttribute = "lockstep.gpu_schedule";
 inline constexpr llvm::StringLiteral peerAttribute = "lockstep.peer";

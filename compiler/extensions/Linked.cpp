@@ -71,8 +71,8 @@ static Module emptyLike(const llvm::Module &code, StringRef name) {
 static llvm::Expected<Module> build(const CallBuilder &builder, const llvm::Function &declared) {
   std::string name = "what the call builder of '" + builder.function + "' made";
   Module made = emptyLike(*declared.getParent(), name);
-  auto *function = llvm::Function::Create(declared.getFunctionType(),
-                                          llvm::GlobalValue::ExternalLinkage, builder.function, *made);
+  auto *function = llvm::Function::Create(
+      declared.getFunctionType(), llvm::GlobalValue::ExternalLinkage, builder.function, *made);
   std::string text;
   if (builder.build) {
     llvm::IRBuilder<> body(llvm::BasicBlock::Create(made->getContext(), "", function));
@@ -86,7 +86,8 @@ static llvm::Expected<Module> build(const CallBuilder &builder, const llvm::Func
   }
   auto parsed = parseLlvm(text, name, made->getContext());
   if (parsed && !defines(**parsed, builder.function))
-    return makeProblem(ProblemKind::BadInput, "this does not define '" + builder.function + "'", name);
+    return makeProblem(ProblemKind::BadInput, "this does not define '" + builder.function + "'",
+                       name);
   return parsed;
 }
 

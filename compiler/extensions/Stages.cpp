@@ -36,8 +36,8 @@ llvm::Expected<bool> runHooks(const Extensions &extensions, StringRef stage, std
   std::string before = output;
   for (const Hook &hook : extensions.hooks)
     if (llvm::Error error = hook.stage == stage ? hook.run(output) : llvm::Error::success())
-      return makeProblem(ProblemKind::BadInput, "the hook of the stage '" + stage +
-                                                    "' failed: " + llvm::toString(std::move(error)));
+      return makeProblem(ProblemKind::BadInput, "the hook of the stage '" + stage + "' failed: " +
+                                                    llvm::toString(std::move(error)));
   return output != before;
 }
 
@@ -73,7 +73,8 @@ llvm::Error adoptTarget(llvm::Module &guest, const llvm::Module &host) {
   StringRef own = llvm::Triple::getArchTypePrefix(triple.getArch());
   for (llvm::Function &function : guest) {
     if (function.isIntrinsic() && function.getIntrinsicID() == llvm::Intrinsic::not_intrinsic)
-      return makeProblem(ProblemKind::BadInput, "LLVM has no intrinsic '" + function.getName() + "'",
+      return makeProblem(ProblemKind::BadInput,
+                         "LLVM has no intrinsic '" + function.getName() + "'",
                          guest.getModuleIdentifier());
     if (function.isTargetIntrinsic() && !function.getName().starts_with(("llvm." + own).str()))
       return makeProblem(ProblemKind::Unsupported,

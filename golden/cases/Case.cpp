@@ -1,8 +1,8 @@
 #include "golden/cases/Case.h"
 
-#include "golden/intrinsics/LinkedFunctions.h"
 #include "golden/cases/CaseToml.h"
 #include "golden/cases/Inputs.h"
+#include "golden/intrinsics/LinkedFunctions.h"
 #include "golden/quantize/Floats.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/TensorFile.h"

@@ -27,7 +27,8 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
     if (const std::optional<Problem> &failure = lowering->failure)
       return llvm::make_error<Problem>(*failure);
     mlir::ModuleOp lowered = *lowering->last;
-    if (llvm::Error error = adoptIntrinsics(source, **target, lowered, report); error || report.blame)
+    if (llvm::Error error = adoptIntrinsics(source, **target, lowered, report);
+        error || report.blame)
       return error;
     source.announce("rtl", "counting cycles");
     Deadline deadline = source.options.deadline();

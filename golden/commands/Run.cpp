@@ -206,7 +206,8 @@ Report runProgram(llvm::StringRef program, const Options &options) {
       return error;
 
     if (!result->route.empty())
-      report.notes.push_back("the outputs and the time are those of the " + result->route + " route");
+      report.notes.push_back("the outputs and the time are those of the " + result->route +
+                             " route");
     report.paths.push_back({.name = path,
                             .ran = result->mode,
                             .seconds = result->seconds,

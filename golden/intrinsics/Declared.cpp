@@ -17,7 +17,9 @@ static std::string describeImplementation(const Declaration &declaration) {
   if (declaration.kind == Declaration::None)
     return {};
   if (declaration.kind != Declaration::Ir)
-    return (declaration.kind == Declaration::C ? "the C function " : declaration.kind == Declaration::Linked ? "the linked function " : "the module ") +
+    return (declaration.kind == Declaration::C        ? "the C function "
+            : declaration.kind == Declaration::Linked ? "the linked function "
+                                                      : "the module ") +
            function.getName().str();
   llvm::SmallSetVector<StringRef, 4> names;
   function.walk([&](Operation *op) {
@@ -52,12 +54,14 @@ static llvm::Error checkIsLinked(const Declaration &declaration, const Extension
   if (declaration.kind != Declaration::Linked)
     return llvm::Error::success();
   func::FuncOp function = declaration.implementation;
-  auto names = linkedNames(function->getParentOfType<ModuleOp>(), extensions, /*hasLibdevice=*/true);
+  auto names =
+      linkedNames(function->getParentOfType<ModuleOp>(), extensions, /*hasLibdevice=*/true);
   if (!names || llvm::is_contained(*names, function.getName()))
     return names.takeError();
   return makeProblem(ProblemKind::BadInput,
-                     "'" + function.getName() + "' has no body, so it needs 'lockstep.source': either "
-                     ".c files or .sv files; or else give it with --link or a call builder",
+                     "'" + function.getName() +
+                         "' has no body, so it needs 'lockstep.source': either "
+                         ".c files or .sv files; or else give it with --link or a call builder",
                      describeLocation(function.getLoc()));
 }
 
@@ -66,7 +70,8 @@ llvm::Error checkDeclarations(const Case &source, ArrayRef<std::string> paths, R
   if (!unchecked)
     return unchecked.takeError();
   for (const std::string &name : *unchecked)
-    report.warnings.push_back("'" + name + "' is unchecked, since it has no meaning; declare one with --intrinsics");
+    report.warnings.push_back(
+        "'" + name + "' is unchecked, since it has no meaning; declare one with --intrinsics");
   if (source.options.intrinsics.empty())
     return llvm::Error::success();
   source.announce("", "reading the declarations");

@@ -28,9 +28,8 @@ llvm::Error checkPathName(llvm::StringRef name) {
 /// A compiled folder's copy of the board file that it was given.
 static constexpr llvm::StringLiteral boardFileName = "board.toml";
 
-static llvm::Error notWrittenYet() {
-  return makeProblem(ProblemKind::Unavailable,
-                     "this path does not exist yet in Lockstep " LOCKSTEP_VERSION);
+static llvm::Error lackOf(llvm::StringRef part) {
+  return makeProblem(ProblemKind::Unavailable, "this path has no " + part);
 }
 
 llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &options) {
@@ -41,7 +40,7 @@ llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &opt
                        "the interpreter is no target: it runs programs as they are");
   if (const Target *target = options.targetNamed(path))
     return target;
-  return notWrittenYet();
+  return lackOf("target");
 }
 
 llvm::Expected<const Target *> soleTargetOf(llvm::StringRef path, const Options &options) {
@@ -55,7 +54,7 @@ llvm::Expected<const Target *> soleTargetOf(llvm::StringRef path, const Options 
 
 llvm::Expected<const Runner *> runnerOf(llvm::StringRef path) {
   const Runner *runner = findRunner(path);
-  if (llvm::Error error = runner ? runner->checkAvailable() : notWrittenYet())
+  if (llvm::Error error = runner ? runner->checkAvailable() : lackOf("runner"))
     return error;
   return runner;
 }
@@ -181,7 +180,8 @@ llvm::Error adoptCompiledFolder(Case &source) {
   options.paths = {manifest->target};
   if (const json::Object *recorded = manifest->details.getObject("options")) {
     for (auto [key, option] : {std::pair("cpu", &options.cpu),
-                               {"features", &options.features}, {"arch", &options.arch},
+                               {"features", &options.features},
+                               {"arch", &options.arch},
                                {"memory", &options.memory},
                                {"io", &options.io}}) {
       option->reset();

@@ -207,13 +207,15 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
     implementations.excuse(reference.sets(), findings.accepted, results, path.name, report);
     Outcome own = reference.judge(findings.accepted, results, leeway);
     if (isFinding(own.status))
-      own.reason += (route.empty() ? "" : "; that is by the " + route + " route") +
-                    implementations.describeDoubt() +
-                    (source.options.extensions.hooks.empty() ? "" : "; a hook may have changed the code");
+      own.reason +=
+          (route.empty() ? "" : "; that is by the " + route + " route") +
+          implementations.describeDoubt() +
+          (source.options.extensions.hooks.empty() ? "" : "; a hook may have changed the code");
     outcome.merge(own);
   }
   if (routes.size() > 1)
-    report.notes.push_back(path.name + ": these routes ran: " + llvm::join(llvm::make_first_range(routes), ", "));
+    report.notes.push_back(
+        path.name + ": these routes ran: " + llvm::join(llvm::make_first_range(routes), ", "));
   outcome.merge(timing);
   return outcome;
 }
@@ -344,7 +346,8 @@ llvm::Error Check::run() {
 
   if (std::vector<std::string> names = llvm::cantFail(uncheckedFunctions(source)); !names.empty()) {
     Outcome outcome{.status = Status::Inconclusive,
-                    .reason = "nothing was checked: the interpreter cannot run '" + names.front() + "'"};
+                    .reason =
+                        "nothing was checked: the interpreter cannot run '" + names.front() + "'"};
     report.conclude(outcome.status, outcome.reason);
     report.paths.push_back({.name = interpreterPath.str(), .outcome = outcome});
     return llvm::Error::success();

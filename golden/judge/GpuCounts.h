@@ -6,8 +6,8 @@
 
 namespace lockstep {
 
-/// With `--gpu-counts`, interprets once more the last form that launches kernels of the gpu dialect,
-/// or else the source.
+/// With `--gpu-counts`, interprets once more the last form that launches kernels of the gpu
+/// dialect, or else the source.
 void countGpuTraffic(const Case &source, const Lowering &lowering, llvm::ArrayRef<Tensor> inputs,
                      Report &report);
 

@@ -205,11 +205,13 @@ void StepChecker::passOverSpecialSets(size_t step, const Results &results) {
   std::vector<size_t> steps = lowering.changedSteps(acceptedSteps, step + 1);
   llvm::erase_if(steps, [&](size_t each) { return !lowering.steps[each].needsFiniteValues; });
   auto isSpecial = [](const Tensor &tensor) {
-    return holdsFloats(tensor) && !llvm::all_of(numbersOf(tensor), [](double x) { return std::isfinite(x); });
+    return holdsFloats(tensor) &&
+           !llvm::all_of(numbersOf(tensor), [](double x) { return std::isfinite(x); });
   };
   for (auto [set, accepted, found] : llvm::zip(reference.sets(), findings.accepted, results)) {
-    if (steps.empty() || (set.name != nameOf(Probe::Special) &&
-                          llvm::none_of(llvm::concat<const Tensor>(set.inputs, set.outputs), isSpecial)))
+    if (steps.empty() ||
+        (set.name != nameOf(Probe::Special) &&
+         llvm::none_of(llvm::concat<const Tensor>(set.inputs, set.outputs), isSpecial)))
       continue;
     accepted = found;
     findings.notes.push_back(listSteps(lowering, steps) + " was not compared on the " + set.name +

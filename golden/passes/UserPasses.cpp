@@ -22,7 +22,8 @@ llvm::Expected<OwningOpRef<ModuleOp>> loadSource(const CaseFiles &files, MLIRCon
   if (files.name == options.log)
     return nullptr;
   auto module = loadProgram(files.program, context);
-  if (llvm::Error error = module ? giveMeanings(**module, options.intrinsics) : llvm::Error::success())
+  if (llvm::Error error =
+          module ? giveMeanings(**module, options.intrinsics) : llvm::Error::success())
     return error;
   if (module || !fs::is_regular_file(files.program))
     return module;

@@ -204,14 +204,15 @@ static json::Value kernelFields(const KernelCounts &counts) {
                         {"least_transactions", global.leastTransactions},
                         {"elements", global.elements}};
   };
-  return json::Object{{"kernel", json::isUTF8(counts.kernel) ? counts.kernel : json::fixUTF8(counts.kernel)},
-                      {"launches", counts.launches},
-                      {"global_loads", globalFields(counts.loads)},
-                      {"global_stores", globalFields(counts.stores)},
-                      {"shared_requests", counts.sharedRequests},
-                      {"bank_conflicts", counts.bankConflicts},
-                      {"multiplies", counts.multiplies},
-                      {"uses_per_load", counts.usesPerLoad()}};
+  return json::Object{
+      {"kernel", json::isUTF8(counts.kernel) ? counts.kernel : json::fixUTF8(counts.kernel)},
+      {"launches", counts.launches},
+      {"global_loads", globalFields(counts.loads)},
+      {"global_stores", globalFields(counts.stores)},
+      {"shared_requests", counts.sharedRequests},
+      {"bank_conflicts", counts.bankConflicts},
+      {"multiplies", counts.multiplies},
+      {"uses_per_load", counts.usesPerLoad()}};
 }
 
 json::Value toJson(const Report &report) {

@@ -118,10 +118,11 @@ static void printGpuCounts(llvm::ArrayRef<KernelCounts> kernels, llvm::raw_ostre
     return llvm::formatv("{0} (least {1})", global.transactions, global.leastTransactions).str();
   };
   for (const KernelCounts &counts : kernels)
-    rows.push_back({counts.kernel, std::to_string(counts.launches), transactions(counts.loads),
-                    transactions(counts.stores),
-                    llvm::formatv("{0} in {1} requests", counts.bankConflicts, counts.sharedRequests),
-                    llvm::formatv("{0:f1}", counts.usesPerLoad())});
+    rows.push_back(
+        {counts.kernel, std::to_string(counts.launches), transactions(counts.loads),
+         transactions(counts.stores),
+         llvm::formatv("{0} in {1} requests", counts.bankConflicts, counts.sharedRequests),
+         llvm::formatv("{0:f1}", counts.usesPerLoad())});
   printTable(rows, os);
 }
 

@@ -106,7 +106,9 @@ static double time_cudnn(const Peer &peer) {
   const int batch = sizes[0], channels = sizes[1], filters = sizes[2];
   // Each has the output's size, the filter's, the stride and the dilation.
   const int *y = &sizes[3], *x = &sizes[7];
-  auto reach = [](const int *window) { return (window[0] - 1) * window[2] + (window[1] - 1) * window[3] + 1; };
+  auto reach = [](const int *window) {
+    return (window[0] - 1) * window[2] + (window[1] - 1) * window[3] + 1;
+  };
   const Operand image(int64_t(batch) * channels * reach(y) * reach(x), type),
       weights(int64_t(filters) * channels * y[1] * x[1], type),
       output(int64_t(batch) * filters * y[0] * x[0], type);
@@ -129,8 +131,10 @@ static double time_cudnn(const Peer &peer) {
       CUDNN(SetFilter4dDescriptor)(filter, element, layout, filters, channels, y[1], x[1]) ||
       CUDNN(SetConvolution2dDescriptor)(convolution, 0, 0, y[2], x[2], y[3], x[3],
                                         CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT) ||
-      CUDNN(SetConvolutionMathType)(convolution, is_single ? CUDNN_FMA_MATH : CUDNN_TENSOR_OP_MATH) ||
-      CUDNN(FindConvolutionForwardAlgorithm)(handle, from, filter, convolution, to, 1, &found, &best) ||
+      CUDNN(SetConvolutionMathType)(convolution,
+                                    is_single ? CUDNN_FMA_MATH : CUDNN_TENSOR_OP_MATH) ||
+      CUDNN(FindConvolutionForwardAlgorithm)(handle, from, filter, convolution, to, 1, &found,
+                                             &best) ||
       found < 1 || best.status != CUDNN_STATUS_SUCCESS)
     return 0;
   void *workspace = allocate(best.memory);
@@ -179,7 +183,8 @@ int main() {
     ptx ? printf(" %10.1f", 1e6 * time_launches(ptx, first, end)) : printf(" %10s", "-");
     return own;
   };
-  printf("%-44s %10s %10s  peer, and its time over that of the C++\n", "microseconds", "C++", "PTX");
+  printf("%-44s %10s %10s  peer, and its time over that of the C++\n", "microseconds", "C++",
+         "PTX");
   report("the whole program", 0, program.launches.size());
   printf("\n");
   for (size_t first = 0, end = 0; first < program.launches.size(); first = end) {

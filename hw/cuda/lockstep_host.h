@@ -53,8 +53,8 @@ inline cudaError_t enqueue(const lockstep_program::Launch &launch, void *library
   const void *values[most_arguments];
   void *arguments[most_arguments];
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    values[i] =
-        static_cast<const char *>(pointers[launch.arguments[i].pointer]) + launch.arguments[i].offset;
+    values[i] = static_cast<const char *>(pointers[launch.arguments[i].pointer]) +
+                launch.arguments[i].offset;
     arguments[i] = &values[i];
   }
   if (!library)
@@ -111,11 +111,13 @@ inline std::string fault_of(const DLTensor *tensor, const lockstep_program::Tens
   constexpr int cuda_device = 2, managed_memory = 13;
   if (!tensor || tensor->ndim < 0 || (tensor->ndim > 0 && !tensor->shape))
     return "is no tensor";
-  if (const int device = tensor->device.device_type; device != cuda_device && device != managed_memory)
+  if (const int device = tensor->device.device_type;
+      device != cuda_device && device != managed_memory)
     return "must be on a CUDA device, and has the device type " + std::to_string(device);
   if (!has_type(*tensor, wanted.type))
     return std::string("must have elements of ") + wanted.type + ", and has the type code " +
-           std::to_string(tensor->dtype.code) + " with " + std::to_string(tensor->dtype.bits) + " bits";
+           std::to_string(tensor->dtype.code) + " with " + std::to_string(tensor->dtype.bits) +
+           " bits";
   if (std::vector<int64_t>(tensor->shape, tensor->shape + tensor->ndim) != wanted.shape)
     return "must have the shape " + shape_text(wanted.shape.data(), wanted.shape.size()) +
            ", and has " + shape_text(tensor->shape, tensor->ndim);

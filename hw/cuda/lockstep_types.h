@@ -35,10 +35,10 @@ struct half {
 /// An integer of under 64 bits, in the least power of two of bytes. Its spare bits are zero.
 template <int Bits>
 struct ap_int {
-  using Storage = std::conditional_t<
-      (Bits <= 8), uint8_t,
-      std::conditional_t<(Bits <= 16), uint16_t,
-                         std::conditional_t<(Bits <= 32), uint32_t, uint64_t>>>;
+  using Storage =
+      std::conditional_t<(Bits <= 8), uint8_t,
+                         std::conditional_t<(Bits <= 16), uint16_t,
+                                            std::conditional_t<(Bits <= 32), uint32_t, uint64_t>>>;
 
   ap_int() = default;
   LOCKSTEP_FUNCTION ap_int(int64_t x) : bits(Storage(uint64_t(x) << (64 - Bits) >> (64 - Bits))) {}
@@ -55,7 +55,9 @@ struct Integer<ap_int<Bits>> {
   using Signed = int64_t;
   using Unsigned = uint64_t;
   LOCKSTEP_FUNCTION static Signed as_signed(ap_int<Bits> x) { return x; }
-  LOCKSTEP_FUNCTION static Unsigned as_unsigned(ap_int<Bits> x) { return ap_int<Bits>(Signed(x)).bits; }
+  LOCKSTEP_FUNCTION static Unsigned as_unsigned(ap_int<Bits> x) {
+    return ap_int<Bits>(Signed(x)).bits;
+  }
   template <typename From>
   LOCKSTEP_FUNCTION static ap_int<Bits> wrap(From x) {
     return int64_t(x);

@@ -27,9 +27,11 @@ int main(int argc, char **argv) {
   }
   outputs.insert(outputs.end(), updated.begin(), updated.end());
   const bool has_weights = program.weights_bytes > 0;
-  if (words.size() != 1 + inputs.size() + outputs.size() + has_weights || atoi(words[0].c_str()) < 1)
+  if (words.size() != 1 + inputs.size() + outputs.size() + has_weights ||
+      atoi(words[0].c_str()) < 1)
     fail("usage: main [--ptx FILE] REPEATS, then " + std::to_string(inputs.size()) + " input and " +
-         std::to_string(outputs.size()) + " output files" + (has_weights ? ", then weights.bin" : ""));
+         std::to_string(outputs.size()) + " output files" +
+         (has_weights ? ", then weights.bin" : ""));
 
   const std::vector<void *> pointers = allocate(program);
   if (has_weights)
@@ -39,8 +41,8 @@ int main(int argc, char **argv) {
     for (size_t input : repeat == 0 ? inputs : updated)
       upload(words[1 + input], pointers[input], program.tensors[input].bytes);
     // A program of your own would call the entry in program.h, with one pointer for each tensor.
-    const double seconds =
-        seconds_of([&] { check(enqueue(program, library, pointers.data(), nullptr), "launching"); });
+    const double seconds = seconds_of(
+        [&] { check(enqueue(program, library, pointers.data(), nullptr), "launching"); });
     best = repeat == 0 || seconds < best ? seconds : best;
   }
   for (size_t i = 0; i < outputs.size(); ++i)

@@ -7,9 +7,10 @@
 namespace lockstep {
 
 static llvm::Error lackOf(llvm::StringRef part) {
-  return makeProblem(ProblemKind::Unavailable,
-                     "this needs " + part +
-                         "; install the CUDA toolkit, and put its nvcc on the PATH or set CUDA_HOME");
+  return makeProblem(
+      ProblemKind::Unavailable,
+      "this needs " + part +
+          "; install the CUDA toolkit, and put its nvcc on the PATH or set CUDA_HOME");
 }
 
 llvm::Expected<std::string> findCudaTool(llvm::StringRef name) {

@@ -92,8 +92,7 @@ public:
 
     // The leading "./" keeps a file's name from being read as an option.
     std::vector<std::string> link = {tools->compiler, ("./" + *driver).str(),
-                                     ("./" + *object).str(), "-o",
-                                     opened->path()};
+                                     ("./" + *object).str(), "-o", opened->path()};
     // qemu then needs none of the other architecture's libraries.
     if (!tools->emulator.empty())
       link.emplace_back("-static");

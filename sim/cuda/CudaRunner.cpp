@@ -22,7 +22,8 @@ static llvm::Error explainFailure(const CommandResult &result) {
   for (StringRef opening : {"assertion failed: ", "Assertion `"})
     if (size_t at = output.find(opening); at != StringRef::npos)
       return makeProblem(ProblemKind::Assertion,
-                         "assertion failed: " + output.drop_front(at + opening.size()).split('\n').first);
+                         "assertion failed: " +
+                             output.drop_front(at + opening.size()).split('\n').first);
   if (result.exitCode < 0)
     return makeProblem(ProblemKind::Crash,
                        llvm::Twine("the compiled program crashed: ") + strsignal(-result.exitCode));
@@ -74,11 +75,12 @@ public:
 
   llvm::Error buildForDevice(const std::string &compiler) {
     std::string arch = "-arch=" + details.getString("arch").value_or("").str();
-    std::vector<std::string> command{compiler, "-O3", "--fmad=false", "-std=c++17", arch,
-                                     "main.cu", "program.cu", "kernels.cu"};
+    std::vector<std::string> command{compiler, "-O3",     "--fmad=false", "-std=c++17",
+                                     arch,     "main.cu", "program.cu",   "kernels.cu"};
     if (details.get("linked_ptx")) {
       command.insert(command.end(), {"-rdc=true", inScratch("linked.o")});
-      if (llvm::Error error = build({compiler, "-dc", "--fmad=false", arch, "linked.ptx"}, command.back()))
+      if (llvm::Error error =
+              build({compiler, "-dc", "--fmad=false", arch, "linked.ptx"}, command.back()))
         return error;
     }
     executable.mode = RunMode::Device;
@@ -88,19 +90,36 @@ public:
 
   llvm::Error buildForHost(const std::string &compiler) {
     // One translation unit reads the standard headers once.
-    std::vector<std::string> command{compiler, "-std=c++17", "-O1", "-march=native", "-w",
-                                     "-U_FORTIFY_SOURCE", "-ffp-contract=off", "-fno-strict-aliasing",
-                                     "-rdynamic", "-Iemulation", "-include", "kernels.cu", "-include",
-                                     "program.cu", "-xc++", "main.cu", "-xnone", "-ldl"};
+    std::vector<std::string> command{compiler,
+                                     "-std=c++17",
+                                     "-O1",
+                                     "-march=native",
+                                     "-w",
+                                     "-U_FORTIFY_SOURCE",
+                                     "-ffp-contract=off",
+                                     "-fno-strict-aliasing",
+                                     "-rdynamic",
+                                     "-Iemulation",
+                                     "-include",
+                                     "kernels.cu",
+                                     "-include",
+                                     "program.cu",
+                                     "-xc++",
+                                     "main.cu",
+                                     "-xnone",
+                                     "-ldl"};
     if (details.get("linked_llvm_ir")) {
       command.push_back(inScratch("linked.o"));
-      if (llvm::Error error = compileForHost(joinPath(folder, "linked.ll"), command.back(), deadline))
+      if (llvm::Error error =
+              compileForHost(joinPath(folder, "linked.ll"), command.back(), deadline))
         return error;
     }
     if (isReplaced("assembly") || isReplaced("object"))
-      executable.remark = "what a hook made of the PTX or the cubin is unchecked, since only a GPU runs it";
+      executable.remark =
+          "what a hook made of the PTX or the cubin is unchecked, since only a GPU runs it";
     executable.routes = {{sourceRoute}};
-    if (llvm::Error error = details.get("llvm_ir") ? addLlvmRoute(compiler) : llvm::Error::success())
+    if (llvm::Error error =
+            details.get("llvm_ir") ? addLlvmRoute(compiler) : llvm::Error::success())
       return error;
     auto run = [&] { return build(command, executable.driver.path()); };
     if (details.get("linked_llvm_ir"))
@@ -166,8 +185,9 @@ struct Tools {
 
 static bool seesGpu() {
   auto lister = llvm::expectedToOptional(findProgram({"nvidia-smi"}, ""));
-  auto listed = lister ? llvm::expectedToOptional(runCommand({{*lister, "-L"}, "", secondsFromNow(30)}))
-                       : std::nullopt;
+  auto listed =
+      lister ? llvm::expectedToOptional(runCommand({{*lister, "-L"}, "", secondsFromNow(30)}))
+             : std::nullopt;
   return listed && listed->exitCode == 0 && StringRef(listed->output).contains("GPU 0");
 }
 

@@ -23,7 +23,8 @@ namespace {
 /// Writes what stands for one call of an intrinsic.
 class Replacer {
 public:
-  explicit Replacer(llvm::CallInst &call) : call(call), builder(&call), word(builder.getInt32Ty()) {}
+  explicit Replacer(llvm::CallInst &call)
+      : call(call), builder(&call), word(builder.getInt32Ty()) {}
 
   /// Null if the emulation has nothing for it.
   Value *replace(StringRef name) {
@@ -118,8 +119,8 @@ private:
                                {"div.rn", llvm::Instruction::FDiv}})
       if (name == own)
         return builder.CreateBinOp(opcode, operand(0), operand(1));
-    for (auto [own, id] : {std::pair("fmax", llvm::Intrinsic::maximumnum),
-                           {"fmin", llvm::Intrinsic::minimumnum}})
+    for (auto [own, id] :
+         {std::pair("fmax", llvm::Intrinsic::maximumnum), {"fmin", llvm::Intrinsic::minimumnum}})
       if (name == own)
         return builder.CreateBinaryIntrinsic(id, operand(0), operand(1));
     return nullptr;
@@ -162,8 +163,10 @@ static void takeListOfArguments(llvm::Function &kernel) {
   builder.SetInsertPoint(llvm::BasicBlock::Create(kernel.getContext(), "", packed));
   llvm::SmallVector<Value *> arguments;
   for (const llvm::Argument &parameter : kernel.args()) {
-    Value *entry = builder.CreateConstGEP1_32(builder.getPtrTy(), packed->getArg(0), parameter.getArgNo());
-    arguments.push_back(builder.CreateLoad(parameter.getType(), builder.CreateLoad(builder.getPtrTy(), entry)));
+    Value *entry =
+        builder.CreateConstGEP1_32(builder.getPtrTy(), packed->getArg(0), parameter.getArgNo());
+    arguments.push_back(
+        builder.CreateLoad(parameter.getType(), builder.CreateLoad(builder.getPtrTy(), entry)));
   }
   builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();

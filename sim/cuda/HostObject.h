@@ -6,8 +6,9 @@
 
 namespace lockstep::cuda {
 
-/// A kernel then takes the list of its arguments. Fails as `Unavailable` on an op that the emulation
-/// does not have.
-llvm::Error compileForHost(llvm::StringRef source, llvm::StringRef object, const Deadline &deadline);
+/// A kernel then takes the list of its arguments. Fails as `Unavailable` on an op that the
+/// emulation does not have.
+llvm::Error compileForHost(llvm::StringRef source, llvm::StringRef object,
+                           const Deadline &deadline);
 
 } // namespace lockstep::cuda

@@ -7,7 +7,9 @@ from cuda_support import EMULATE, ROOT, export, matmul, padded_convolution, repo
 def launcher_from(manifest):
     """C++ that gives each buffer an allocation of its own, and makes the launches."""
     lines = ["#include <cuda_runtime.h>"]
-    for kernel, count in {each["kernel"]: len(each["arguments"]) for each in manifest["launches"]}.items():
+    for kernel, count in {
+        each["kernel"]: len(each["arguments"]) for each in manifest["launches"]
+    }.items():
         lines.append(f'extern "C" void {kernel}({", ".join(["char *"] * count)});')
     lines.append("int main() {")
     for role in ("inputs", "outputs", "weights", "workspace"):

@@ -45,4 +45,6 @@ def test_more_batches_than_a_grid_has_rows(tmp_path):
       %c = linalg.batch_matmul ins(%a, %b : {a}, {a}) outs(%a : {c}) -> {c}
       return %c : {c}
     }}"""
-    assert report_of("check", program, tmp_path, "--path", "cuda", "--sets", "1")["verdict"] == "agree"
+    assert (
+        report_of("check", program, tmp_path, "--path", "cuda", "--sets", "1")["verdict"] == "agree"
+    )

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="the CUDA toolk
 PROGRAMS = {
     "f32": matmul(4096, 4096, 4096),
     "f16": matmul(4096, 4096, 4096, "f16"),
+    "small": matmul(180, 190, 210),
     "i8": matmul(4096, 4096, 4096, "i8", "i32"),
     "convolution": padded_convolution(128, 10, 256, 128, "bf16"),
     "schedules": scheduled_program(0),
@@ -57,7 +58,14 @@ def test_the_device_path_builds_with_the_toolkit(tmp_path):
     lister.chmod(0o755)
     example = ROOT / "examples/llvm"
     finished = subprocess.run(
-        [LOCKSTEP, "run", example / "program.mlir", "--link", example / "softsign.ll", "--path=cuda"],
+        [
+            LOCKSTEP,
+            "run",
+            example / "program.mlir",
+            "--link",
+            example / "softsign.ll",
+            "--path=cuda",
+        ],
         env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "LOCKSTEP_CUDA": "device"},
         capture_output=True,
         text=True,

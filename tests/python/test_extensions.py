@@ -26,7 +26,9 @@ def test_a_cpu_shows_every_stage_in_order(example):
     stages = ["llvm", "optimized", "assembly", "object"]
     hooks = {stage: lambda output, stage=stage: seen.append((stage, output)) for stage in stages}
     with pytest.warns(UserWarning, match="'softsign' is unchecked"):
-        softsign = lockstep.compile(example / "program.mlir", link=example / "softsign.ll", hooks=hooks)
+        softsign = lockstep.compile(
+            example / "program.mlir", link=example / "softsign.ll", hooks=hooks
+        )
     assert [stage for stage, _ in seen] == stages
     assert "@softsign" in seen[0][1] and seen[3][1].startswith(b"\x7fELF")
     assert np.all(softsign(np.full((8, 100), 3, "f4")) == 0.75)

@@ -18,8 +18,8 @@ namespace lockstep::cpu {
 static llvm::Expected<std::string> assemble(StringRef assembly, const Machine &machine) {
   auto compiler = findCCompiler(machine.architecture());
   auto scratch = compiler ? ScratchFolder::create() : compiler.takeError();
-  if (llvm::Error error =
-          scratch ? writeFile(joinPath(scratch->path(), "hooked.s"), assembly) : scratch.takeError())
+  if (llvm::Error error = scratch ? writeFile(joinPath(scratch->path(), "hooked.s"), assembly)
+                                  : scratch.takeError())
     return error;
   // LLVM's own assembler knows every instruction and directive that LLVM writes.
   std::vector<std::string> command{*compiler};
@@ -30,8 +30,9 @@ static llvm::Expected<std::string> assemble(StringRef assembly, const Machine &m
   if (!result)
     return result.takeError();
   if (result->exitCode != 0)
-    return makeProblem(ProblemKind::BadInput, "what the hook of 'assembly' left does not assemble: " +
-                                                  StringRef(result->output).trim().take_front(1000));
+    return makeProblem(ProblemKind::BadInput,
+                       "what the hook of 'assembly' left does not assemble: " +
+                           StringRef(result->output).trim().take_front(1000));
   auto object = readFile(joinPath(scratch->path(), "hooked.o"));
   return object ? llvm::Expected<std::string>((*object)->getBuffer().str()) : object.takeError();
 }
@@ -63,7 +64,8 @@ struct Stages {
   llvm::Error pass(StringRef stage, StringRef keptAs) {
     if (llvm::Error error = note(stage, runHooks(options.extensions, stage, code, symbol)))
       return error;
-    return options.keep ? writeFile(joinPath(folder, keptAs), textOf(*code)) : llvm::Error::success();
+    return options.keep ? writeFile(joinPath(folder, keptAs), textOf(*code))
+                        : llvm::Error::success();
   }
 
   llvm::Error keepBitcode() const {
@@ -73,9 +75,11 @@ struct Stages {
 
   llvm::Expected<std::string> object() {
     if (options.keep || hasHooks(options.extensions, "assembly")) {
-      auto assembly = generateCode(*llvm::CloneModule(*code), machine, llvm::CodeGenFileType::AssemblyFile);
-      if (llvm::Error error = assembly ? note("assembly", runHooks(options.extensions, "assembly", *assembly))
-                                       : assembly.takeError())
+      auto assembly =
+          generateCode(*llvm::CloneModule(*code), machine, llvm::CodeGenFileType::AssemblyFile);
+      if (llvm::Error error =
+              assembly ? note("assembly", runHooks(options.extensions, "assembly", *assembly))
+                       : assembly.takeError())
         return error;
       if (llvm::Error error = options.keep ? writeFile(joinPath(folder, "program.s"), *assembly)
                                            : llvm::Error::success())
@@ -89,9 +93,9 @@ struct Stages {
 
 } // namespace
 
-llvm::Expected<std::vector<std::string>> writeCode(std::unique_ptr<llvm::Module> code,
-                                                   const std::string &symbol, const Machine &machine,
-                                                   const CompileOptions &options, StringRef folder) {
+llvm::Expected<std::vector<std::string>>
+writeCode(std::unique_ptr<llvm::Module> code, const std::string &symbol, const Machine &machine,
+          const CompileOptions &options, StringRef folder) {
   Stages stages{std::move(code), symbol, machine, options, folder};
   if (llvm::Error error = stages.link())
     return error;
@@ -104,8 +108,9 @@ llvm::Expected<std::vector<std::string>> writeCode(std::unique_ptr<llvm::Module>
   if (llvm::Error error = stages.keepBitcode())
     return error;
   auto object = stages.object();
-  if (llvm::Error error = object ? stages.note("object", runHooks(options.extensions, "object", *object))
-                                 : object.takeError())
+  if (llvm::Error error =
+          object ? stages.note("object", runHooks(options.extensions, "object", *object))
+                 : object.takeError())
     return error;
   if (llvm::Error error = writeFile(joinPath(folder, objectFile), *object))
     return error;

@@ -9,8 +9,8 @@
 namespace lockstep::cpu {
 
 /// `symbol` is the entry's. Gives the stages whose output a hook replaced.
-llvm::Expected<std::vector<std::string>> writeCode(std::unique_ptr<llvm::Module> code,
-                                                   const std::string &symbol, const Machine &machine,
-                                                   const CompileOptions &options, llvm::StringRef folder);
+llvm::Expected<std::vector<std::string>>
+writeCode(std::unique_ptr<llvm::Module> code, const std::string &symbol, const Machine &machine,
+          const CompileOptions &options, llvm::StringRef folder);
 
 } // namespace lockstep::cpu

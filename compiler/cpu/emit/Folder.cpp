@@ -49,7 +49,8 @@ static llvm::Error checkCallable(ModuleOp module, FunctionOpInterface entry,
     return linked.takeError();
   static constexpr std::array runtime = {"abort", "free", "malloc", "puts"};
   for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (function.isExternal() && !llvm::is_contained(runtime, function.getName()) && !llvm::is_contained(*linked, function.getName()) &&
+    if (function.isExternal() && !llvm::is_contained(runtime, function.getName()) &&
+        !llvm::is_contained(*linked, function.getName()) &&
         !SymbolTable::symbolKnownUseEmpty(function, module))
       return makeProblem(ProblemKind::Unsupported,
                          "'" + function.getName() + "' has no body; define it in the program",

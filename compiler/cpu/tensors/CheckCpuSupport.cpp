@@ -46,8 +46,8 @@ static LogicalResult checkType(Operation *op, Type type, StringRef device) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if ((shaped && !shaped.hasRank()) || (vector && vector.isScalable()) ||
       (tensor && tensor.getEncoding()))
-    return emitError(op->getLoc())
-           << "a " << device << " cannot take " << type << "; use ranked, dense types and fixed-size vectors";
+    return emitError(op->getLoc()) << "a " << device << " cannot take " << type
+                                   << "; use ranked, dense types and fixed-size vectors";
   if (shaped && shaped.hasStaticShape() && !fitsAddressSpace(shaped))
     return emitError(op->getLoc()) << type << " is larger than a process's memory can be";
   return success();
@@ -56,21 +56,24 @@ static LogicalResult checkType(Operation *op, Type type, StringRef device) {
 static LogicalResult checkOp(Operation *op, StringRef device, ArrayRef<std::string> linked) {
   if (isa<vector::PrintOp, linalg::WinogradFilterTransformOp, linalg::WinogradInputTransformOp,
           linalg::WinogradOutputTransformOp>(op))
-    return emitError(op->getLoc())
-           << "'" << op->getName() << "' is not supported on a " << device << "; express it in linalg, tensor, "
-           << "memref, scf or arith ops";
+    return emitError(op->getLoc()) << "'" << op->getName() << "' is not supported on a " << device
+                                   << "; express it in linalg, tensor, "
+                                   << "memref, scf or arith ops";
   if (auto call = dyn_cast<func::CallOp>(op)) {
     auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
-    if (callee.isExternal() && !isApproximatedMath(call) && !llvm::is_contained(linked, call.getCallee()))
+    if (callee.isExternal() && !isApproximatedMath(call) &&
+        !llvm::is_contained(linked, call.getCallee()))
       return emitError(op->getLoc())
-             << "'" << call.getCallee() << "' has no body; define it in the program, or give it with --link";
+             << "'" << call.getCallee()
+             << "' has no body; define it in the program, or give it with --link";
   }
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())))
     if (failed(checkType(op, type, device)))
       return failure();
   if (movesPackedVector(op))
-    return emitError(op->getLoc()) << "a " << device << " loads and stores vectors only of 8, 16, 32, 64 or "
+    return emitError(op->getLoc()) << "a " << device
+                                   << " loads and stores vectors only of 8, 16, 32, 64 or "
                                       "128-bit elements; extend them";
   return success();
 }

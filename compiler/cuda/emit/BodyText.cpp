@@ -43,8 +43,7 @@ static int64_t lanesOf(Value value) {
 
 /// Such an op is an index into what it moves, and no statement.
 static bool movesLanes(Operation *op) {
-  return op->getNumResults() == 1 &&
-         cxx::LaneSource::of(op->getResult(0)).root != op->getResult(0);
+  return op->getNumResults() == 1 && cxx::LaneSource::of(op->getResult(0)).root != op->getResult(0);
 }
 
 static llvm::ConstantRange valuesOf(Value value) {
@@ -65,7 +64,7 @@ static Expression laneText(Operation *op, ArrayRef<Expression> in) {
   if (isa<math::ClampFOp>(op))
     return cxx::call("maximum", {cxx::call("minimum", {in[0], in[2]}), in[1]});
   if (isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp, math::CtPopOp>(op))
-    return cxx::call((isa<math::CtPopOp>(op)                ? "count_ones<"
+    return cxx::call((isa<math::CtPopOp>(op)               ? "count_ones<"
                       : isa<math::CountLeadingZerosOp>(op) ? "leading_zeros<"
                                                            : "trailing_zeros<") +
                          type + ">",
@@ -82,7 +81,8 @@ static std::string stringLiteral(StringRef text) {
     if (llvm::isPrint(letter) && !StringRef("\\\"?").contains(static_cast<char>(letter)))
       literal += static_cast<char>(letter);
     else
-      literal += {'\\', char('0' + letter / 64), char('0' + letter / 8 % 8), char('0' + letter % 8)};
+      literal +=
+          {'\\', char('0' + letter / 64), char('0' + letter / 8 % 8), char('0' + letter % 8)};
   }
   return literal + "\"";
 }
@@ -128,8 +128,9 @@ private:
   void print(Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<arith::ConstantOp, affine::AffineApplyOp, scf::ForOp, scf::IfOp, scf::WhileOp,
-              memref::LoadOp, memref::StoreOp, vector::LoadOp, vector::StoreOp, vector::FromElementsOp,
-              nvgpu::LdMatrixOp, nvgpu::MmaSyncOp, func::CallOp>([&](auto own) { printOp(own); })
+              memref::LoadOp, memref::StoreOp, vector::LoadOp, vector::StoreOp,
+              vector::FromElementsOp, nvgpu::LdMatrixOp, nvgpu::MmaSyncOp, func::CallOp>(
+            [&](auto own) { printOp(own); })
         .Case<gpu::ThreadIdOp, gpu::BlockIdOp>([&](auto id) {
           std::string word = isa<gpu::ThreadIdOp>(op) ? "thread" : "block";
           bindIndex(id, word, {word + "Idx." + stringifyEnum(id.getDimension()).str()});
@@ -141,17 +142,21 @@ private:
         .Case([&](gpu::BarrierOp) { statement("__syncthreads()"); })
         .Case([&](gpu::ShuffleOp shuffle) {
           bindScalar(shuffle.getShuffleResult(), "other",
-                     cxx::call("__shfl_xor_sync", {{"0xffffffff"}, text.scalar(shuffle.getValue()),
+                     cxx::call("__shfl_xor_sync", {{"0xffffffff"},
+                                                   text.scalar(shuffle.getValue()),
                                                    text.scalar(shuffle.getOffset())}));
         })
         .Case([&](cf::AssertOp check) {
-          statement(cxx::call("require", {text.scalar(check.getArg()), {stringLiteral(check.getMsg())}}).text);
+          statement(
+              cxx::call("require", {text.scalar(check.getArg()), {stringLiteral(check.getMsg())}})
+                  .text);
         })
         .Default([&](Operation *) {
           if (isa<MemRefType>(op->getResult(0).getType()))
             return printView(op);
-          text.define(op->getResult(0), cxx::resultWord(op), op->getOperands(),
-                      [op](ArrayRef<Expression> in, const Expression &) { return laneText(op, in); });
+          text.define(
+              op->getResult(0), cxx::resultWord(op), op->getOperands(),
+              [op](ArrayRef<Expression> in, const Expression &) { return laneText(op, in); });
         });
   }
 
@@ -198,7 +203,8 @@ private:
     StringRef(index.text).split(words, ' ');
     bool isDigit = words.size() == 3 && (words[1] == "/" || words[1] == "%") &&
                    words[0] == identifierOf(words[0]);
-    bindIndex(op, isDigit ? (words[0] + (words[1] == "/" ? "_div_" : "_mod_") + words[2]).str() : "i",
+    bindIndex(op,
+              isDigit ? (words[0] + (words[1] == "/" ? "_div_" : "_mod_") + words[2]).str() : "i",
               index, index.isTyped);
   }
 
@@ -208,9 +214,12 @@ private:
       return text.bind(op, lanes.front());
     std::string name = text.names.take("lanes");
     code.list("const " + typeText(op.getType()) + name + "[" + Twine(lanes.size()) + "] = {",
-              llvm::map_to_vector(lanes, [&](const Expression &lane) {
-                return lane.isTyped ? lane.text : cxx::call(cxx::scalarType(op.getType()), lane).text;
-              }),
+              llvm::map_to_vector(
+                  lanes,
+                  [&](const Expression &lane) {
+                    return lane.isTyped ? lane.text
+                                        : cxx::call(cxx::scalarType(op.getType()), lane).text;
+                  }),
               "};");
     text.bind(op, {name});
   }
@@ -238,13 +247,15 @@ private:
     text.act(lanesOf(value), value,
              [&code = code, variable, isArray = lanesOf(value) > 1](ArrayRef<Expression> in,
                                                                     const Expression &lane) {
-               code.line(variable + (isArray ? "[" + lane.text + "]" : "") + " = " + in[0].text + ";");
+               code.line(variable + (isArray ? "[" + lane.text + "]" : "") + " = " + in[0].text +
+                         ";");
              });
   }
 
   /// A variable that starts as `value`. It is the value's own if nothing else will read that.
   std::string variableFrom(Value value, Operation *user, StringRef word) {
-    if (variables.contains(value) && value.hasOneUse() && value.getParentBlock() == user->getBlock())
+    if (variables.contains(value) && value.hasOneUse() &&
+        value.getParentBlock() == user->getBlock())
       return *text.arrayOf(value);
     std::string name = declare(value, word);
     assign(name, value);
@@ -273,12 +284,14 @@ private:
     text.flush();
     for (auto [name, value, own] : llvm::zip(names, values, held))
       if (own != name)
-        code.line(lanesOf(value) > 1 ? "copy_lanes(" + name + ", " + own + ");" : name + " = " + own + ";");
+        code.line(lanesOf(value) > 1 ? "copy_lanes(" + name + ", " + own + ");"
+                                     : name + " = " + own + ";");
   }
 
   Variables carry(ValueRange starts, Operation *loop) {
     text.flush();
-    Variables names = llvm::map_to_vector(starts, [&](Value start) { return variableFrom(start, loop, "sum"); });
+    Variables names =
+        llvm::map_to_vector(starts, [&](Value start) { return variableFrom(start, loop, "sum"); });
     text.flush();
     return names;
   }
@@ -290,16 +303,19 @@ private:
     Value counter = op.getInductionVar();
     std::optional<Interval> range = counter.getType().isIndex() ? rangeOf(counter) : std::nullopt;
     std::optional<int64_t> step = getConstantIntValue(op.getStep());
-    bool isNarrow = range && step && *step < (1 << 30) && Interval{-(1 << 30), 1 << 30}.holds(*range);
+    bool isNarrow =
+        range && step && *step < (1 << 30) && Interval{-(1 << 30), 1 << 30}.holds(*range);
     std::string type = cxx::scalarType(counter.getType());
     Expression name{text.names.take("k"), Expression::Form::Primary, !isNarrow};
     auto bounds = scalars({op.getLowerBound(), op.getUpperBound(), op.getStep()});
-    Expression test = op.getUnsignedCmp() ? cxx::call("less_unsigned<" + type + ">", {name, bounds[1]})
-                                          : cxx::infix(name, "<", bounds[1]);
+    Expression test = op.getUnsignedCmp()
+                          ? cxx::call("less_unsigned<" + type + ">", {name, bounds[1]})
+                          : cxx::infix(name, "<", bounds[1]);
     if (op->hasAttr(unrollAttribute))
       code.line("#pragma unroll");
-    code.open("for (" + (isNarrow ? "int" : type) + " " + name.text + " = " + bounds[0].text + "; " +
-              test.text + "; " + (step == 1 ? "++" + name.text : name.text + " += " + bounds[2].text) + ")");
+    code.open("for (" + (isNarrow ? "int" : type) + " " + name.text + " = " + bounds[0].text +
+              "; " + test.text + "; " +
+              (step == 1 ? "++" + name.text : name.text + " += " + bounds[2].text) + ")");
     text.bind(counter, name);
     assignAll(names, print(*op.getBody()), op.getRegionIterArgs());
     code.close();
@@ -307,8 +323,8 @@ private:
 
   void printOp(scf::IfOp op) {
     text.flush();
-    Variables names =
-        llvm::map_to_vector(op.getResults(), [&](Value result) { return declare(result, "chosen"); });
+    Variables names = llvm::map_to_vector(op.getResults(),
+                                          [&](Value result) { return declare(result, "chosen"); });
     code.open("if (" + text.scalar(op.getCondition()).text + ")");
     assignAll(names, print(*op.thenBlock()), {});
     if (op.elseBlock()) {
@@ -321,14 +337,15 @@ private:
 
   void printOp(scf::WhileOp op) {
     Variables before = carry(op.getInits(), op);
-    Variables after =
-        llvm::map_to_vector(op.getResults(), [&](Value result) { return declare(result, "state"); });
+    Variables after = llvm::map_to_vector(op.getResults(),
+                                          [&](Value result) { return declare(result, "state"); });
     bindVariables(op.getBeforeArguments(), before);
     bindVariables(op.getAfterArguments(), after);
     bindVariables(op.getResults(), after);
     code.open("while (true)");
     assignAll(after, print(*op.getBeforeBody()).drop_front(), {});
-    code.line("if (" + cxx::prefix("!", text.scalar(op.getConditionOp().getCondition())).text + ")");
+    code.line("if (" + cxx::prefix("!", text.scalar(op.getConditionOp().getCondition())).text +
+              ")");
     code.line("  break;");
     assignAll(before, print(*op.getAfterBody()), {});
     code.close();
@@ -352,7 +369,9 @@ private:
     return *name;
   }
 
-  void printOp(memref::LoadOp op) { bindScalar(op, "loaded", {elementAt(op.getMemref(), op.getIndices())}); }
+  void printOp(memref::LoadOp op) {
+    bindScalar(op, "loaded", {elementAt(op.getMemref(), op.getIndices())});
+  }
 
   void printOp(memref::StoreOp op) {
     Expression value = text.scalar(op.getValue());
@@ -372,8 +391,8 @@ private:
 
   void printOp(nvgpu::LdMatrixOp op) {
     std::string name = declare(op, "fragment");
-    statement((op.getTranspose() ? "load_matrices<true>(" : "load_matrices<false>(") + name + ", &" +
-              elementAt(op.getSrcMemref(), op.getIndices()) + ")");
+    statement((op.getTranspose() ? "load_matrices<true>(" : "load_matrices<false>(") + name +
+              ", &" + elementAt(op.getSrcMemref(), op.getIndices()) + ")");
     text.bind(op, {name});
   }
 

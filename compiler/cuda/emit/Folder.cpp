@@ -40,18 +40,21 @@ static llvm::Expected<Implementations> declareImplementations(ModuleOp module,
     if (function.isExternal() && !llvm::all_of(function.getName(), [](char letter) {
           return llvm::isAlnum(letter) || letter == '_';
         }))
-      return makeProblem(ProblemKind::Unsupported, "C++ cannot call this name; rename it", function);
+      return makeProblem(ProblemKind::Unsupported, "C++ cannot call this name; rename it",
+                         function);
   return own;
 }
 
 static llvm::Error writeSupport(const Arch &arch, StringRef folder) {
-  for (const HardwareFile &file : llvm::concat<const HardwareFile>(hardwareFiles("cuda"), hardwareFiles("hls/kernels"))) {
+  for (const HardwareFile &file :
+       llvm::concat<const HardwareFile>(hardwareFiles("cuda"), hardwareFiles("hls/kernels"))) {
     StringRef name = file.path;
     if (!name.consume_front("cuda/") &&
         (!name.consume_front("hls/kernels/") || name == "lockstep_kernel.h"))
       continue;
     auto [before, after] = file.text.split("@ARCH@");
-    std::string text = after.empty() ? before.str() : (before + arch.name.drop_front(3) + after).str();
+    std::string text =
+        after.empty() ? before.str() : (before + arch.name.drop_front(3) + after).str();
     if (llvm::Error error = writeFile(joinPath(folder, name), text))
       return error;
   }
@@ -65,7 +68,8 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ar
   OwningOpRef<ModuleOp> copy = module.clone();
   auto lowered = copy->lookupSymbol<gpu::GPUModuleOp>(nvvmModule);
   if (DiagnosticCapture diagnostics(module.getContext()); failed(checkPrintable(*copy)) || !lowered)
-    return diagnostics.take(ProblemKind::Unsupported, "the kernels are not in the NVVM dialect yet");
+    return diagnostics.take(ProblemKind::Unsupported,
+                            "the kernels are not in the NVVM dialect yet");
   auto entry = findEntry(*copy, options.entry);
   auto program = entry ? HostProgram::of(cast<func::FuncOp>(*entry)) : entry.takeError();
   if (!program)

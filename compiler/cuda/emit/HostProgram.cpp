@@ -25,7 +25,8 @@ namespace {
 class BufferNamer {
 public:
   explicit BufferNamer(HostProgram &program) : program(program) {
-    for (const ManifestBuffer &tensor : llvm::concat<ManifestBuffer>(program.manifest.inputs, program.manifest.outputs))
+    for (const ManifestBuffer &tensor :
+         llvm::concat<ManifestBuffer>(program.manifest.inputs, program.manifest.outputs))
       names.insert(tensor.name);
   }
 
@@ -47,7 +48,8 @@ public:
           resource && !value.empty() && dataOf(resource).empty())
         return makeProblem(ProblemKind::BadInput, "this constant's data is not present", global);
       const ManifestBuffer &weight = weightOf(value);
-      return HostProgram::Argument{weight.name, buffer.offset, pointers, *weight.offset + buffer.offset};
+      return HostProgram::Argument{weight.name, buffer.offset, pointers,
+                                   *weight.offset + buffer.offset};
     }
     program.workspaceBytes = use.getType().getNumElements();
     const ManifestBuffer &temporary = temporaryOf(buffer.shaped);
@@ -72,7 +74,8 @@ private:
                                                     : take("constant_" + Twine(weights.size())),
                                            value.getShapedType(), widestAccess));
       weights.back().offset = program.weightBytes;
-      program.weightBytes += llvm::alignTo(std::max<int64_t>(weights.back().bytes, 1), weightAlignment);
+      program.weightBytes +=
+          llvm::alignTo(std::max<int64_t>(weights.back().bytes, 1), weightAlignment);
       program.weights.push_back(value);
     }
     return weights[known->second];
@@ -98,7 +101,8 @@ private:
 } // namespace
 
 static std::vector<int64_t> sizesOf(gpu::KernelDim3 sizes) {
-  return {*getConstantIntValue(sizes.x), *getConstantIntValue(sizes.y), *getConstantIntValue(sizes.z)};
+  return {*getConstantIntValue(sizes.x), *getConstantIntValue(sizes.y),
+          *getConstantIntValue(sizes.z)};
 }
 
 llvm::Expected<HostProgram> HostProgram::of(func::FuncOp entry) {
@@ -122,9 +126,13 @@ llvm::Expected<HostProgram> HostProgram::of(func::FuncOp entry) {
     if (!kernel)
       return makeProblem(ProblemKind::Unsupported,
                          "this kernel is not in 'gpu.module @" + kernelsModule + "'", op);
-    Launch launch{kernel.getName().str(), sizesOf(op.getGridSizeOperandValues()),
-                  sizesOf(op.getBlockSizeOperandValues()), sharedBytesOf(kernel), {},
-                  op->getAttr(scheduleAttribute), op->getAttr(peerAttribute)};
+    Launch launch{kernel.getName().str(),
+                  sizesOf(op.getGridSizeOperandValues()),
+                  sizesOf(op.getBlockSizeOperandValues()),
+                  sharedBytesOf(kernel),
+                  {},
+                  op->getAttr(scheduleAttribute),
+                  op->getAttr(peerAttribute)};
     for (Value operand : op.getKernelOperands())
       if (llvm::Error error = namer.argumentFor(operand).moveInto(launch.arguments.emplace_back()))
         return error;
@@ -171,9 +179,10 @@ json::Array HostProgram::launchesAsJson() const {
   for (const Launch &launch : launches) {
     json::Array arguments;
     for (const Argument &argument : launch.arguments)
-      arguments.push_back(json::Object{
-          {"buffer", json::isUTF8(argument.buffer) ? argument.buffer : json::fixUTF8(argument.buffer)},
-          {"offset", argument.offset}});
+      arguments.push_back(
+          json::Object{{"buffer", json::isUTF8(argument.buffer) ? argument.buffer
+                                                                : json::fixUTF8(argument.buffer)},
+                       {"offset", argument.offset}});
     json::Object fields{{"kernel", launch.kernel},
                         {"grid", launch.grid},
                         {"block", launch.block},

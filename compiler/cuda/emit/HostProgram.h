@@ -11,9 +11,9 @@ inline constexpr llvm::StringLiteral weightsFile = "weights.bin";
 
 struct HostProgram {
   struct Argument {
-    std::string buffer;  ///< Its name in the manifest.
-    int64_t offset = 0;  ///< In that buffer, in bytes.
-    size_t pointer = 0;  ///< The host entry's pointer that leads to it,
+    std::string buffer;   ///< Its name in the manifest.
+    int64_t offset = 0;   ///< In that buffer, in bytes.
+    size_t pointer = 0;   ///< The host entry's pointer that leads to it,
     int64_t distance = 0; ///< and how many bytes further on it lies.
   };
   struct Launch {

@@ -80,7 +80,8 @@ const char *{0}_dlpack(
 )";
 
 static bool isReadOnly(const HostProgram &program, size_t tensor) {
-  return tensor < program.manifest.inputs.size() && !llvm::is_contained(program.updatedInputs, tensor);
+  return tensor < program.manifest.inputs.size() &&
+         !llvm::is_contained(program.updatedInputs, tensor);
 }
 
 static std::string parametersOf(const HostProgram &program) {
@@ -113,8 +114,8 @@ static std::string peerText(Attribute peer) {
 
 std::string printHostSource(const HostProgram &program) {
   cxx::Code code;
-  for (StringRef line : {"// Written by Lockstep.", "#include \"program.h\"", "", "#include \"kernels.h\"",
-                         "#include \"lockstep_host.h\"", ""})
+  for (StringRef line : {"// Written by Lockstep.", "#include \"program.h\"", "",
+                         "#include \"kernels.h\"", "#include \"lockstep_host.h\"", ""})
     code.line(line);
   std::vector<std::string> pointers;
   for (const ManifestBuffer &tensor : program.tensors)
@@ -130,7 +131,8 @@ std::string printHostSource(const HostProgram &program) {
                       braced(tensor.shape), tensor.bytes, position < program.manifest.inputs.size(),
                       !isReadOnly(program, position)));
   code.close(",");
-  code.line(formatv("/* weights */ {0}, /* workspace */ {1},", program.weightBytes, program.workspaceBytes));
+  code.line(formatv("/* weights */ {0}, /* workspace */ {1},", program.weightBytes,
+                    program.workspaceBytes));
   code.line("// Launches: kernel, grid, block, each argument's pointer and offset, and the peer.");
   code.open("/* launches */");
   for (const HostProgram::Launch &launch : program.launches) {

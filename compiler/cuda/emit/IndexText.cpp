@@ -66,7 +66,8 @@ Expression offsetText(MemRefType type, ArrayRef<Expression> indices) {
     reach += ShapedType::isDynamic(size) ? HUGE_VAL : std::abs(double(size) * double(stride));
   Expression offset = Expression::number(0);
   for (auto [index, stride] : llvm::zip(indices, strides))
-    offset = cxx::plusMultiple(offset, reach > INT32_MAX && stride != 1 ? widened(index) : index, stride);
+    offset = cxx::plusMultiple(offset, reach > INT32_MAX && stride != 1 ? widened(index) : index,
+                               stride);
   return offset;
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/cuda/emit/KernelText.h"
 
+#include "compiler/cuda/Passes.h"
 #include "compiler/cuda/emit/BodyText.h"
 #include "semantics/ir/Layers.h"
 
@@ -17,12 +18,16 @@ struct Heading {
     std::array<int, 2> counts{};
     for (auto [position, type] : llvm::enumerate(function.getArgumentTypes())) {
       bool isBuffer = isa<MemRefType>(type);
-      bool writes = isBuffer && (function.isExternal() || isWritten(function.getArgument(position)));
-      parameters.push_back(
-          names.take((writes ? "out" : isBuffer ? "in" : "x") + Twine(counts[writes]++)));
+      bool writes =
+          isBuffer && (function.isExternal() || isWritten(function.getArgument(position)));
+      parameters.push_back(names.take((writes     ? "out"
+                                       : isBuffer ? "in"
+                                                  : "x") +
+                                      Twine(counts[writes]++)));
       declarations.push_back(
           typeText(type, writes) +
-          (function.getArgAttr(position, "llvm.noalias") ? "__restrict__ " : "") + parameters.back());
+          (function.getArgAttr(position, "llvm.noalias") ? "__restrict__ " : "") +
+          parameters.back());
     }
   }
 };
@@ -36,8 +41,10 @@ static std::string headOf(FunctionOpInterface function) {
            (function.getResultTypes().empty() ? "void " : typeText(function.getResultTypes()[0])) +
            calledName(function);
   std::string bounds;
+  auto least = kernel->getAttrOfType<IntegerAttr>(leastBlocksAttribute);
   if (std::optional<ArrayRef<int32_t>> block = kernel.getKnownBlockSize())
-    bounds = llvm::formatv("__launch_bounds__({0}) ", llvm::product_of(*block));
+    bounds = llvm::formatv("__launch_bounds__({0}{1}) ", llvm::product_of(*block),
+                           least ? ", " + std::to_string(least.getInt()) : "");
   return "extern \"C\" __global__ void " + bounds + calledName(function);
 }
 
@@ -62,9 +69,11 @@ KernelFiles printKernels(gpu::GPUModuleOp kernels) {
   cxx::Code header;
   cxx::Code source;
   header.line("// Written by Lockstep. manifest.json gives each launch's sizes and arguments.");
-  for (StringRef line : {"#pragma once", "", "#include \"lockstep_cuda.h\"", "", "namespace lockstep {", ""})
+  for (StringRef line :
+       {"#pragma once", "", "#include \"lockstep_cuda.h\"", "", "namespace lockstep {", ""})
     header.line(line);
-  source.line("// Written by Lockstep. Build with --fmad=false, which keeps every rounding as checked.");
+  source.line(
+      "// Written by Lockstep. Build with --fmad=false, which keeps every rounding as checked.");
   for (StringRef line : {"#include \"kernels.h\"", "", "namespace lockstep {", ""})
     source.line(line);
   auto functions = kernels.getOps<FunctionOpInterface>();

@@ -29,7 +29,8 @@ int64_t sharedBytesOf(Operation *kernel) {
   int64_t bytes = 0;
   for (Value memory : cast<gpu::GPUFuncOp>(kernel).getWorkgroupAttributions()) {
     auto type = cast<MemRefType>(memory.getType());
-    bytes += llvm::alignTo(type.getNumElements() * elementBytes(type.getElementType()), widestAccess);
+    bytes +=
+        llvm::alignTo(type.getNumElements() * elementBytes(type.getElementType()), widestAccess);
   }
   return bytes;
 }
@@ -43,8 +44,8 @@ static std::string obstacleIn(Type type) {
                    "f64",
                    type);
   auto buffer = dyn_cast<MemRefType>(type);
-  if (buffer &&
-      (!buffer.isStrided() || llvm::any_of(buffer.getStridesAndOffset().first, ShapedType::isDynamic)))
+  if (buffer && (!buffer.isStrided() ||
+                 llvm::any_of(buffer.getStridesAndOffset().first, ShapedType::isDynamic)))
     return formatv("CUDA cannot take {0}, whose strides are not static", type);
   return {};
 }
@@ -52,13 +53,13 @@ static std::string obstacleIn(Type type) {
 static bool isPrintableArithmetic(Operation *op) {
   using namespace arith;
   using namespace math;
-  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp, AndIOp, OrIOp, XOrIOp, ShLIOp,
-             ShRSIOp, ShRUIOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp, CmpIOp, SelectOp, BitcastOp,
-             ExtSIOp, ExtUIOp, TruncIOp, IndexCastOp, IndexCastUIOp, AddFOp, SubFOp, MulFOp, DivFOp,
-             NegFOp, MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, CmpFOp, ExtFOp, SIToFPOp,
-             UIToFPOp, FPToSIOp, FPToUIOp, FmaOp, AbsFOp, CopySignOp, SqrtOp, FloorOp, CeilOp, TruncOp,
-             RoundOp, RoundEvenOp, ClampFOp, IsNaNOp, IsInfOp, IsFiniteOp, IsNormalOp,
-             CountLeadingZerosOp, CountTrailingZerosOp, CtPopOp>(op) ||
+  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp, AndIOp, OrIOp, XOrIOp,
+             ShLIOp, ShRSIOp, ShRUIOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp, CmpIOp, SelectOp,
+             BitcastOp, ExtSIOp, ExtUIOp, TruncIOp, IndexCastOp, IndexCastUIOp, AddFOp, SubFOp,
+             MulFOp, DivFOp, NegFOp, MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, CmpFOp, ExtFOp,
+             SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp, FmaOp, AbsFOp, CopySignOp, SqrtOp, FloorOp,
+             CeilOp, TruncOp, RoundOp, RoundEvenOp, ClampFOp, IsNaNOp, IsInfOp, IsFiniteOp,
+             IsNormalOp, CountLeadingZerosOp, CountTrailingZerosOp, CtPopOp>(op) ||
          (isa<TruncFOp>(op) && !cast<TruncFOp>(op).getRoundingmode());
 }
 
@@ -69,18 +70,22 @@ static bool isPrintable(Operation *op) {
     VectorType type = access.getVectorType();
     return type.getRank() == 1 && intrinsics::isWholeBytes(type.getElementType()) &&
            type.getNumElements() > 1 && access.getAlignment() <= uint64_t(widestAccess) &&
-           access.getAlignment() == uint64_t(type.getNumElements() * elementBytes(type.getElementType()));
+           access.getAlignment() ==
+               uint64_t(type.getNumElements() * elementBytes(type.getElementType()));
   };
   return TypeSwitch<Operation *, bool>(op)
       .Case<gpu::GPUModuleOp, gpu::ReturnOp, gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BarrierOp,
-            func::CallOp, func::ReturnOp, scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp,
-            cf::AssertOp, memref::LoadOp, memref::StoreOp, memref::SubViewOp, memref::ViewOp,
-            memref::ExpandShapeOp, memref::CollapseShapeOp, memref::CastOp, memref::TransposeOp,
-            vector::ShapeCastOp, vector::FromElementsOp, ub::PoisonOp>([](auto) { return true; })
+            func::CallOp, func::ReturnOp, scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,
+            scf::YieldOp, cf::AssertOp, memref::LoadOp, memref::StoreOp, memref::SubViewOp,
+            memref::ViewOp, memref::ExpandShapeOp, memref::CollapseShapeOp, memref::CastOp,
+            memref::TransposeOp, vector::ShapeCastOp, vector::FromElementsOp, ub::PoisonOp>(
+          [](auto) { return true; })
       .Case<gpu::GPUFuncOp, func::FuncOp>([](auto function) {
-        return function.getResultTypes().size() <= 1 && function.getBody().getBlocks().size() <= 1 &&
-               llvm::none_of(llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes()),
-                             llvm::IsaPred<VectorType>);
+        return function.getResultTypes().size() <= 1 &&
+               function.getBody().getBlocks().size() <= 1 &&
+               llvm::none_of(
+                   llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes()),
+                   llvm::IsaPred<VectorType>);
       })
       .Case([](arith::RemFOp remainder) { return isa<FloatType>(remainder.getType()); })
       .Case([](arith::ConstantOp constant) {
@@ -97,7 +102,9 @@ static bool isPrintable(Operation *op) {
                getConstantIntValue(shuffle.getWidth()) == warpSize &&
                (type.isF32() || type.isInteger(32));
       })
-      .Case([](nvgpu::LdMatrixOp load) { return isFlat(load.getSrcMemref()) && isa<BlockArgument>(load.getSrcMemref()); })
+      .Case([](nvgpu::LdMatrixOp load) {
+        return isFlat(load.getSrcMemref()) && isa<BlockArgument>(load.getSrcMemref());
+      })
       .Case([](nvgpu::MmaSyncOp product) {
         return product.getMatrixA().getType().getShape()[0] == 4 &&
                elementBytes(product.getMatrixA().getType().getElementType()) <= 2 &&
@@ -146,7 +153,8 @@ static std::string obstacleInLaunch(gpu::LaunchFuncOp launch) {
       launch.getNumKernelOperands() > mostArguments)
     return "a launch needs constant sizes, and can take only static row-major buffers, 512 at most";
   constexpr std::array<int64_t, 6> limits{Arch::mostBlocks, 65535, 65535, 1024, 1024, 64};
-  if (!llvm::equal(*sizes, limits, [](int64_t size, int64_t most) { return size > 0 && size <= most; }) ||
+  if (!llvm::equal(*sizes, limits,
+                   [](int64_t size, int64_t most) { return size > 0 && size <= most; }) ||
       llvm::product_of(ArrayRef(*sizes).take_back(3)) > Arch::mostThreads)
     return formatv("no GPU can launch a grid and blocks of the sizes {0:$[, ]}",
                    llvm::iterator_range(*sizes));
@@ -159,25 +167,27 @@ static std::string obstacleOnHost(Operation *op) {
   if (auto use = dyn_cast<memref::GetGlobalOp>(op)) {
     auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(op, use.getNameAttr());
     if (use.getName() != cpu::workspaceSymbol &&
-        (!global.getConstant() ||
-         !isa_and_present<DenseElementsAttr, DenseResourceElementsAttr>(global.getInitialValueAttr())))
-      return "on CUDA a global must be a constant with dense elements; pass other state as an argument";
+        (!global.getConstant() || !isa_and_present<DenseElementsAttr, DenseResourceElementsAttr>(
+                                      global.getInitialValueAttr())))
+      return "on CUDA a global must be a constant with dense elements; pass other state as an "
+             "argument";
   }
   if (isa<func::ReturnOp, arith::ConstantOp>(op) ||
       (op->getNumResults() == 1 && isHostBuffer(op->getResult(0))))
     return {};
-  return formatv("on CUDA the host only launches kernels on static buffers, so it cannot run this '{0}'",
-                 op->getName());
+  return formatv(
+      "on CUDA the host only launches kernels on static buffers, so it cannot run this '{0}'",
+      op->getName());
 }
 
 LogicalResult checkPrintable(ModuleOp module) {
   auto kernels = module.lookupSymbol<gpu::GPUModuleOp>(kernelsModule);
   if (!kernels)
-    return emitError(module.getLoc()) << "the kernels must be in 'gpu.module @" << kernelsModule << "'";
+    return emitError(module.getLoc())
+           << "the kernels must be in 'gpu.module @" << kernelsModule << "'";
   std::string obstacle;
-  Operation *op = findOp(kernels, [&](Operation *each) {
-    return !(obstacle = obstacleInKernel(each)).empty();
-  });
+  Operation *op = findOp(
+      kernels, [&](Operation *each) { return !(obstacle = obstacleInKernel(each)).empty(); });
   for (auto entry : module.getOps<func::FuncOp>())
     if (!op)
       op = findOp(entry, [&](Operation *each) {

@@ -5,8 +5,8 @@
 
 namespace lockstep::cuda {
 
-/// Reports the first op of the kernels or of the entry that cannot be exported, and the first launch
-/// that passes a GPU's limits.
+/// Reports the first op of the kernels or of the entry that cannot be exported, and the first
+/// launch that passes a GPU's limits.
 mlir::LogicalResult checkPrintable(mlir::ModuleOp module);
 
 /// ASCII letters, digits and single underscores, with a letter first.

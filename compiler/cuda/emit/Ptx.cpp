@@ -47,7 +47,8 @@ public:
         folder(folder) {}
 
   llvm::Error translate(mlir::gpu::GPUModuleOp kernels) {
-    // Its attributes mark the kernels, and are passed over unless it is loaded, as only an op ensures.
+    // Its attributes mark the kernels, and are passed over unless it is loaded, as only an op
+    // ensures.
     kernels.getContext()->loadDialect<mlir::NVVM::NVVMDialect>();
     DiagnosticCapture diagnostics(kernels.getContext());
     code = mlir::translateModuleToLLVMIR(kernels, context, "kernels");
@@ -72,8 +73,8 @@ public:
       return llvm::Error::success();
     std::vector<std::unique_ptr<llvm::Module>> own;
     for (const auto &[symbol, declaration] : implementations) {
-      if (llvm::Error error =
-              cpu::translateImplementation(*declaration, context, machine).moveInto(own.emplace_back()))
+      if (llvm::Error error = cpu::translateImplementation(*declaration, context, machine)
+                                  .moveInto(own.emplace_back()))
         return error;
       own.back()->getFunction(cpu::implementationSymbol)->setName(symbol);
     }
@@ -106,14 +107,16 @@ public:
     if (llvm::Error error = options.keep || isCustom ? write("llvm_ir", "kernels.ll", textOf(*code))
                                                      : llvm::Error::success())
       return error;
-    return options.keep ? writeFile(joinPath(folder, "kernels.bc"),
-                                    [&](llvm::raw_ostream &os) { llvm::WriteBitcodeToFile(*code, os); })
-                        : llvm::Error::success();
+    return options.keep
+               ? writeFile(joinPath(folder, "kernels.bc"),
+                           [&](llvm::raw_ostream &os) { llvm::WriteBitcodeToFile(*code, os); })
+               : llvm::Error::success();
   }
 
   llvm::Error assemble() {
     auto ptx = generate(*code);
-    if (llvm::Error error = ptx ? note("assembly", runHooks(extensions, "assembly", *ptx)) : ptx.takeError())
+    if (llvm::Error error =
+            ptx ? note("assembly", runHooks(extensions, "assembly", *ptx)) : ptx.takeError())
       return error;
     if (llvm::Error error = write("ptx", "kernels.ptx", *ptx))
       return error;
@@ -124,7 +127,8 @@ public:
     if (!assembler && isHooked)
       return assembler.takeError();
     if (!assembler) {
-      fields["missing"] = "kernels.cubin was not written: " + takeProblem(assembler.takeError()).message;
+      fields["missing"] =
+          "kernels.cubin was not written: " + takeProblem(assembler.takeError()).message;
       return llvm::Error::success();
     }
     auto result = runCommand({{*assembler, "--gpu-name", arch.name.str(), "--fmad=false", "-o",
@@ -175,7 +179,9 @@ private:
 
   /// LLVM ends the process on code that the GPU has no instruction for, which only users can bring.
   llvm::Expected<std::string> generate(llvm::Module &from) const {
-    auto run = [&] { return cpu::generateCode(from, machine, llvm::CodeGenFileType::AssemblyFile); };
+    auto run = [&] {
+      return cpu::generateCode(from, machine, llvm::CodeGenFileType::AssemblyFile);
+    };
     if (!isCustom)
       return run();
     auto ptx = llvm::expectedToOptional(

@@ -14,9 +14,9 @@ std::optional<HostBuffer> HostBuffer::of(Value memref) {
     return HostBuffer{memref, 0, memref};
   auto view = dyn_cast<memref::ViewOp>(op);
   std::optional<int64_t> shift = view ? getConstantIntValue(view.getByteShift()) : 0;
-  if (!shift || (!view && (op->getNumOperands() > 1 ||
-                           !isa<memref::ReinterpretCastOp, memref::ExpandShapeOp,
-                                memref::CollapseShapeOp, memref::CastOp>(op))))
+  if (!shift ||
+      (!view && (op->getNumOperands() > 1 || !isa<memref::ReinterpretCastOp, memref::ExpandShapeOp,
+                                                  memref::CollapseShapeOp, memref::CastOp>(op))))
     return std::nullopt;
   std::optional<HostBuffer> buffer = of(op->getOperand(0));
   if (buffer && view) {

@@ -246,8 +246,8 @@ struct LaunchTheRest : impl::LaunchTheRestBase<LaunchTheRest> {
     for (auto check : collect<cf::AssertOp>(module))
       if (alwaysHolds(check))
         check.erase();
-    auto entries = llvm::filter_to_vector(module.getOps<func::FuncOp>(),
-                                          [](func::FuncOp function) { return function.isPublic(); });
+    auto entries = llvm::filter_to_vector(
+        module.getOps<func::FuncOp>(), [](func::FuncOp function) { return function.isPublic(); });
     for (func::FuncOp entry : entries)
       for (auto loop : llvm::to_vector(entry.getOps<scf::ParallelOp>()))
         launchIterations(loop);
@@ -262,8 +262,9 @@ struct LaunchTheRest : impl::LaunchTheRestBase<LaunchTheRest> {
         return failure();
       for (gpu::LaunchOp launch : launcher.serial)
         if (Operation *loop = findOp(launch, llvm::IsaPred<LoopLikeOpInterface>))
-          addRemark(module, "the loop at " + describeLocation(loop->getLoc()) +
-                                " runs on one thread, since its iterations may depend on each other");
+          addRemark(module,
+                    "the loop at " + describeLocation(loop->getLoc()) +
+                        " runs on one thread, since its iterations may depend on each other");
     }
     return success();
   }

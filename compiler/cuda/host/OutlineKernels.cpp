@@ -19,7 +19,8 @@ static bool areApart(ArrayRef<Value> buffers) {
   return llvm::all_of(buffers, [&](Value buffer) {
     Value root = HostBuffer::of(buffer)->root;
     auto global = root.getDefiningOp<memref::GetGlobalOp>();
-    return roots.insert(global ? global.getNameAttr().getAsOpaquePointer() : root.getAsOpaquePointer())
+    return roots
+        .insert(global ? global.getNameAttr().getAsOpaquePointer() : root.getAsOpaquePointer())
         .second;
   });
 }
@@ -73,7 +74,8 @@ public:
           auto builder = ImplicitLocOpBuilder::atBlockBegin(module.getLoc(), module.getBody());
           return gpu::GPUModuleOp::create(builder, kernelsModule);
         }()) {
-    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(), UnitAttr::get(module.getContext()));
+    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                    UnitAttr::get(module.getContext()));
   }
 
   LogicalResult run() {
@@ -102,14 +104,18 @@ private:
                        "static row-major buffers; it cannot be asynchronous or have clusters");
 
     gpu::GPUFuncOp function = functionOf(launch, captured.getArrayRef(), *sizes);
+    // Unless told that one block is enough, ptxas spills to fit more. Tensor cores need the second.
+    if (!findOp(function, llvm::IsaPred<nvgpu::MmaSyncOp>))
+      function->setAttr(leastBlocksAttribute, OpBuilder(launch).getI32IntegerAttr(1));
     std::string text;
     llvm::raw_string_ostream os(text);
     function->print(os, OpPrintingFlags().printGenericOpForm().useLocalScope());
     auto [known, isNew] = functions.try_emplace(text, function);
     if (isNew) {
       auto entry = launch->getParentOfType<func::FuncOp>();
-      function.setName(identifierOf(entry.getName() + "_" + launch.getFunction().value_or("kernel") +
-                                    "_" + Twine(functions.size() - 1)));
+      function.setName(identifierOf(entry.getName() + "_" +
+                                    launch.getFunction().value_or("kernel") + "_" +
+                                    Twine(functions.size() - 1)));
       kernels.push_back(function);
     } else {
       function.erase();
@@ -132,7 +138,8 @@ private:
 struct OutlineKernels : impl::OutlineKernelsBase<OutlineKernels> {
   void runOnOperation() override {
     if (getOperation().lookupSymbol(kernelsModule)) {
-      emitError(getOperation().getLoc()) << "the name '" << kernelsModule << "' is taken; rename it";
+      emitError(getOperation().getLoc())
+          << "the name '" << kernelsModule << "' is taken; rename it";
       return signalPassFailure();
     }
     if (failed(Outliner(getOperation()).run()))

@@ -9,7 +9,9 @@ using namespace mlir;
 
 namespace lockstep::cuda {
 
-static ArrayRef<int64_t> shapeOf(Value value) { return cast<ShapedType>(value.getType()).getShape(); }
+static ArrayRef<int64_t> shapeOf(Value value) {
+  return cast<ShapedType>(value.getType()).getShape();
+}
 
 static bool isStatic(Value value) {
   auto type = dyn_cast<ShapedType>(value.getType());
@@ -47,7 +49,8 @@ Indices indicesOf(linalg::GenericOp op, OpOperand &operand, ArrayRef<AffineExpr>
 }
 
 bool isReshape(Operation *op) {
-  return isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::ReshapeOp, tensor::CastOp>(op) &&
+  return isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::ReshapeOp, tensor::CastOp>(
+             op) &&
          isStatic(op->getOperand(0)) && isStatic(op->getResult(0));
 }
 
@@ -179,7 +182,8 @@ int64_t Access::lanesAlong(unsigned dimension, const Ranges &ranges, int64_t mos
     return 1;
   AffineExpr own = getAffineDimExpr(dimension, ranges.context);
   AffineExpr lane = getAffineDimExpr(ranges.extents.size(), ranges.context);
-  for (int64_t lanes = std::min(most, widestAccess / elementBytes(element)); lanes > 1; lanes /= 2) {
+  for (int64_t lanes = std::min(most, widestAccess / elementBytes(element)); lanes > 1;
+       lanes /= 2) {
     if (ranges.extents[dimension] % lanes != 0)
       continue;
     Ranges split = ranges;

@@ -28,8 +28,7 @@ std::optional<Contraction> Contraction::of(const Group &group) {
     if (input.isInMemory() || !input.guards.empty())
       varying.push_back(position);
   if (varying.size() != 2 || group.reduced.empty() || group.starts.size() != 1 ||
-      !isHarmless(root) || root.hasIndexSemantics() ||
-      !llvm::all_of(varying, [&](unsigned input) {
+      !isHarmless(root) || root.hasIndexSemantics() || !llvm::all_of(varying, [&](unsigned input) {
         return intrinsics::isWholeBytes(group.inputs[input].element);
       }))
     return std::nullopt;

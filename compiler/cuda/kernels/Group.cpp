@@ -62,8 +62,8 @@ static std::optional<SmallVector<unsigned>> loopsOf(linalg::GenericOp op, OpOper
   for (auto [index, size] :
        llvm::zip(op.getMatchingIndexingMap(&output).getResults(), op.getShape(&output))) {
     Terms terms = loops.termsOf(index);
-    auto loop = terms.multiples.size() == 1 ? dyn_cast<AffineDimExpr>(terms.multiples[0].first)
-                                            : nullptr;
+    auto loop =
+        terms.multiples.size() == 1 ? dyn_cast<AffineDimExpr>(terms.multiples[0].first) : nullptr;
     if (!terms.multiples.empty() && (!loop || llvm::is_contained(found, loop.getPosition())))
       return std::nullopt;
     if (op.hasPureTensorSemantics() && size != (loop ? loops.extents[loop.getPosition()] : 1))
@@ -169,9 +169,7 @@ SmallVector<int64_t> Group::extentsOf(ArrayRef<unsigned> some) const {
   return llvm::map_to_vector(some, [&](unsigned loop) { return loops.extents[loop]; });
 }
 
-int64_t Group::countOf(ArrayRef<unsigned> some) const {
-  return llvm::product_of(extentsOf(some));
-}
+int64_t Group::countOf(ArrayRef<unsigned> some) const { return llvm::product_of(extentsOf(some)); }
 
 void Group::setLoops(Indices &point, ArrayRef<unsigned> some, AffineExpr index) const {
   for (auto [loop, digit] : llvm::zip(some, digitsOf(index, extentsOf(some))))

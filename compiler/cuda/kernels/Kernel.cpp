@@ -10,7 +10,9 @@ namespace lockstep::cuda {
 
 gpu::LaunchOp createLaunch(ImplicitLocOpBuilder &builder, int64_t blocks, int64_t threads,
                            StringRef name) {
-  auto size = [&](int64_t value) -> Value { return arith::ConstantIndexOp::create(builder, value); };
+  auto size = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(builder, value);
+  };
   Value one = size(1);
   Value grid = size(blocks);
   auto launch = gpu::LaunchOp::create(builder, grid, one, one, size(threads), one, one);
@@ -134,7 +136,8 @@ Value Kernel::holds(ArrayRef<AffineExpr> bounds) {
 
 Values Kernel::where(ArrayRef<AffineExpr> bounds, ValueRange otherwise,
                      function_ref<Values()> body) {
-  if (llvm::any_of(bounds, [&](AffineExpr bound) { return ranges.of(ranges.simplify(bound)).high < 0; }))
+  if (llvm::any_of(bounds,
+                   [&](AffineExpr bound) { return ranges.of(ranges.simplify(bound)).high < 0; }))
     return otherwise;
   Value test = holds(bounds);
   if (!test)
@@ -171,9 +174,10 @@ Values Kernel::loop(AffineExpr trips, ValueRange starts, bool unrolls,
                                [](OpBuilder &, Location, Value, ValueRange) {});
   if (unrolls) {
     MLIRContext *context = ranges.context;
-    auto fully = LLVM::LoopUnrollAttr::get(context, {}, {}, {}, builder.getBoolAttr(true), {}, {}, {});
-    op->setAttr(unrollAttribute, LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, fully, {}, {}, {},
-                                                               {}, {}, {}, {}, {}, {}, {}, {}));
+    auto fully =
+        LLVM::LoopUnrollAttr::get(context, {}, {}, {}, builder.getBoolAttr(true), {}, {}, {});
+    op->setAttr(unrollAttribute, LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, fully, {}, {},
+                                                               {}, {}, {}, {}, {}, {}, {}, {}, {}));
   }
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(op.getBody());

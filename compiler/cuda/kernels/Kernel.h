@@ -50,7 +50,8 @@ public:
   /// What the accumulators start from.
   Values readStarts(const Lanes &lanes);
   /// The body of `op`, whose loops are `lanes`. Unused arguments may be null.
-  Values compute(mlir::linalg::GenericOp op, const Lanes &lanes, llvm::ArrayRef<mlir::Value> arguments);
+  Values compute(mlir::linalg::GenericOp op, const Lanes &lanes,
+                 llvm::ArrayRef<mlir::Value> arguments);
   /// Takes the root's results through the epilogue, into the outputs.
   void finish(Values results, const Lanes &lanes);
 
@@ -78,8 +79,9 @@ private:
   mlir::Value holds(llvm::ArrayRef<mlir::AffineExpr> bounds);
   mlir::Value bufferOf(mlir::Value source, bool isFlat);
   /// Calls `visit` for each run of lanes that one load or store can move.
-  void forEachRun(const Access &access, const Lanes &lanes,
-                  llvm::function_ref<void(const Access &, Indices bounds, int64_t first, int64_t count)> visit);
+  void forEachRun(
+      const Access &access, const Lanes &lanes,
+      llvm::function_ref<void(const Access &, Indices bounds, int64_t first, int64_t count)> visit);
 
   mlir::gpu::LaunchOp launch;
   Ranges ranges;

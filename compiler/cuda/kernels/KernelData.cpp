@@ -28,8 +28,9 @@ Value Kernel::splat(TypedAttr value, int64_t lanes) {
 Value Kernel::spread(Value scalar, int64_t lanes) {
   if (TypedAttr known; matchPattern(scalar, m_Constant(&known)))
     return splat(known, lanes);
-  return lanes == 1 ? scalar
-                    : vector::BroadcastOp::create(builder, withLanes(scalar.getType(), lanes), scalar);
+  return lanes == 1
+             ? scalar
+             : vector::BroadcastOp::create(builder, withLanes(scalar.getType(), lanes), scalar);
 }
 
 Value Kernel::pick(Value value, ArrayRef<int64_t> lanes) {
@@ -46,11 +47,11 @@ Value Kernel::join(ArrayRef<Value> parts) {
   if (parts.size() == 1)
     return parts.front();
   int64_t lanes = std::ssize(parts) * lanesOf(parts.front());
-  if (SplatElementsAttr known; matchPattern(parts.front(), m_Constant(&known)) &&
-                               llvm::all_of(parts, [&](Value part) {
-                                 Attribute other;
-                                 return matchPattern(part, m_Constant(&other)) && other == known;
-                               }))
+  if (SplatElementsAttr known;
+      matchPattern(parts.front(), m_Constant(&known)) && llvm::all_of(parts, [&](Value part) {
+        Attribute other;
+        return matchPattern(part, m_Constant(&other)) && other == known;
+      }))
     return splat(cast<TypedAttr>(known.getSplatValue<Attribute>()), lanes);
   if (lanesOf(parts.front()) == 1)
     return vector::FromElementsOp::create(builder, withLanes(parts[0].getType(), lanes), parts);
@@ -63,7 +64,8 @@ Value Kernel::load(Value buffer, AffineExpr offset, int64_t lanes) {
   if (lanes == 1)
     return memref::LoadOp::create(builder, buffer, valueOf(offset));
   Type element = getElementTypeOrSelf(buffer);
-  auto op = vector::LoadOp::create(builder, VectorType::get(lanes, element), buffer, valueOf(offset));
+  auto op =
+      vector::LoadOp::create(builder, VectorType::get(lanes, element), buffer, valueOf(offset));
   op.setAlignment(lanes * elementBytes(element));
   return op;
 }
@@ -98,11 +100,10 @@ void Kernel::forEachRun(const Access &access, const Lanes &lanes,
   Access bounded = placed;
   bounded.guards.append(lanes.bounds);
   ranges.extents.front() = lanes.count;
-  bool isSameInAllLanes =
-      !ranges.simplify(placed.offset).isFunctionOfDim(0) &&
-      llvm::none_of(bounded.guards, [&](AffineExpr guard) {
-        return ranges.simplify(guard.floorDiv(lanes.count)).isFunctionOfDim(0);
-      });
+  bool isSameInAllLanes = !ranges.simplify(placed.offset).isFunctionOfDim(0) &&
+                          llvm::none_of(bounded.guards, [&](AffineExpr guard) {
+                            return ranges.simplify(guard.floorDiv(lanes.count)).isFunctionOfDim(0);
+                          });
   int64_t count = isSameInAllLanes ? lanes.count : bounded.lanesAlong(0, ranges, lanes.count);
   ranges.extents.front() = 1;
   for (int64_t first = 0; first < lanes.count; first += count) {
@@ -125,7 +126,9 @@ Value Kernel::read(const Access &access, const Lanes &lanes) {
       return Values{run.isInMemory() ? load(bufferOf(run.source, true), run.offset, count)
                                      : spread(run.source, count)};
     };
-    auto pad = [&] { return guards.empty() ? fetch() : where(guards, splat(run.filler, count), fetch); };
+    auto pad = [&] {
+      return guards.empty() ? fetch() : where(guards, splat(run.filler, count), fetch);
+    };
     runs.push_back(where(bounds, splat(zero, count), pad).front());
   });
   Value all = join(runs);
@@ -173,18 +176,17 @@ Values Kernel::compute(linalg::GenericOp op, const Lanes &lanes, ArrayRef<Value>
                                        [&](Value result) { return values.lookup(result); });
   // These may lie in regions of the body.
   op.getBody()->walk([&](Operation *original) {
-    Operation *copy = isa<tensor::ExtractOp, linalg::IndexOp>(original)
-                          ? values.lookupOrNull(original)
-                          : nullptr;
+    Operation *copy =
+        isa<tensor::ExtractOp, linalg::IndexOp>(original) ? values.lookupOrNull(original) : nullptr;
     if (!copy)
       return;
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPoint(copy);
     auto extract = dyn_cast<tensor::ExtractOp>(copy);
-    Value value = extract ? memref::LoadOp::create(builder, copy->getLoc(),
-                                                   bufferOf(extract.getTensor(), false),
-                                                   extract.getIndices())
-                          : indexOf(cast<linalg::IndexOp>(copy));
+    Value value =
+        extract ? memref::LoadOp::create(builder, copy->getLoc(),
+                                         bufferOf(extract.getTensor(), false), extract.getIndices())
+                : indexOf(cast<linalg::IndexOp>(copy));
     llvm::replace(results, Value(copy->getResult(0)), value);
     copy->getResult(0).replaceAllUsesWith(value);
     copy->erase();
@@ -203,12 +205,13 @@ void Kernel::finish(Values results, const Lanes &lanes) {
     results = compute(stage.op, own, arguments);
   }
   for (auto [output, result] : llvm::zip(outputs, results))
-    forEachRun(output, lanes, [&](const Access &run, const Indices &bounds, int64_t first, int64_t count) {
-      where(bounds, [&] {
-        store(pick(result, llvm::to_vector(llvm::seq(first, first + count))),
-              bufferOf(run.source, true), run.offset);
-      });
-    });
+    forEachRun(output, lanes,
+               [&](const Access &run, const Indices &bounds, int64_t first, int64_t count) {
+                 where(bounds, [&] {
+                   store(pick(result, llvm::to_vector(llvm::seq(first, first + count))),
+                         bufferOf(run.source, true), run.offset);
+                 });
+               });
 }
 
 } // namespace lockstep::cuda

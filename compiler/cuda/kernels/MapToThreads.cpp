@@ -37,9 +37,9 @@ static void buildKernel(const Plan &plan) {
     kernel.finish(accumulate(kernel, lanes, group.reduced, kernel.readStarts(lanes)), lanes);
   });
   bool copies = llvm::hasSingleElement(*linalg::GenericOp(group.root).getBody());
-  kernel.complete(!group.reduced.empty()               ? "loops"
+  kernel.complete(!group.reduced.empty()             ? "loops"
                   : copies && group.epilogue.empty() ? "copy"
-                                                       : "elementwise");
+                                                     : "elementwise");
 }
 
 namespace {
@@ -65,8 +65,9 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       if (!group)
         op->removeAttr(scheduleAttribute);
       else if (!given || given->kind != Schedule::Threads)
-        op->setAttr(scheduleAttribute, chooseSchedule(*group, *gpu, Schedule::Threads)
-                                           .schedule.toAttribute(&getContext()));
+        op->setAttr(
+            scheduleAttribute,
+            chooseSchedule(*group, *gpu, Schedule::Threads).schedule.toAttribute(&getContext()));
     }
     TensorCores cores;
     if (failed(buildKernels(getOperation(), Schedule::Threads, cores, buildKernel)))

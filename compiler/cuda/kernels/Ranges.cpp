@@ -39,7 +39,8 @@ std::optional<Interval> rangeOf(AffineExpr expression, ArrayRef<Interval> variab
       return std::nullopt;
     return by < 0 ? Interval{result.high, result.low} : result;
   case AffineExprKind::FloorDiv:
-    return Interval{llvm::divideFloorSigned(left->low, by), llvm::divideFloorSigned(left->high, by)};
+    return Interval{llvm::divideFloorSigned(left->low, by),
+                    llvm::divideFloorSigned(left->high, by)};
   case AffineExprKind::CeilDiv:
     return Interval{llvm::divideCeilSigned(left->low, by), llvm::divideCeilSigned(left->high, by)};
   default:

@@ -20,7 +20,8 @@ static Value exchange(ImplicitLocOpBuilder &builder, Value value, int32_t bit) {
         .getShuffleResult();
   Type bits = builder.getIntegerType(elementBits(type));
   auto exchangeAs = [&]<typename There, typename Back>(Type other) -> Value {
-    return Back::create(builder, type, exchange(builder, There::create(builder, other, value), bit));
+    return Back::create(builder, type,
+                        exchange(builder, There::create(builder, other, value), bit));
   };
   if (type.isIndex())
     return exchangeAs.operator()<arith::IndexCastOp, arith::IndexCastOp>(bits);
@@ -87,14 +88,15 @@ private:
   Values sumOwnTerms(Lanes lanes, AffineExpr member) {
     int64_t runs = group.countOf(group.reduced) / width;
     lanes.count = width;
-    Values sums = kernel.loop((-member + runs).ceilDiv(size), neutrals(width), /*unrolls=*/false,
-                              [&](AffineExpr round, ValueRange current) {
-                                AffineExpr run = kernel.name(round * size + member, runs);
-                                group.setLoops(lanes.loops, group.reduced, run * width + kernel.lane);
-                                Values arguments = kernel.read(group.inputs, lanes);
-                                llvm::append_range(arguments, current);
-                                return kernel.compute(group.root, lanes, arguments);
-                              });
+    Values sums =
+        kernel.loop((-member + runs).ceilDiv(size), neutrals(width), /*unrolls=*/false,
+                    [&](AffineExpr round, ValueRange current) {
+                      AffineExpr run = kernel.name(round * size + member, runs);
+                      group.setLoops(lanes.loops, group.reduced, run * width + kernel.lane);
+                      Values arguments = kernel.read(group.inputs, lanes);
+                      llvm::append_range(arguments, current);
+                      return kernel.compute(group.root, lanes, arguments);
+                    });
     auto laneOfEach = [&](int64_t lane) {
       return llvm::map_to_vector(sums, [&](Value sum) { return kernel.pick(sum, lane); });
     };

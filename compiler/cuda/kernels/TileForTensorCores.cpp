@@ -38,11 +38,13 @@ public:
       Value start = join({upper, readStarts(pairOf(core, 1))[0]});
       if (sum != result)
         start = builder.createOrFold<arith::ExtFOp>(VectorType::get(4, sum), start);
-      sums.push_back(builder.createOrFold<vector::ShapeCastOp>(VectorType::get({2, 2}, sum), start));
+      sums.push_back(
+          builder.createOrFold<vector::ShapeCastOp>(VectorType::get({2, 2}, sum), start));
     }
     sums = accumulate(sums, [&](AffineExpr half, int64_t terms, ValueRange current) {
-      return loop(llvm::divideCeilSigned(terms, depth), current, /*unrolls=*/true,
-                  [&](AffineExpr step, ValueRange from) { return multiply(half, step * depth, from); });
+      return loop(
+          llvm::divideCeilSigned(terms, depth), current, /*unrolls=*/true,
+          [&](AffineExpr step, ValueRange from) { return multiply(half, step * depth, from); });
     });
     for (auto [core, fragment] : llvm::enumerate(sums)) {
       Value values = vector::ShapeCastOp::create(builder, VectorType::get(4, sum), fragment);
@@ -81,9 +83,8 @@ private:
   }
 
   Values multiply(AffineExpr half, AffineExpr term, ValueRange sums) {
-    Values columns = llvm::map_to_vector(llvm::seq(columnCores), [&](int64_t core) {
-      return loadFragment(1, half, core, term);
-    });
+    Values columns = llvm::map_to_vector(
+        llvm::seq(columnCores), [&](int64_t core) { return loadFragment(1, half, core, term); });
     Values added;
     for (int64_t core : llvm::seq(rowCores)) {
       Value rows = loadFragment(0, half, core, term);

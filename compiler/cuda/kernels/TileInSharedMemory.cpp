@@ -18,7 +18,9 @@ struct Share {
   AffineExpr thread;
   int64_t threads, count, run;
 
-  AffineExpr position(int64_t own) const { return (thread + own / run * threads) * run + own % run; }
+  AffineExpr position(int64_t own) const {
+    return (thread + own / run * threads) * run + own % run;
+  }
 };
 
 } // namespace
@@ -27,8 +29,8 @@ static void buildKernel(const Plan &plan) {
   const Group &group = plan.group;
   const Schedule &schedule = plan.schedule;
   TiledKernel kernel(plan);
-  Indices place = digitsOf(kernel.thread, {schedule.tile[0] / schedule.part[0],
-                                           schedule.tile[1] / schedule.part[1]});
+  Indices place = digitsOf(
+      kernel.thread, {schedule.tile[0] / schedule.part[0], schedule.tile[1] / schedule.part[1]});
   std::array<Share, 2> shares;
   for (auto [side, factor] : llvm::enumerate(plan.contraction->factors)) {
     int64_t count = schedule.part[side];
@@ -67,11 +69,12 @@ static void buildKernel(const Plan &plan) {
 
   Values starts;
   forEachRun([&](int64_t, const Lanes &lanes) { starts.push_back(kernel.readStarts(lanes)[0]); });
-  Values sums = kernel.accumulate(kernel.join(starts), [&](AffineExpr half, int64_t terms, ValueRange from) {
-    return kernel.loop(terms, from, /*unrolls=*/true, [&](AffineExpr term, ValueRange current) {
-      return addTerm(half, term, current[0]);
-    });
-  });
+  Values sums =
+      kernel.accumulate(kernel.join(starts), [&](AffineExpr half, int64_t terms, ValueRange from) {
+        return kernel.loop(terms, from, /*unrolls=*/true, [&](AffineExpr term, ValueRange current) {
+          return addTerm(half, term, current[0]);
+        });
+      });
   forEachRun([&](int64_t first, const Lanes &lanes) {
     kernel.finish({kernel.pick(sums[0], llvm::to_vector(llvm::seq(first, first + lanes.count)))},
                   lanes);

@@ -30,7 +30,7 @@ void TiledKernel::planRuns(unsigned side) {
   int64_t runsInLine = length / lanes;
   // Eight threads store at once. Lines that are four apart leave each other's banks free.
   bool pairsLines = plan.schedule.kind == Schedule::TensorCores &&
- layouts[side].hasTermsInside == factor.runsAlongTerms && runsInLine == 4 &&
+                    layouts[side].hasTermsInside == factor.runsAlongTerms && runsInLine == 4 &&
                     lanes * elementBytes(group.inputs[factor.input].element) == widestAccess;
   for (int64_t first = 0; first < elements / lanes; first += threads) {
     AffineExpr number = thread + first;
@@ -39,7 +39,8 @@ void TiledKernel::planRuns(unsigned side) {
       line = line.floorDiv(8) * 8 + line % 2 * 4 + line.floorDiv(2) % 4;
     AffineExpr within = number % runsInLine * lanes + lane;
     runs.push_back({side, factor.runsAlongTerms ? line : within,
-                    factor.runsAlongTerms ? within : line, lanes, -number + (elements / lanes - 1)});
+                    factor.runsAlongTerms ? within : line, lanes,
+                    -number + (elements / lanes - 1)});
   }
 }
 
@@ -62,12 +63,14 @@ Lanes TiledKernel::resultsAt(AffineExpr row, AffineExpr column, int64_t count) c
 Values TiledKernel::fetch(AffineExpr step) {
   return llvm::map_to_vector(runs, [&](const Run &run) {
     const Contraction::Factor &factor = contraction.factors[run.side];
-    std::array indices{corner[0], constant(0), constant(0), step * plan.schedule.tile[2] + run.term};
+    std::array indices{corner[0], constant(0), constant(0),
+                       step * plan.schedule.tile[2] + run.term};
     indices[factor.axis] = corner[factor.axis] + run.across;
     Indices bounds{run.exists};
     for (Contraction::Axis axis : {factor.axis, Contraction::Terms})
       bounds.push_back(-indices[axis] + (contraction.extents[axis] - 1));
-    return read(group.inputs[factor.input], {contraction.pointAt(group, indices), bounds, run.lanes});
+    return read(group.inputs[factor.input],
+                {contraction.pointAt(group, indices), bounds, run.lanes});
   });
 }
 

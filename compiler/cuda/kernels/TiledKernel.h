@@ -11,7 +11,8 @@ public:
   explicit TiledKernel(const Plan &plan);
 
   /// Adds the first `terms` terms of the tiles in `half` of the shared memory.
-  using Multiply = llvm::function_ref<Values(mlir::AffineExpr half, int64_t terms, mlir::ValueRange)>;
+  using Multiply =
+      llvm::function_ref<Values(mlir::AffineExpr half, int64_t terms, mlir::ValueRange)>;
   /// While one half is multiplied, the next tiles are on their way to the other. Terms past the end
   /// are zeros.
   Values accumulate(mlir::ValueRange starts, Multiply multiply);

@@ -72,7 +72,8 @@ static Value expandRemainder(arith::RemFOp op) {
     return value.getType() == wide ? value : arith::ExtFOp::create(builder, wide, value);
   };
   auto isBelow = [&](Value a, Value b, bool orEqual = false) -> Value {
-    return arith::CmpFOp::create(builder, orEqual ? arith::CmpFPredicate::OLE : arith::CmpFPredicate::OLT, a, b);
+    return arith::CmpFOp::create(
+        builder, orEqual ? arith::CmpFPredicate::OLE : arith::CmpFPredicate::OLT, a, b);
   };
   auto repeat = [&](ValueRange starts, function_ref<Value(ValueRange)> goesOn,
                     function_ref<SmallVector<Value>(ValueRange)> step) {

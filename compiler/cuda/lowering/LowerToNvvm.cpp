@@ -80,7 +80,8 @@ struct LowerToNvvm : impl::LowerToNvvmBase<LowerToNvvm> {
       return op != kernels && !isa<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect());
     });
     if (left)
-      return emitError(left->getLoc()) << "this '" << left->getName() << "' has no lowering to NVVM";
+      return emitError(left->getLoc())
+             << "this '" << left->getName() << "' has no lowering to NVVM";
     return success();
   }
 

@@ -63,7 +63,9 @@ public:
   }
 
 private:
-  static Type rowOf(VectorType type) { return VectorType::get(type.getDimSize(1), type.getElementType()); }
+  static Type rowOf(VectorType type) {
+    return VectorType::get(type.getDimSize(1), type.getElementType());
+  }
   static Type arrayOf(VectorType type) {
     return LLVM::LLVMArrayType::get(rowOf(type), type.getDimSize(0));
   }
@@ -97,10 +99,10 @@ private:
 } // namespace
 
 void lowerTensorCores(gpu::GPUModuleOp kernels) {
-    for (auto load : collect<nvgpu::LdMatrixOp>(kernels))
-      replace(load, CoreLowering(load).lower(load));
-    for (auto product : collect<nvgpu::MmaSyncOp>(kernels))
-      replace(product, CoreLowering(product).lower(product));
+  for (auto load : collect<nvgpu::LdMatrixOp>(kernels))
+    replace(load, CoreLowering(load).lower(load));
+  for (auto product : collect<nvgpu::MmaSyncOp>(kernels))
+    replace(product, CoreLowering(product).lower(product));
 }
 
 } // namespace lockstep::cuda

@@ -31,7 +31,8 @@ struct ChooseGpuSchedules : impl::ChooseGpuSchedulesBase<ChooseGpuSchedules> {
       if (op->hasAttr(scheduleAttribute))
         continue;
       bool hasCores = cores.match(*group, Contraction::of(*group)) != nullptr;
-      Choice best = chooseSchedule(*group, *gpu, hasCores ? Schedule::TensorCores : Schedule::Tiles);
+      Choice best =
+          chooseSchedule(*group, *gpu, hasCores ? Schedule::TensorCores : Schedule::Tiles);
       op->setAttr(scheduleAttribute, best.schedule.toAttribute(&getContext()));
     }
   }

@@ -37,7 +37,8 @@ static double slotsOf(linalg::GenericOp op, const Arch &arch) {
 }
 
 /// `count` neighbours that lie `stride` elements apart, in runs of `lanes`.
-static void addMoves(Work &work, const Access &access, double count, int64_t lanes, int64_t stride) {
+static void addMoves(Work &work, const Access &access, double count, int64_t lanes,
+                     int64_t stride) {
   auto bytes = static_cast<double>(elementBytes(access.element));
   work.slots += count / lanes * (loadSlots + 1 + access.guards.size());
   work.bytes += count * (stride == 0 ? bytes / warpSize : std::min(bytes * stride, sectorBytes));
@@ -74,9 +75,11 @@ static Work workOfLoops(const Plan &plan, const Arch &arch) {
   }
   constexpr double loadsInFlight = 4;
   double meetings = llvm::Log2_64(schedule.group);
-  work.latency += std::ceil(steps / loadsInFlight) * loadLatency + points * 4 + meetings * stepLatency;
+  work.latency +=
+      std::ceil(steps / loadsInFlight) * loadLatency + points * 4 + meetings * stepLatency;
   work.slots += meetings * loadSlots;
-  addResults(work, group, arch, reduces ? 1.0 / std::min(schedule.group, warpSize) : schedule.lanes);
+  addResults(work, group, arch,
+             reduces ? 1.0 / std::min(schedule.group, warpSize) : schedule.lanes);
   return work;
 }
 
@@ -110,17 +113,16 @@ static Work workOfTiles(const Plan &plan, const Arch &arch) {
 }
 
 double cyclesOf(const Plan &plan, const Arch &arch) {
-  Work work = plan.schedule.kind >= Schedule::Tiles ? workOfTiles(plan, arch)
-                                                    : workOfLoops(plan, arch);
+  Work work =
+      plan.schedule.kind >= Schedule::Tiles ? workOfTiles(plan, arch) : workOfLoops(plan, arch);
   int64_t threads = plan.threads();
-  int64_t resident = std::min({arch.residentThreads / threads,
-                               Arch::registers / (plan.registers() * threads),
-                               arch.sharedBytes / std::max<int64_t>(plan.sharedBytes(), 4096)});
+  int64_t resident =
+      std::min({arch.residentThreads / threads, Arch::registers / (plan.registers() * threads),
+                arch.sharedBytes / std::max<int64_t>(plan.sharedBytes(), 4096)});
   int64_t blocks = divideCeilSigned(plan.blocks(), arch.processors); // Of the busiest processor.
-  std::array bounds{
-      work.slots * blocks * divideCeilSigned(threads, warpSize) / issuedPerCycle,
-      work.bytes * threads * plan.blocks() / (arch.bytesPerCycle * cacheGain),
-      work.latency * divideCeilSigned(blocks, std::max<int64_t>(resident, 1))};
+  std::array bounds{work.slots * blocks * divideCeilSigned(threads, warpSize) / issuedPerCycle,
+                    work.bytes * threads * plan.blocks() / (arch.bytesPerCycle * cacheGain),
+                    work.latency * divideCeilSigned(blocks, std::max<int64_t>(resident, 1))};
   // They never overlap in full.
   return launchCycles + *llvm::max_element(bounds) + llvm::sum_of(bounds) / 8;
 }
@@ -129,9 +131,10 @@ static SmallVector<Schedule> candidatesFor(const Group &group,
                                            const std::optional<Contraction> &contraction) {
   SmallVector<Schedule> all;
   for (int64_t lanes : {1, 2, 4, 8}) {
-    if (llvm::any_of(llvm::concat<const Access>(group.inputs, group.outputs), [&](const Access &each) {
-          return lanes * elementBytes(each.element) > 2 * widestAccess;
-        }))
+    if (llvm::any_of(llvm::concat<const Access>(group.inputs, group.outputs),
+                     [&](const Access &each) {
+                       return lanes * elementBytes(each.element) > 2 * widestAccess;
+                     }))
       break;
     all.push_back({Schedule::Threads, lanes});
     for (int64_t threads : {8, 32, 128, 256, 1024})
@@ -140,16 +143,34 @@ static SmallVector<Schedule> candidatesFor(const Group &group,
   }
   if (!contraction)
     return all;
-  for (auto [rows, columns, partRows, partColumns] : std::initializer_list<std::array<int64_t, 4>>{
-           {128, 128, 8, 8}, {128, 64, 8, 4}, {64, 128, 4, 8}, {64, 64, 4, 4}, {64, 32, 4, 4},
-           {32, 64, 4, 4}, {32, 32, 4, 4}, {16, 128, 4, 4}, {128, 16, 4, 4}, {16, 64, 2, 4},
-           {16, 32, 2, 4}, {16, 16, 2, 2}})
-    all.push_back({.kind = Schedule::Tiles, .tile = {rows, columns, 8}, .part = {partRows, partColumns}});
+  for (auto [rows, columns, partRows, partColumns] :
+       std::initializer_list<std::array<int64_t, 4>>{{128, 128, 8, 8},
+                                                     {128, 64, 8, 4},
+                                                     {64, 128, 4, 8},
+                                                     {64, 64, 4, 4},
+                                                     {64, 32, 4, 4},
+                                                     {32, 64, 4, 4},
+                                                     {32, 32, 4, 4},
+                                                     {16, 128, 4, 4},
+                                                     {128, 16, 4, 4},
+                                                     {16, 64, 2, 4},
+                                                     {16, 32, 2, 4},
+                                                     {16, 16, 2, 2}})
+    all.push_back(
+        {.kind = Schedule::Tiles, .tile = {rows, columns, 8}, .part = {partRows, partColumns}});
   int64_t terms = 64 / elementBytes(group.inputs[contraction->factors[0].input].element);
-  for (auto [rows, columns, partRows, partColumns] : std::initializer_list<std::array<int64_t, 4>>{
-           {128, 128, 64, 32}, {128, 64, 32, 32}, {64, 128, 32, 32}, {64, 64, 32, 32},
-           {64, 32, 16, 32}, {32, 64, 32, 16}, {32, 32, 16, 16}, {16, 32, 16, 8}})
-    all.push_back({.kind = Schedule::TensorCores, .tile = {rows, columns, terms}, .part = {partRows, partColumns}});
+  for (auto [rows, columns, partRows, partColumns] :
+       std::initializer_list<std::array<int64_t, 4>>{{128, 128, 64, 32},
+                                                     {128, 64, 32, 32},
+                                                     {64, 128, 32, 32},
+                                                     {64, 64, 32, 32},
+                                                     {64, 32, 16, 32},
+                                                     {32, 64, 32, 16},
+                                                     {32, 32, 16, 16},
+                                                     {16, 32, 16, 8}})
+    all.push_back({.kind = Schedule::TensorCores,
+                   .tile = {rows, columns, terms},
+                   .part = {partRows, partColumns}});
   return all;
 }
 

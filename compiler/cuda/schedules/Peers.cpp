@@ -10,7 +10,8 @@ namespace lockstep::cuda {
 
 /// Whether the body adds the product of its two inputs, which it may widen first.
 static bool addsProduct(linalg::GenericOp op) {
-  Operation *sum = op.getNumDpsInputs() == 2 && op.getNumDpsInits() == 1 ? combinerOf(op, 0) : nullptr;
+  Operation *sum =
+      op.getNumDpsInputs() == 2 && op.getNumDpsInits() == 1 ? combinerOf(op, 0) : nullptr;
   Operation *product = sum;
   if (isa_and_present<arith::AddFOp, arith::AddIOp>(sum))
     product = sum->getOperand(sum->getOperand(0) == op.getRegionOutputArgs()[0]).getDefiningOp();
@@ -19,8 +20,9 @@ static bool addsProduct(linalg::GenericOp op) {
     return false;
   auto factors = llvm::map_to_vector(product->getOperands().take_front(2), [](Value factor) {
     Operation *cast = factor.getDefiningOp();
-    return isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(cast) ? cast->getOperand(0)
-                                                                                : factor;
+    return isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(cast)
+               ? cast->getOperand(0)
+               : factor;
   });
   return std::ranges::is_permutation(factors, SmallVector<Value>(op.getRegionInputArgs()));
 }
@@ -36,7 +38,8 @@ std::optional<Convolution> Convolution::of(linalg::GenericOp op) {
   AffineMap weights = maps[found.weights];
   unsigned rank = image.getNumResults();
   if (!weights.isProjectedPermutation() || !maps[2].isProjectedPermutation() ||
-      weights.getNumResults() != 4 || maps[2].getNumResults() != rank || op.getNumLoops() != rank + 3)
+      weights.getNumResults() != 4 || maps[2].getNumResults() != rank ||
+      op.getNumLoops() != rank + 3)
     return std::nullopt;
 
   // A loop's role shows in the operands that it indexes.
@@ -61,15 +64,15 @@ std::optional<Convolution> Convolution::of(linalg::GenericOp op) {
     bool isOutputFirst = llvm::is_contained(positions, first.first);
     auto [output, stride] = isOutputFirst ? first : second;
     auto [filter, dilation] = isOutputFirst ? second : first;
-    if (!llvm::is_contained(positions, output) || !llvm::is_contained(terms, filter) || stride < 1 ||
-        dilation < 1)
+    if (!llvm::is_contained(positions, output) || !llvm::is_contained(terms, filter) ||
+        stride < 1 || dilation < 1)
       return std::nullopt;
     found.windows[windows++] = {output, filter, stride, dilation};
     llvm::erase(positions, output);
     llvm::erase(terms, filter);
   }
-  if (windows != 2 || terms.size() != 1 || roles[0b011].size() != 1 || positions.size() != rank - 3 ||
-      positions.size() > 1)
+  if (windows != 2 || terms.size() != 1 || roles[0b011].size() != 1 ||
+      positions.size() != rank - 3 || positions.size() > 1)
     return std::nullopt;
   found.channels = terms.front();
   found.filters = roles[0b011].front();
@@ -90,7 +93,8 @@ Attribute peerOf(const Group &group) {
     sizes = {convolution->batch ? extents[*convolution->batch] : 1, extents[convolution->channels],
              extents[convolution->filters]};
     for (const Convolution::Window &window : convolution->windows)
-      sizes.append({extents[window.output], extents[window.filter], window.stride, window.dilation});
+      sizes.append(
+          {extents[window.output], extents[window.filter], window.stride, window.dilation});
   }
   Builder builder(op);
   return builder.getDictionaryAttr(

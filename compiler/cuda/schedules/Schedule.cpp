@@ -58,8 +58,7 @@ int64_t Plan::threads() const {
   int64_t wanted = schedule.kind == Schedule::Threads
                        ? results / schedule.lanes
                        : std::min(results, usualThreads) * schedule.group;
-  return std::max(schedule.group,
-                  std::min<int64_t>(llvm::alignTo(wanted, warpSize), usualThreads));
+  return std::max(schedule.group, std::min<int64_t>(llvm::alignTo(wanted, warpSize), usualThreads));
 }
 
 int64_t Plan::tilesAlong(Contraction::Axis axis) const {
@@ -118,8 +117,8 @@ int64_t Plan::registers() const {
     int64_t staged = divideCeilSigned(schedule.tile[factor.axis - 1] * schedule.tile[2], threads());
     int64_t loads = divideCeilSigned(staged, factor.lanes);
     // Each load has an address, and parts of its guards, that outlive an iteration.
-    total += loads * (words(input.element, std::min(staged, factor.lanes)) + 2 +
-                      std::ssize(input.guards));
+    total += loads *
+             (words(input.element, std::min(staged, factor.lanes)) + 2 + std::ssize(input.guards));
     int64_t part = schedule.part[factor.axis - 1];
     total += sharers > 1 ? part / 4 : 2 * wholeWords(input.element, part);
   }
@@ -147,12 +146,14 @@ static std::string obstacleToTiles(const Plan &plan) {
 std::string Plan::obstacle() const {
   SmallVector<int64_t> numbers{schedule.lanes, schedule.group};
   if (schedule.kind >= Schedule::Tiles)
-    numbers.append({schedule.tile[0], schedule.tile[1], schedule.tile[2], schedule.part[0],
-                    schedule.part[1]});
-  if (!llvm::all_of(numbers, [](int64_t n) { return n > 0 && n <= 1024 && llvm::isPowerOf2_64(n); }) ||
+    numbers.append(
+        {schedule.tile[0], schedule.tile[1], schedule.tile[2], schedule.part[0], schedule.part[1]});
+  if (!llvm::all_of(numbers,
+                    [](int64_t n) { return n > 0 && n <= 1024 && llvm::isPowerOf2_64(n); }) ||
       schedule.lanes > widestAccess)
     return "its numbers must be powers of two up to 1024, and its lanes up to 16";
-  if (std::string why = schedule.kind >= Schedule::Tiles ? obstacleToTiles(*this) : ""; !why.empty())
+  if (std::string why = schedule.kind >= Schedule::Tiles ? obstacleToTiles(*this) : "";
+      !why.empty())
     return why;
   bool reduces = schedule.kind == Schedule::Reduction;
   if (schedule.lanes > 1 && !isLaneWise(group.root))

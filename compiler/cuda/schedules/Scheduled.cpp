@@ -20,8 +20,9 @@ std::optional<Schedule> scheduleOrDiagnose(linalg::GenericOp op, const std::opti
   std::optional<Contraction> contraction = group ? Contraction::of(*group) : std::nullopt;
   std::string obstacle;
   if (!schedule)
-    obstacle = R"(it must be {kind = "threads", lanes = L}, {kind = "reduction", lanes = L, group = )"
-               R"(G}, or {kind = "tiles" or "tensor-cores", tile = [M, N, K], part = [M, N]})";
+    obstacle =
+        R"(it must be {kind = "threads", lanes = L}, {kind = "reduction", lanes = L, group = )"
+        R"(G}, or {kind = "tiles" or "tensor-cores", tile = [M, N, K], part = [M, N]})";
   else if (!group)
     obstacle = "the op's points depend on each other, or its shapes are not static";
   else if (schedule->kind == Schedule::TensorCores && !cores.match(*group, contraction))

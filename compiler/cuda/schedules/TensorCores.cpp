@@ -17,7 +17,8 @@ static OwningOpRef<func::FuncOp> oneTileOf(const Group &group, const Contraction
   FunctionType type = func::FuncOp(declaration.meaning).getFunctionType();
   OwningOpRef<func::FuncOp> function = func::FuncOp::create(builder, "tile", type);
   builder.setInsertionPointToStart(function->addEntryBlock());
-  linalg::GenericOp meaning = *func::FuncOp(declaration.generalized).getOps<linalg::GenericOp>().begin();
+  linalg::GenericOp meaning =
+      *func::FuncOp(declaration.generalized).getOps<linalg::GenericOp>().begin();
   ValueRange tiles = function->getArguments();
   auto tile = linalg::GenericOp::create(
       builder, type.getResults(), tiles.drop_back(), tiles.back(), meaning.getIndexingMapsArray(),

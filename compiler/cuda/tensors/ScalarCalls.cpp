@@ -17,10 +17,11 @@ static std::string obstacle(const Match &match) {
     return "on cuda a thread calls it for one element, and it takes tiles; declare it on scalars";
   if (match.formula.start)
     return "on cuda it is not used in a reduction; apply it in an op of its own";
-  bool isPlain = llvm::all_of(match.formula.variables, std::mem_fn(&Variable::isLoop)) &&
-                 llvm::all_of(match.inputs, [](const Binding &binding) {
-                   return binding.term && (binding.term->kind != Term::Read || !binding.term->constant);
-                 });
+  bool isPlain =
+      llvm::all_of(match.formula.variables, std::mem_fn(&Variable::isLoop)) &&
+      llvm::all_of(match.inputs, [](const Binding &binding) {
+        return binding.term && (binding.term->kind != Term::Read || !binding.term->constant);
+      });
   return isPlain ? "" : "on cuda it takes no padding and no parameter; pass plain values";
 }
 
@@ -47,12 +48,13 @@ static std::vector<std::string> emit(const Match &match) {
       arguments.push_back(source);
     }
     linalg::YieldOp::create(
-        builder, func::CallOp::create(builder, standInFor(module, declaration), arguments).getResults());
+        builder,
+        func::CallOp::create(builder, standInFor(module, declaration), arguments).getResults());
   };
   OpBuilder builder(op);
-  op->replaceAllUsesWith(linalg::GenericOp::create(builder, op.getLoc(), op.getResultTypes(), ValueRange(),
-                                                   op.getDpsInits(), op.getIndexingMapsArray().back(),
-                                                   op.getIteratorTypesArray(), body));
+  op->replaceAllUsesWith(linalg::GenericOp::create(
+      builder, op.getLoc(), op.getResultTypes(), ValueRange(), op.getDpsInits(),
+      op.getIndexingMapsArray().back(), op.getIteratorTypesArray(), body));
   op.erase();
   CallShape shape;
   for (const Operand &operand : declaration.operands) {

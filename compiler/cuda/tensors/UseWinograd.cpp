@@ -50,7 +50,8 @@ public:
         element(getElementTypeOrSelf(op.getResult(0))), extents(op.getStaticLoopRanges()) {
     for (const Convolution::Window &window : windows)
       extents[window.output] = llvm::divideCeilSigned(extents[window.output], tileSide);
-    for (auto [pair, side] : {std::pair(&point, patchSide), {&pixel, patchSide}, {&result, tileSide}})
+    for (auto [pair, side] :
+         {std::pair(&point, patchSide), {&pixel, patchSide}, {&result, tileSide}})
       for (AffineExpr &loop : *pair) {
         loop = builder.getAffineDimExpr(extents.size());
         extents.push_back(side);
@@ -69,8 +70,8 @@ public:
     Indexed image = operand(convolution.image);
     Indices tiles = image.indices;
     image = patchesOf(image, tiles);
-    Indexed patches = contract("winograd_input_transform", squared(inputMatrix, point, pixel), image,
-                               withPoint(tiles));
+    Indexed patches = contract("winograd_input_transform", squared(inputMatrix, point, pixel),
+                               image, withPoint(tiles));
 
     Indices output = operand(2).indices;
     Indexed products = contract("winograd_product", filters, patches, withPoint(output));
@@ -145,11 +146,12 @@ private:
                 function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> body) {
     SmallVector kinds(parallel, utils::IteratorType::parallel);
     kinds.resize(maps.front().getNumDims(), utils::IteratorType::reduction);
-    return linalg::GenericOp::create(builder, output.getType(), inputs, output, maps, kinds,
-                                     [&](OpBuilder &nested, Location location, ValueRange elements) {
-                                       ImplicitLocOpBuilder inner(location, nested);
-                                       linalg::YieldOp::create(inner, body(inner, elements));
-                                     })
+    return linalg::GenericOp::create(
+               builder, output.getType(), inputs, output, maps, kinds,
+               [&](OpBuilder &nested, Location location, ValueRange elements) {
+                 ImplicitLocOpBuilder inner(location, nested);
+                 linalg::YieldOp::create(inner, body(inner, elements));
+               })
         .getResult(0);
   }
 
@@ -167,15 +169,16 @@ private:
       return AffineMap::get(extents.size(), 0, own, builder.getContext())
           .replace(renamed, loops.size(), 0);
     };
-    auto shape = llvm::map_to_vector(
-        indices, [&](AffineExpr index) { return extents[cast<AffineDimExpr>(index).getPosition()]; });
+    auto shape = llvm::map_to_vector(indices, [&](AffineExpr index) {
+      return extents[cast<AffineDimExpr>(index).getPosition()];
+    });
     Value nothing = zero();
     Value zeros = generic({}, tensor::EmptyOp::create(builder, shape, element),
                           builder.getMultiDimIdentityMap(shape.size()), shape.size(),
                           [&](ImplicitLocOpBuilder &, ValueRange) { return nothing; });
     Value sums = generic({first.tensor, second.tensor}, zeros,
-                         {mapOf(first.indices), mapOf(second.indices), mapOf(indices)}, shape.size(),
-                         [](ImplicitLocOpBuilder &body, ValueRange in) -> Value {
+                         {mapOf(first.indices), mapOf(second.indices), mapOf(indices)},
+                         shape.size(), [](ImplicitLocOpBuilder &body, ValueRange in) -> Value {
                            return math::FmaOp::create(body, in[0], in[1], in[2]);
                          });
     sums.getDefiningOp()->setAttr(kernelNameAttribute, builder.getStringAttr(name));
@@ -189,12 +192,13 @@ private:
           builder, type, scaled, SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(0)),
           getAsIndexOpFoldResult(builder.getContext(), type.getShape()),
           SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(1)));
-    Value scale =
-        arith::ConstantOp::create(builder, builder.getFloatAttr(element, filterScale * filterScale));
+    Value scale = arith::ConstantOp::create(
+        builder, builder.getFloatAttr(element, filterScale * filterScale));
     AffineMap same = builder.getMultiDimIdentityMap(type.getRank());
     return generic(scaled, op.getDpsInits()[0], {same, same}, type.getRank(),
                    [&](ImplicitLocOpBuilder &body, ValueRange in) -> Value {
-                     return arith::AddFOp::create(body, in[1], arith::DivFOp::create(body, in[0], scale));
+                     return arith::AddFOp::create(body, in[1],
+                                                  arith::DivFOp::create(body, in[0], scale));
                    });
   }
 
@@ -217,9 +221,9 @@ static bool hasUnitWindows(const Group &group, const Convolution &convolution) {
 
 static bool hasDigitsToSpare(linalg::GenericOp op) {
   Type element = getElementTypeOrSelf(op.getResult(0));
-  return (element.isF32() || element.isF64()) &&
-         llvm::all_of(op.getOperandTypes(),
-                      [&](Type type) { return getElementTypeOrSelf(type) == element; });
+  return (element.isF32() || element.isF64()) && llvm::all_of(op.getOperandTypes(), [&](Type type) {
+           return getElementTypeOrSelf(type) == element;
+         });
 }
 
 /// Gives whether it replaced the op.
@@ -236,7 +240,8 @@ static bool rewrite(const Group &group, const Convolution &convolution, const Ar
   for (Operation *each : added) {
     if (!each->hasAttr(kernelNameAttribute))
       continue;
-    cycles += chooseSchedule(*Group::of(cast<linalg::GenericOp>(each)), arch, Schedule::Tiles).cycles;
+    cycles +=
+        chooseSchedule(*Group::of(cast<linalg::GenericOp>(each)), arch, Schedule::Tiles).cycles;
     if (Attribute peer = peerOf(group))
       each->setAttr(peerAttribute, peer);
   }

@@ -106,10 +106,10 @@ struct GuardedTile {
     Type element = buffer.getElementType();
     // No result is likely to be this, and it spoils any sum that reads it.
     Value pattern = arith::ConstantOp::create(
-        builder, isa<FloatType>(element)
-                     ? TypedAttr(builder.getFloatAttr(element, -91.75))
-                     : builder.getIntegerAttr(element, APInt(8, 0x5b).zextOrTrunc(
-                                                           elementBits(element))));
+        builder,
+        isa<FloatType>(element)
+            ? TypedAttr(builder.getFloatAttr(element, -91.75))
+            : builder.getIntegerAttr(element, APInt(8, 0x5b).zextOrTrunc(elementBits(element))));
     for (Place *each : {&place, &twin}) {
       *each = Place::allocate(builder, cast<ShapedType>(type).getShape(), buffer, alignment, gap);
       linalg::FillOp::create(builder, pattern, each->flat);
@@ -166,8 +166,8 @@ Value callOnTensors(ImplicitLocOpBuilder &builder, const Declaration &declaratio
       builder, standInFor(parent->getParentOfType<ModuleOp>(), declaration), arguments);
   for (const auto &[position, tile] : tiles) {
     if (position != declaration.resultArgument) {
-      tile.assertUntouched(builder, "it wrote to operand " + Twine(position) +
-                                        ", which it may only read");
+      tile.assertUntouched(builder,
+                           "it wrote to operand " + Twine(position) + ", which it may only read");
       continue;
     }
     tile.place.copyTo(builder, tile.twin);

@@ -19,7 +19,8 @@ bool isInStandIn(mlir::Operation *op);
 mlir::func::FuncOp standInFor(mlir::ModuleOp module, const Declaration &declaration);
 
 /// One call, with the operands and the result in the meaning's own types. Dynamic dimensions may be
-/// static in `operands`. No load is called. Memrefs have gaps, and a stray write fails an assertion.
+/// static in `operands`. No load is called. Memrefs have gaps, and a stray write fails an
+/// assertion.
 mlir::Value callOnTensors(mlir::ImplicitLocOpBuilder &builder, const Declaration &declaration,
                           mlir::ValueRange operands);
 

@@ -174,13 +174,14 @@ static void writeTensorCores(llvm::raw_ostream &os) {
   };
   for (auto [factor, sum] :
        {Form{"f16", "f32"}, {"f16", "f16"}, {"bf16", "f32"}, {"bf16", "bf16"}, {"i8", "i32"}})
-    os << formatv(R"(func.func @mma.{0}.{1}(%a: tensor<16x{2}x{0}>, %b: tensor<{2}x8x{0}>, %c: tensor<16x8x{1}>) -> tensor<16x8x{1}>
+    os << formatv(
+        R"(func.func @mma.{0}.{1}(%a: tensor<16x{2}x{0}>, %b: tensor<{2}x8x{0}>, %c: tensor<16x8x{1}>) -> tensor<16x8x{1}>
     attributes {{lockstep.intrinsic, lockstep.targets = ["cuda"]{3}} {{
   %r = linalg.matmul ins(%a, %b : tensor<16x{2}x{0}>, tensor<{2}x8x{0}>) outs(%c : tensor<16x8x{1}>) -> tensor<16x8x{1}>
   return %r : tensor<16x8x{1}>
 }
 )",
-                  factor, sum, factor == "i8" ? 32 : 16, factor == "i8" ? "" : ", lockstep.reorders");
+        factor, sum, factor == "i8" ? 32 : 16, factor == "i8" ? "" : ", lockstep.reorders");
 }
 
 std::vector<std::string> builtInFamilies(StringRef target,

@@ -240,14 +240,13 @@ Binder::Outcome Binder::findSteps(Access &access) const {
         sharing, [&](unsigned each) { return match.formula.text(Linear::variable(each)); });
     std::string steps = names.size() > 1 ? "the steps of " + llvm::join(names, " and ") + " differ"
                                          : "the step of " + loop + " differs";
-    return Miss{
-        Miss::Indices,
-        formatv("the op reads {0} where the meaning reads {1} at {2}: {3}",
-                match.formula.text(given), nameOf(access), textOf(access.own->indices),
-                isUsed ? steps : "only the op's index has " + loop),
-        isUsed ? "give the meaning the op's stride and dilation"
-               : "give that argument a dimension for " + loop + ", or take " + loop +
-                     " out of the op's index"};
+    return Miss{Miss::Indices,
+                formatv("the op reads {0} where the meaning reads {1} at {2}: {3}",
+                        match.formula.text(given), nameOf(access), textOf(access.own->indices),
+                        isUsed ? steps : "only the op's index has " + loop),
+                isUsed ? "give the meaning the op's stride and dilation"
+                       : "give that argument a dimension for " + loop + ", or take " + loop +
+                             " out of the op's index"};
   }
   return std::nullopt;
 }
@@ -321,7 +320,9 @@ static std::optional<Miss> checkPadding(const Access &access, const std::string 
   if (llvm::count_if(access.digits, std::mem_fn(&Digit::isAnchored)) >=
       std::min(guarded(*access.own), guarded(*access.binding.term)))
     return std::nullopt;
-  return Miss{Miss::Edges, "the meaning pads " + name + " by other amounts than the op does, or along other dimensions",
+  return Miss{Miss::Edges,
+              "the meaning pads " + name +
+                  " by other amounts than the op does, or along other dimensions",
               "give both the same padding, and the same offsets in their indices", /*likeness=*/-1};
 }
 

@@ -1,7 +1,8 @@
 // Stands in for CUDA's runtime, so that a C++17 compiler builds the kernels for the CPU. The device
 // shares the host's memory, and a launch has ended when it returns.
 //
-//   c++ -O2 -ffp-contract=off -fno-strict-aliasing -I emulation -x c++ main.cu program.cu kernels.cu
+//   c++ -O2 -ffp-contract=off -fno-strict-aliasing -I emulation -x c++ main.cu program.cu
+//   kernels.cu
 #pragma once
 
 #include "emulated_threads.h"
@@ -18,7 +19,7 @@
 #define __host__
 #define __shared__ static
 #define __align__(BYTES) __attribute__((aligned(BYTES)))
-#define __launch_bounds__(THREADS)
+#define __launch_bounds__(...)
 
 // In kernels.
 
@@ -57,7 +58,11 @@ enum cudaError_t {
   cudaErrorInvalidConfiguration,
   cudaErrorSymbolNotFound,
 };
-enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum cudaMemcpyKind {
+  cudaMemcpyHostToDevice = 1,
+  cudaMemcpyDeviceToHost,
+  cudaMemcpyDeviceToDevice
+};
 using cudaStream_t = struct EmulatedStream *;
 using cudaEvent_t = timespec *;
 using cudaLibrary_t = void *;
@@ -87,14 +92,17 @@ inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemc
 inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 
-inline cudaError_t cudaEventCreate(cudaEvent_t *event) { return *event = new timespec(), cudaSuccess; }
+inline cudaError_t cudaEventCreate(cudaEvent_t *event) {
+  return *event = new timespec(), cudaSuccess;
+}
 inline cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
 inline cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaSuccess; }
 inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
   return clock_gettime(CLOCK_MONOTONIC, event), cudaSuccess;
 }
 inline cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  *milliseconds = float(1e3 * (end->tv_sec - start->tv_sec) + 1e-6 * (end->tv_nsec - start->tv_nsec));
+  *milliseconds =
+      float(1e3 * (end->tv_sec - start->tv_sec) + 1e-6 * (end->tv_nsec - start->tv_nsec));
   return cudaSuccess;
 }
 
@@ -134,7 +142,8 @@ cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 bloc
     lockstep::emulated::call_unpacked(reinterpret_cast<void (*)(Parameters...)>(own), list,
                                       std::index_sequence_for<Parameters...>());
   };
-  return lockstep::emulated::launch({call, reinterpret_cast<const void *>(kernel), arguments}, grid, block)
+  return lockstep::emulated::launch({call, reinterpret_cast<const void *>(kernel), arguments}, grid,
+                                    block)
              ? cudaSuccess
              : cudaErrorInvalidConfiguration;
 }

@@ -1,5 +1,5 @@
-// A GPU's threads on one of the CPU's. Blocks run one after another, and a thread runs until it ends
-// or has to meet others. Only a thread that waits keeps a stack.
+// A GPU's threads on one of the CPU's. Blocks run one after another, and a thread runs until it
+// ends or has to meet others. Only a thread that waits keeps a stack.
 #pragma once
 
 // The fortified longjmp refuses to change stacks.

@@ -23,7 +23,8 @@ inline uint16_t half_bits(float x) {
     return sign | (size == size ? 0x7c00 : 0x7e00);
   const int exponent = size < 0x1p-14f ? -14 : std::ilogb(size);
   // A fraction that rounds up to two carries into the exponent.
-  return sign | uint16_t(((exponent + 14) << 10) + int(std::nearbyint(std::ldexp(size, 10 - exponent))));
+  return sign |
+         uint16_t(((exponent + 14) << 10) + int(std::nearbyint(std::ldexp(size, 10 - exponent))));
 }
 
 /// Each lane brings its `own`, and `act` gets all 32.
@@ -67,7 +68,8 @@ LOCKSTEP_EXPORTED void lockstep_load_matrices(uint32_t *words, const void *line,
         return transposes ? elements[column][row] : elements[row][column];
       };
       for (unsigned lane = 0; lane < warp_size; ++lane)
-        lanes[lane]->words[matrix] = at(lane / 4, lane % 4 * 2) | at(lane / 4, lane % 4 * 2 + 1) << 16;
+        lanes[lane]->words[matrix] = at(lane / 4, lane % 4 * 2) | at(lane / 4, lane % 4 * 2 + 1)
+                                                                      << 16;
     }
   });
 }

@@ -22,7 +22,9 @@ struct Integer {
   /// No narrower than int, to which C++ would promote it.
   using Unsigned = typename std::conditional<(bits > 32), uint64_t, uint32_t>::type;
   LOCKSTEP_FUNCTION static Signed as_signed(T x) { return x; }
-  LOCKSTEP_FUNCTION static Unsigned as_unsigned(T x) { return typename std::make_unsigned<T>::type(x); }
+  LOCKSTEP_FUNCTION static Unsigned as_unsigned(T x) {
+    return typename std::make_unsigned<T>::type(x);
+  }
   template <typename From>
   LOCKSTEP_FUNCTION static T wrap(From x) {
     return T(x);

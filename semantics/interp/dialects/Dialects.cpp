@@ -5,10 +5,10 @@ namespace lockstep::interp {
 const OpTable &knownOps() {
   static const OpTable table = [] {
     OpTable all;
-    for (auto add :
-         {addAffineOps, addArithOps, addAtomicOps, addBufferizationOps, addControlOps,
-          addDataflowOps, addGpuOps, addNvvmOps, addLinalgOps, addLinalgCompositeOps, addLlvmOps, addLlvmIntrinsics,
-          addMemRefOps, addQuantOps, addScfOps, addTensorOps, addTosaOps, addVectorOps})
+    for (auto add : {addAffineOps, addArithOps, addAtomicOps, addBufferizationOps, addControlOps,
+                     addDataflowOps, addGpuOps, addNvvmOps, addLinalgOps, addLinalgCompositeOps,
+                     addLlvmOps, addLlvmIntrinsics, addMemRefOps, addQuantOps, addScfOps,
+                     addTensorOps, addTosaOps, addVectorOps})
       add(all);
     // These get their meaning from the op around them, or from those that refer to them.
     for (llvm::StringRef name : {"affine.yield",
@@ -17,7 +17,9 @@ const OpTable &knownOps() {
                                  "dataflow.yield",
                                  "func.func",
                                  "func.return",
-                                 "gpu.func", "gpu.module", "linalg.yield",
+                                 "gpu.func",
+                                 "gpu.module",
+                                 "linalg.yield",
                                  "llvm.func",
                                  "llvm.mlir.global",
                                  "llvm.return",

@@ -145,8 +145,8 @@ static void decodeLaunchFunc(Decoder &d, gpu::LaunchFuncOp op) {
   if (!kernel || kernel.isExternal())
     return d.unsupported("its kernel has no body");
   KernelBody body{kernel.getName().str(), kernel.getFunctionBody(),
-                  SmallVector<Value>(kernel.front().getArguments().take_front(
-                      kernel.getArgumentTypes().size()))};
+                  SmallVector<Value>(
+                      kernel.front().getArguments().take_front(kernel.getArgumentTypes().size()))};
   if (auto function = dyn_cast<gpu::GPUFuncOp>(*kernel)) {
     body.shared = function.getWorkgroupAttributions();
     body.own = function.getPrivateAttributions();

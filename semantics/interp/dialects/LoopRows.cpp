@@ -317,8 +317,9 @@ private:
 
 void emitAsRowsOr(Decoder &d, Operation *loop, function_ref<void()> oneByOne) {
   // Overflows are counted in order, and a task or a thread may be suspended in a loop.
-  std::optional<LoopBand> band =
-      d.machine.options.overflows || d.kernel || d.isInGpuKernel ? std::nullopt : LoopBand::choose(loop);
+  std::optional<LoopBand> band = d.machine.options.overflows || d.kernel || d.isInGpuKernel
+                                     ? std::nullopt
+                                     : LoopBand::choose(loop);
   if (!band)
     return oneByOne();
   auto box = std::make_shared<Box>();

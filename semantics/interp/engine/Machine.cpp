@@ -262,7 +262,10 @@ Instruction *Frame::run(Instruction *from) {
 
 bool Frame::runToEnd(Instruction *from) {
   if (Instruction *waiting = run(from))
-    machine.fail(ProblemKind::Unsupported, machine.launch ? "only a kernel's own code can wait for other threads; inline the call" : "only a task's own code can wait on a channel",
+    machine.fail(ProblemKind::Unsupported,
+                 machine.launch
+                     ? "only a kernel's own code can wait for other threads; inline the call"
+                     : "only a task's own code can wait on a channel",
                  waiting->op);
   return !machine.failed();
 }

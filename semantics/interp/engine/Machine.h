@@ -150,7 +150,7 @@ public:
   std::map<mlir::Operation *, OverflowWatch> watches;
   RaceDetector races;
   Launch *launch = nullptr; ///< Of the GPU kernel that is running.
-  bool isAtomic = false; ///< Whether accesses are now part of an atomic update.
+  bool isAtomic = false;    ///< Whether accesses are now part of an atomic update.
   const Instruction *running = nullptr;
   std::string lastPrinted; ///< By `puts`.
 

@@ -105,7 +105,7 @@ public:
   History history;
   bool isShared = false; ///< Whether each block of a GPU kernel has its own.
   int32_t shadow = -1;   ///< Its number among those that the running launch watches.
-  uint64_t address = 0; ///< Zero until a pointer to it is needed.
+  uint64_t address = 0;  ///< Zero until a pointer to it is needed.
 
 private:
   void writeMarks(int64_t at, const Mark *marks, int64_t bytes);

@@ -24,11 +24,13 @@ LentBuffers::LentBuffers(Machine &machine, MutableArrayRef<Argument> arguments) 
     const View &view = own.view;
     return view.buffer && own.isWhole && bytesOf(view) < view.buffer->size() &&
            view.buffer->holds(view.firstByte(), bytesOf(view)) &&
-           llvm::all_of(arguments, [&](const Argument &other) {
-             return !view.mayOverlap(other.view) ||
-                    (other.isWhole && other.view.firstByte() == view.firstByte() &&
-                     bytesOf(other.view) == bytesOf(view));
-           });
+           llvm::all_of(
+               arguments,
+               [&](const Argument &other) {
+                 return !view.mayOverlap(other.view) ||
+                        (other.isWhole && other.view.firstByte() == view.firstByte() &&
+                         bytesOf(other.view) == bytesOf(view));
+               });
   };
   for (auto [argument, isLent] : llvm::zip(arguments, llvm::map_to_vector(arguments, canLend))) {
     if (!isLent)

@@ -13,7 +13,7 @@ bool mayBeWritten(mlir::Value memory, mlir::Region &kernel);
 class LentBuffers {
 public:
   struct Argument {
-    View view; ///< It has no buffer unless the argument is a memref.
+    View view;            ///< It has no buffer unless the argument is a memref.
     bool isWhole = false; ///< Whether its type has the plain layout.
     bool isWritten = false;
   };

@@ -16,8 +16,9 @@ struct Dim3 {
   int64_t count() const { return sizes[0] * sizes[1] * sizes[2]; }
   /// Numbers run along x first.
   int64_t coordinate(int64_t number, unsigned axis) const {
-    return axis == 0 ? number % sizes[0]
-                     : axis == 1 ? number / sizes[0] % sizes[1] : number / sizes[0] / sizes[1];
+    return axis == 0   ? number % sizes[0]
+           : axis == 1 ? number / sizes[0] % sizes[1]
+                       : number / sizes[0] / sizes[1];
   }
   std::string describe(int64_t number) const {
     return llvm::formatv("({0}, {1}, {2})", coordinate(number, 0), coordinate(number, 1),

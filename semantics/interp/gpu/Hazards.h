@@ -46,8 +46,8 @@ private:
     std::string name;
     bool isWritten = true;
     int64_t grain = 0;
-    /// By kind of access, two stamps for every `grain` bytes. Those of two threads are enough, since
-    /// any thread differs from one of them.
+    /// By kind of access, two stamps for every `grain` bytes. Those of two threads are enough,
+    /// since any thread differs from one of them.
     std::array<std::vector<std::array<Stamp, 2>>, 3> stamps;
   };
 

@@ -30,9 +30,9 @@ bool Launch::see(Buffer &buffer, int64_t at, int64_t bytes, Access access) {
   if (at & (bytes - 1)) [[unlikely]] {
     auto promised = op->getAttrOfType<IntegerAttr>("alignment");
     if (promised && promised.getInt() > 0 && at % promised.getInt() != 0) {
-      machine.fail(ProblemKind::Undefined,
-                   llvm::formatv("misaligned: byte {0} is no multiple of {1}", at,
-                                 promised.getInt()));
+      machine.fail(
+          ProblemKind::Undefined,
+          llvm::formatv("misaligned: byte {0} is no multiple of {1}", at, promised.getInt()));
       return false;
     }
   }
@@ -61,7 +61,8 @@ void Launch::runThread(function_ref<void(Frame &)> setArguments) {
   self.next = self.frame->run(self.next);
   if (machine.failure && machine.failure->kind != ProblemKind::Race &&
       machine.failure->kind != ProblemKind::Limit)
-    machine.failure->message += ", in " + grid.describe(block, thread) + " of kernel '" + name + "'";
+    machine.failure->message +=
+        ", in " + grid.describe(block, thread) + " of kernel '" + name + "'";
   if (self.next)
     return;
   for (const BufferRef &buffer : std::exchange(self.frame->stack, {}))
@@ -72,13 +73,13 @@ void Launch::runThread(function_ref<void(Frame &)> setArguments) {
 void Launch::failDivergent(int waiting, int absent) {
   const Meeting &meeting = *threads[waiting].meeting;
   const Meeting *other = threads[absent].meeting;
-  machine.fail(ProblemKind::Deadlock,
-               llvm::formatv("kernel '{0}' has a divergent {1}: {2} waits at {3}, and thread {4} {5}",
-                             name, meeting.act ? "warp op" : "barrier",
-                             grid.describe(block, waiting), describeOp(meeting.op),
-                             grid.threads.describe(absent),
-                             other ? "waits at another op, " + describeOp(other->op) : "has ended"),
-               meeting.op);
+  machine.fail(
+      ProblemKind::Deadlock,
+      llvm::formatv("kernel '{0}' has a divergent {1}: {2} waits at {3}, and thread {4} {5}", name,
+                    meeting.act ? "warp op" : "barrier", grid.describe(block, waiting),
+                    describeOp(meeting.op), grid.threads.describe(absent),
+                    other ? "waits at another op, " + describeOp(other->op) : "has ended"),
+      meeting.op);
 }
 
 /// Every lane has stopped. Gives whether some can go on.

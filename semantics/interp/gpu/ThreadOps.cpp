@@ -87,8 +87,8 @@ void emitLoadMatrix(Decoder &d, Reg result, int tiles, bool transposes,
     if (f.machine.failed() || !f.machine.checkAccess(buffer, at, rowBytes, false))
       return;
     if (at % rowBytes != 0)
-      return f.machine.fail(ProblemKind::Undefined, "misaligned: a row starts at byte " + Twine(at) +
-                                                        ", which is no multiple of 16");
+      return f.machine.fail(ProblemKind::Undefined, "misaligned: a row starts at byte " +
+                                                        Twine(at) + ", which is no multiple of 16");
     f.set(row, buffer->lanes() + at);
   });
   emitWholeWarpMeeting(d, [=](const Warp &warp) {
