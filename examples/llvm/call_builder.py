@@ -1,4 +1,4 @@
-"""Emits the LLVM IR of `softsign` while the program compiles, for the type that it is declared with."""
+"""Emits the LLVM IR of `softsign` while the program compiles, for its declared type."""
 
 import re
 from pathlib import Path

@@ -121,7 +121,12 @@ def test_with_a_gpu_both_routes_run_through_nvcc(tmp_path):
         "nvcc": f"""echo "nvcc $*" >> {log}
 for output; do :; done
 {" ".join(EMULATE)} -xc++ main.cu program.cu kernels.cu -o "$output.emulated"
-printf '#!/bin/sh\\necho "main $1" >> {log}\\n[ "$1" != --ptx ] || shift 2\\n"$0.emulated" "$@"' > "$output"
+cat > "$output" <<'END'
+#!/bin/sh
+echo "main $1" >> {log}
+[ "$1" != --ptx ] || shift 2
+"$0.emulated" "$@"
+END
 chmod +x "$output"
 """,
     }
