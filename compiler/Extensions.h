@@ -36,6 +36,7 @@ struct Extensions {
   std::vector<std::string> links; ///< `.ll` and `.bc` files.
   std::vector<Hook> hooks;        ///< Those of one stage run in this order.
   std::vector<CallBuilder> callBuilders;
+  std::vector<std::string> flags; ///< Those that gave the hooks and the builders, if any did.
 
   bool empty() const { return links.empty() && hooks.empty() && callBuilders.empty(); }
 };

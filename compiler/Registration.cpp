@@ -6,6 +6,7 @@
 #include "compiler/hardware/Passes.h"
 #include "compiler/hardware/tiles/TransformOps.h"
 #include "compiler/intrinsics/Passes.h"
+#include "compiler/schedules/Passes.h"
 #include "semantics/ir/dataflow/Dataflow.h"
 
 #include "mlir/InitAllDialects.h"
@@ -30,6 +31,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<dataflow::DataflowDialect>();
   hardware::registerTransformOps(registry);
   intrinsics::registerTransformOps(registry);
+  schedules::registerTransformOps(registry);
 }
 
 void registerPasses() {
@@ -41,6 +43,7 @@ void registerPasses() {
     cuda::registerCudaPasses();
     intrinsics::registerIntrinsicPasses();
     hardware::registerHardwarePasses();
+    schedules::registerSchedulePasses();
   });
 }
 

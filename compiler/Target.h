@@ -26,6 +26,10 @@ struct CompileOptions {
   std::string arch;                    ///< The GPU, such as `sm_90`; empty for the default.
   std::optional<bool> winograd;        ///< Absent if the cost model chooses.
   Extensions extensions;
+  std::string schedule;  ///< A file with a transform script, or empty.
+  int64_t threads = 1;   ///< The most that a CPU uses.
+  bool profiles = false; ///< Whether a CPU's code times each layer.
+  bool exports = false;  ///< Whether the folder is for a user, who gets more than a check needs.
 };
 
 /// How far a pass may change a program's results.

@@ -64,6 +64,9 @@ CompileOptions CaseOptions::forCompiler() const {
   options.arch = arch.value_or("");
   options.winograd = winograd;
   options.extensions = extensions;
+  options.schedule = schedule;
+  options.threads = threads;
+  options.profiles = profiles;
   return options;
 }
 

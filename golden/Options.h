@@ -33,6 +33,9 @@ struct CaseOptions {
   std::optional<std::string> arch;
   std::optional<bool> winograd;
   Extensions extensions; ///< They bring code too.
+  std::string schedule;  ///< A script can do as much, so no case.toml names one.
+  int threads = 1;       ///< They change no result, so neither does it hold these two.
+  bool profiles = false;
 
   /// Calls `visit(key, member)` with each option's name as a flag and a pointer to its member.
   template <typename Visitor>
@@ -88,7 +91,6 @@ struct Options : CaseOptions {
   std::string optTool; ///< Runs each pass of the pipeline, and loads the plugins.
   std::string log;     ///< Another compiler's IR dumps, in place of a pipeline.
   int repeat = 1;
-  int threads = 1;
   bool savesReproducer = false; ///< In a new temporary folder, if none is named.
   bool keep = false;
   bool showOverflows = false;

@@ -59,6 +59,13 @@ Driver::run(std::vector<std::string> command, llvm::ArrayRef<Tensor> inputs, int
   StringRef printed = StringRef(finished->output).trim();
   if (printed.substr(printed.rfind('\n') + 1).getAsDouble(result.seconds))
     return makeProblem(ProblemKind::Crash, "the compiled program ended without giving its time");
+  if (const llvm::json::Array *layers = manifest.details.getArray("profile")) {
+    auto lines = llvm::to_vector(llvm::split(printed, '\n'));
+    lines.pop_back();
+    for (auto [layer, line] : llvm::zip(*layers, llvm::ArrayRef(lines).take_back(layers->size())))
+      std::ignore =
+          line.getAsDouble(result.profile.emplace_back(layer.getAsString().value_or(""), 0).second);
+  }
   for (auto [position, buffer] : llvm::enumerate(manifest.outputs)) {
     auto type = buffer.type(context);
     auto output =

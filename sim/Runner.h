@@ -28,6 +28,8 @@ struct RunResult {
   std::vector<Route> otherRoutes;
   std::string route;  ///< That of `outputs`, where a path has several.
   std::string remark; ///< On what could not be run.
+  /// Each layer of a folder that was compiled to profile, and its best time in seconds.
+  std::vector<std::pair<std::string, double>> profile;
 };
 
 /// A folder that has been built or loaded, ready for any number of runs.

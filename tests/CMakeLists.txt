@@ -24,7 +24,9 @@ add_test(NAME hardware
          COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/hardware)
 add_test(NAME vitis COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/vitis)
 add_test(NAME cuda COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
-set_tests_properties(python hardware vitis cuda PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
+add_test(NAME cpu COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cpu)
+set_tests_properties(python hardware vitis cuda cpu
+                     PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.
 set(memref_paths interp,aarch64,armv7,cuda)

@@ -34,25 +34,27 @@ static llvm::Error editWith(const std::string &program, std::string &text) {
 void addExtensionFlags(const Subcommand &command, Extensions &extensions) {
   command.list("--link", extensions.links, "FILE",
                "Adds a module of LLVM IR, .ll or .bc, for the functions that are only declared");
-  command.pairs("--hook", "STAGE=PROGRAM",
-                "Runs PROGRAM on a file with a stage's output, which it may change",
-                [&extensions](const std::string &stage, const std::string &program) {
-                  extensions.hooks.push_back({stage, [program](std::string &output) {
-                                                return editWith(program, output);
-                                              }});
-                });
-  command.pairs("--call-builder", "NAME=PROGRAM",
-                "Runs PROGRAM on a file of LLVM IR that declares NAME, and that it makes define it",
-                [&extensions](const std::string &name, const std::string &program) {
-                  auto write =
-                      [program](llvm::StringRef declaration) -> llvm::Expected<std::string> {
-                    std::string text = declaration.str();
-                    if (llvm::Error error = editWith(program, text))
-                      return error;
-                    return text;
-                  };
-                  extensions.callBuilders.push_back({.function = name, .write = write});
-                });
+  command.pairs(
+      "--hook", "STAGE=PROGRAM",
+      "Runs PROGRAM on a file with a stage's output, which it may change",
+      [&extensions](const std::string &stage, const std::string &program) {
+        extensions.flags.insert(extensions.flags.end(), {"--hook", stage + "=" + program});
+        extensions.hooks.push_back(
+            {stage, [program](std::string &output) { return editWith(program, output); }});
+      });
+  command.pairs(
+      "--call-builder", "NAME=PROGRAM",
+      "Runs PROGRAM on a file of LLVM IR that declares NAME, and that it makes define it",
+      [&extensions](const std::string &name, const std::string &program) {
+        auto write = [program](llvm::StringRef declaration) -> llvm::Expected<std::string> {
+          std::string text = declaration.str();
+          if (llvm::Error error = editWith(program, text))
+            return error;
+          return text;
+        };
+        extensions.flags.insert(extensions.flags.end(), {"--call-builder", name + "=" + program});
+        extensions.callBuilders.push_back({.function = name, .write = write});
+      });
 }
 
 } // namespace lockstep

@@ -23,7 +23,7 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
   command.option("--arch", options.arch, "NAME",
                  "The GPU: sm_80 (the default), sm_86, sm_89 or sm_90");
   command.flag("--winograd", options.winograd,
-               "On cuda, computes 3x3 convolutions by Winograd's method, whatever it costs");
+               "Computes 3x3 convolutions by Winograd's method, whatever it costs");
   command.onFlag("--no-winograd", [&options] { options.winograd = false; }, "Never does");
   command.option("--board", options.board, "NAME|FILE", "The FPGA board (default: u55c)");
   command.option("--dsp", options.dsp, "N", "The most DSP blocks to use");
@@ -37,12 +37,14 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
 void addIntrinsicsFlag(const Subcommand &command, Options &options) {
   command.list("--intrinsics", options.intrinsics, "FILE",
                "Declares instructions of your own, to map the program onto");
+  command.option("--schedule", options.schedule, "FILE",
+                 "Applies this transform script, such as one from tune");
   addExtensionFlags(command, options.extensions);
 }
 
 void addThreadsFlag(const Subcommand &command, Options &options) {
   command.option("--threads", options.threads, 1, 4096,
-                 "The most threads to use; every path uses one so far");
+                 "The most threads that a CPU uses (default: 1)");
 }
 
 void addWaveformFlag(const Subcommand &command, Options &options) {

@@ -7,7 +7,10 @@
 #include "compiler/cpu/implementations/Linking.h"
 #include "compiler/cpu/lowering/OutlineLoops.h"
 #include "compiler/extensions/Linked.h"
+#include "compiler/groups/Group.h"
 #include "compiler/intrinsics/Mapping.h"
+#include "compiler/intrinsics/declarations/LaneProducts.h"
+#include "compiler/schedules/Passes.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -37,6 +40,14 @@ static bool usesBf16(Operation *op) {
 static bool usesQuant(Operation *op) {
   return touches(op,
                  [](Type type) { return isa<quant::QuantizedType>(getElementTypeOrSelf(type)); });
+}
+
+static bool isNarrowConstant(Operation *op) {
+  return isa<arith::ConstantOp>(op) && touches(op, [](Type type) {
+           auto element = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+           return isa<TensorType>(type) && element && element.getWidth() > 1 &&
+                  element.getWidth() < 8;
+         });
 }
 
 static bool multipliesInLinalg(Operation *op) {
@@ -73,8 +84,11 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   }
 
   std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
-  std::string unit =
-      llvm::formatv("{{vector-bits={0} registers={1}}", machine.unit.bits, machine.unit.registers);
+  auto withUnit = [&](StringRef pass, const std::string &more = "") {
+    return llvm::formatv("{0}{{vector-bits={1} registers={2}{3}}", pass, machine.unit.bits,
+                         machine.unit.registers, more)
+        .str();
+  };
   // Stand-ins compute on tensors.
   bool tensors =
       (mapping && has(isLinalg)) || has(usesTensors) || has(llvm::IsaPred<linalg::SoftmaxOp>);
@@ -93,19 +107,41 @@ static std::vector<Step> stepsFor(ModuleOp module, FunctionOpInterface entry,
   add(tensors, "tensors", "fuse-elementwise");
   add(machine.fusesMultiplyAdd && has(multipliesInLinalg), "tensors", "fuse-multiply-adds",
       PassKind::Reorders);
+  PassKind sums = has(groups::reducesFloats) ? PassKind::Reorders : PassKind::Exact;
+  add(tensors && has(isNarrowConstant), "tensors", "widen-narrow-weights");
+  const intrinsics::LaneProducts *kind = laneProductsOf(machine);
+  bool bytes = tensors && kind && intrinsics::mayUseBuiltIns(module);
+  add(bytes && kind->factorBits == 16 && options.winograd.value_or(true), "tensors",
+      withUnit("use-byte-winograd"));
+  if (tensors && options.winograd.value_or(sums == PassKind::Reorders)) {
+    add(true, "tensors",
+        withUnit("use-cpu-winograd", std::string(machine.fusesMultiplyAdd ? " fma=true" : "") +
+                                         (options.winograd ? " always=true" : "")),
+        PassKind::Reorders);
+    steps.back().needsFiniteValues = true;
+  }
+  add(tensors, "tensors", "choose-layouts", sums);
+  add(tensors, "tensors", withUnit("split-reductions"), sums);
+  std::string products = kind ? "products=" + kind->family.str() : "";
+  add(bytes, "tensors", "prepare-byte-products{" + products + "}");
   // After fusion, which shows it constant exponents, and before anything that folds.
   add(approximates, "tensors", "expand-math", PassKind::Approximates);
-  // Buffers come before tiles and vectors, so that programs written on memrefs get both too.
+  add(tensors, "kernels",
+      withUnit("make-kernels", " threads=" + std::to_string(options.threads) +
+                                   (machine.multipliesByLane() ? " by-lane=true" : "") +
+                                   (kind ? " " : "") + products));
+  // What is left, and programs written on memrefs, get tiles and vectors on buffers.
   add(unbuffered, "buffers", "bufferize" + named);
-  add(structured, "tiles", "tile-contractions" + unit);
-  add(structured || unbuffered, "vectors", "vectorize" + unit);
+  add(structured, "tiles", withUnit("tile-contractions"));
+  add(structured || unbuffered, "vectors",
+      withUnit("vectorize", options.profiles ? " enclose=true" : ""));
   add(has(llvm::IsaPred<vector::ContractionOp, vector::OuterProductOp, vector::MultiDimReductionOp,
                         vector::ScanOp>),
       "vectors", "lower-vectors", PassKind::Reorders);
   add(has(usesBf16), "vectors", "expand-bf16");
   // Last, because views of one workspace no longer show that they are apart.
   add(!module.lookupSymbol(workspaceSymbol), "workspace", "plan-workspace" + named);
-  add(isLong(entry), "llvm", "outline-loops" + named);
+  add(isLong(entry) || options.threads > 1 || options.profiles, "llvm", "outline-loops" + named);
   add(true, "llvm", "lower-to-llvm");
   add(has(usesBf16), "llvm", "move-bf16-as-bits");
   return steps;
@@ -134,7 +170,12 @@ public:
     auto linked = linkedNamesOption(module, options.extensions, /*hasLibdevice=*/false);
     if (!linked)
       return linked.takeError();
-    return stepsFor(module, *entry, *machine, options, *mapping, *linked);
+    std::vector<Step> steps = stepsFor(module, *entry, *machine, options, *mapping, *linked);
+    if (llvm::Error error = schedules::addSteps(
+            steps, module, path, options,
+            {"lockstep-use-byte-winograd", "lockstep-use-cpu-winograd", "lockstep-choose-layouts"}))
+      return error;
+    return steps;
   }
 
   std::vector<std::string> builtIns(const CompileOptions &options) const override {

@@ -147,6 +147,7 @@ static Machine machineOf(const Architecture &own, StringRef cpu, StringRef featu
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   Triple triple(own.triple);
+  options.UseInitArray = true;
   if (triple.isARM())
     options.FloatABIType = llvm::FloatABI::Hard;
   Machine machine;

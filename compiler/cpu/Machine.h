@@ -28,6 +28,7 @@ struct Machine {
 
   llvm::Triple::ArchType architecture() const { return codeGenerator->getTargetTriple().getArch(); }
   llvm::StringRef path() const;
+  bool multipliesByLane() const { return architecture() == llvm::Triple::aarch64; }
 
   /// `feature` has no sign. False for one that the architecture does not know.
   bool has(llvm::StringRef feature) const;

@@ -13,6 +13,10 @@ namespace lockstep::cpu {
 inline constexpr llvm::StringLiteral workspaceSymbol = "lockstep.workspace";
 inline constexpr int64_t workspaceAlignment = 64;
 
+/// On a kernel's `scf.parallel`, whose iterations are for a thread each. Later on the function that
+/// runs them one after another, with their number.
+inline constexpr llvm::StringLiteral threadsAttribute = "lockstep.threads";
+
 /// Builds before `op`, one of those that upstream has no conversion for. Null for any other op.
 mlir::Value expandExactMath(mlir::Operation *op);
 

@@ -5,6 +5,9 @@ defvar vectorOptions = [
   Option<"registers", "registers", "unsigned", "16", "The number of vector registers">
 ];
 
+defvar productsOption = Option<"products", "products", "std::string", "",
+                               "The family of built-in instructions that add products of bytes">;
+
 def CheckCpuSupport : LockstepPass<"check-cpu-support"> {
   let summary = "Refuse what a CPU cannot take";
   let description = [{
@@ -23,6 +26,78 @@ def FuseMultiplyAdds : LockstepPass<"fuse-multiply-adds"> {
     In a `linalg.generic` with a reduction, `out + a * b` in f32 or f64 becomes `math.fma`. The
     order of the terms stays, and so does all other arithmetic. Reorders.
   }];
+}
+
+def WidenNarrowWeights : LockstepPass<"widen-narrow-weights"> {
+  let summary = "Hold constants of 2 to 7 bits as bytes where an op extends them";
+  let description = [{
+    They take a byte each anyway, and only bytes can be loaded as vectors. Exact.
+  }];
+}
+
+def UseCpuWinograd : LockstepPass<"use-cpu-winograd"> {
+  let summary = "Compute 3x3 convolutions by Winograd's F(4x4, 3x3) or F(2x2, 3x3)";
+  let description = [{
+    Expects `linalg.generic` on tensors. A convolution of f32 or f64 with unit strides becomes a
+    transform of its image, a batch of products and an inverse transform, if the cost model finds
+    that clearly quicker. Constant filters are transformed here, in f64. Reorders, and spreads an
+    infinity or a NaN over its tile.
+  }];
+  let options = !listconcat(vectorOptions, [
+    Option<"fuses", "fma", "bool", "false", "Whether the processor fuses multiply-adds">,
+    Option<"always", "always", "bool", "false", "Whatever it costs">
+  ]);
+}
+
+def UseByteWinograd : LockstepPass<"use-byte-winograd"> {
+  let summary = "Compute 3x3 convolutions of bytes by F(2x2, 3x3) in 16-bit integers";
+  let description = [{
+    For processors that multiply such integers as fast as bytes. Takes constant filters, where no sum
+    can overflow, and the cost model finds it quicker. Exact.
+  }];
+  let options = vectorOptions;
+}
+
+def ChooseLayouts : LockstepPass<"choose-layouts"> {
+  let summary = "Store each result in the order that suits its kernel and those after it";
+  let description = [{
+    A contraction with constant weights puts their columns last, and other ops follow their largest
+    input. The old shape stays as a transpose, which kernels read through. Terms are then taken in
+    the order in which they lie. Reorders floats.
+  }];
+}
+
+def SplitReductions : LockstepPass<"split-reductions"> {
+  let summary = "Give each lane a part of the terms that lie next to each other";
+  let description = [{
+    A reduction whose results would have to gather their terms, as in a softmax or a normalization,
+    becomes one into a vector of partial results and one over those. Results that nothing uses are
+    dropped first. Reorders floats.
+  }];
+  let options = vectorOptions;
+}
+
+def PrepareByteProducts : LockstepPass<"prepare-byte-products"> {
+  let summary = "Give products of bytes and constant weights the form that an instruction takes";
+  let description = [{
+    The values get the instruction's width and signedness, and terms that lie next to each other in
+    whole groups. Where their top bit is flipped, a constant is taken off the sums. Exact.
+  }];
+  let options = [productsOption];
+}
+
+def MakeKernels : LockstepPass<"make-kernels"> {
+  let summary = "Turn the entry's ops on tensors into loops over tiles of vector registers";
+  let description = [{
+    A kernel reads through pads, slices, reshapes and transposes, and computes the elementwise ops
+    after its own. Constant weights are packed here. `lockstep.cpu_schedule` overrides the cost
+    model. Ops in loops, on buffers, or with more than arithmetic in their bodies are left for
+    `lockstep-vectorize`. Each result keeps its order of terms. Exact.
+  }];
+  let options = !listconcat(vectorOptions, [
+    productsOption, Option<"threads", "threads", "int64_t", "1", "The most threads to use">,
+    Option<"multipliesByLane", "by-lane", "bool", "false", "Whether a factor may be one lane of a register">
+  ]);
 }
 
 def BufferizeEntry : LockstepPass<"bufferize"> {
@@ -54,7 +129,9 @@ def Vectorize : LockstepPass<"vectorize"> {
     masked or out of bounds. Ops whose iterations may depend on each other become scalar loops.
     Exact.
   }];
-  let options = vectorOptions;
+  let options = !listconcat(vectorOptions, [
+    Option<"encloses", "enclose", "bool", "false", "Keep each op's code in a region, even in a short entry">
+  ]);
 }
 
 def LowerVectors : LockstepPass<"lower-vectors"> {
@@ -87,7 +164,8 @@ def OutlineLoops : LockstepPass<"outline-loops"> {
   let description = [{
     Expects a planned workspace. A network's repeated layers are then compiled once, and LLVM sees
     no function so long that its time would grow faster than the program. Loops with results, or on
-    buffers that are more than a pointer, stay. Exact.
+    buffers that are more than a pointer, stay. A kernel for several threads becomes a function for
+    one part, and one that calls it for each, which the emitter hands to the threads. Exact.
   }];
   let options = [entryOption];
 }

@@ -7,7 +7,9 @@
 #include "compiler/cuda/emit/Folder.h"
 #include "compiler/cuda/schedules/TensorCores.h"
 #include "compiler/extensions/Linked.h"
+#include "compiler/groups/Group.h"
 #include "compiler/intrinsics/Mapping.h"
+#include "compiler/schedules/Passes.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -25,12 +27,6 @@ static bool hasElements(Operation *op) {
          llvm::any_of(op->getResultTypes(), matches);
 }
 
-static bool reducesFloats(Operation *op) {
-  auto structured = dyn_cast<linalg::LinalgOp>(op);
-  return (structured && structured.getNumReductionLoops() > 0 && hasElements<FloatType>(op)) ||
-         isa<linalg::SoftmaxOp>(op) || isTosaOnFloats(op);
-}
-
 namespace {
 
 /// A step is left out when nothing in the module, or made by the steps before it, is its business.
@@ -40,7 +36,7 @@ public:
       : module(module), options(options),
         named(options.entry.empty() ? "" : "entry=" + quoteOption(options.entry)),
         onGpu("arch=" + arch.name.str()),
-        sums(has(reducesFloats) ? PassKind::Reorders : PassKind::Exact) {}
+        sums(has(groups::reducesFloats) ? PassKind::Reorders : PassKind::Exact) {}
 
   llvm::Expected<std::vector<Step>> steps(FunctionOpInterface entry) {
     if (module.lookupSymbol(nvvmModule))
@@ -81,6 +77,8 @@ private:
     if (has(hasElements<quant::QuantizedType>))
       add("tensors", "lower-quant");
     add("tensors", "check-cpu-support", "device=GPU " + named + *linked);
+    if (has(llvm::IsaPred<scf::ForOp>))
+      add("tensors", "unroll-tensor-loops");
     add("tensors", "generalize-ops");
     if (*mapping)
       all.push_back(**mapping);
@@ -132,7 +130,13 @@ public:
     auto arch = entry ? Arch::find(options.arch) : entry.takeError();
     if (!arch)
       return arch.takeError();
-    return Pipeline(module, options, *arch).steps(*entry);
+    auto steps = Pipeline(module, options, *arch).steps(*entry);
+    if (llvm::Error error =
+            steps ? schedules::addSteps(*steps, module, name(), options,
+                                        {"lockstep-use-winograd", "lockstep-fuse-elementwise"})
+                  : steps.takeError())
+      return error;
+    return steps;
   }
 
   std::vector<std::string> builtIns(const CompileOptions &) const override {

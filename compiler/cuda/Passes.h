@@ -20,6 +20,8 @@ inline constexpr llvm::StringLiteral leastBlocksAttribute = "nvvm.minctasm";
 /// On an op, and then on its launch: the schedule, and what a vendor's library would be asked.
 inline constexpr llvm::StringLiteral scheduleAttribute = "lockstep.gpu_schedule";
 inline constexpr llvm::StringLiteral peerAttribute = "lockstep.peer";
+/// On a convolution that is to take Winograd's method, whatever it costs.
+inline constexpr llvm::StringLiteral winogradAttribute = "lockstep.winograd";
 /// On an op: the word that its kernel is named after.
 inline constexpr llvm::StringLiteral kernelNameAttribute = "lockstep.kernel_name";
 /// On a loop that the back end is to unroll.

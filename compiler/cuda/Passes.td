@@ -5,6 +5,14 @@ class CudaPass<string flag>
 
 defvar archOption = Option<"arch", "arch", "std::string", "", "The GPU; by default sm_80">;
 
+def UnrollTensorLoops : CudaPass<"unroll-tensor-loops"> {
+  let summary = "Unroll the entry's loops that pass the results of linalg ops on";
+  let description = [{
+    Each iteration's ops can then be kernels. Takes loops with constant bounds, while that makes at
+    most 1,024 linalg ops in all. Exact.
+  }];
+}
+
 def UseWinograd : CudaPass<"use-winograd"> {
   let summary = "Compute 3x3 convolutions by Winograd's F(4x4, 3x3)";
   let description = [{

@@ -1,5 +1,6 @@
 #include "compiler/hardware/Steps.h"
 
+#include "compiler/schedules/Passes.h"
 #include "compiler/tosa/TosaStep.h"
 #include "semantics/ir/Signature.h"
 
@@ -44,6 +45,9 @@ llvm::Expected<std::vector<Step>> hardwareSteps(ModuleOp module, const CompileOp
                                         quoteOption(options.memory), quoteOption(options.io))));
   if (std::optional<Step> step = tosaStep(module, "linalg"))
     steps.insert(steps.begin(), *step);
+  if (llvm::Error error = schedules::addSteps(steps, module, rates == Rates::Vendor ? "hls" : "rtl",
+                                              options, {"lockstep-plan-tiles"}))
+    return error;
   return steps;
 }
 

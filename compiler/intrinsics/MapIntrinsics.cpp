@@ -1,4 +1,5 @@
 #include "compiler/Rewriting.h"
+#include "compiler/cpu/kernels/ByteProduct.h"
 #include "compiler/intrinsics/Mapping.h"
 #include "compiler/intrinsics/Passes.h"
 #include "compiler/intrinsics/Uses.h"
@@ -28,8 +29,7 @@ static bool isMapped(ModuleOp module) {
          llvm::any_of(module.getOps(), [](Operation &op) { return isInStandIn(&op); });
 }
 
-/// Every built-in multiplies bytes.
-static bool mayUseBuiltIns(ModuleOp module) {
+bool mayUseBuiltIns(ModuleOp module) {
   auto isBytes = [](Type type) {
     Type element = getElementTypeOrSelf(type);
     return isa<ShapedType>(type) && (element.isInteger(8) || isa<quant::QuantizedType>(element));
@@ -61,15 +61,19 @@ llvm::Expected<std::optional<Step>> mappingStep(ModuleOp module, StringRef phase
   if (!library)
     return library.takeError();
   SmallVector<const Declaration *> choices = choicesFor(*library, target);
-  if (!builtIns.empty() && !mayUseBuiltIns(module))
-    builtIns = {};
-  if (isMapped(module) || (choices.empty() && builtIns.empty()))
+  // Kernels call the others themselves.
+  auto mapped = llvm::filter_to_vector(builtIns, [&](StringRef family) {
+    return !findLaneProducts(family) && mayUseBuiltIns(module);
+  });
+  if (isMapped(module) || (choices.empty() && mapped.empty()))
     return std::nullopt;
   std::string text = "lockstep-map-intrinsics{target=" + target.str();
   if (!choices.empty())
     text += " files={" + llvm::join(llvm::map_range(options.intrinsics, quoteOption), ",") + "}";
-  if (!builtIns.empty())
-    text += " built-ins=" + llvm::join(builtIns, ",");
+  if (!mapped.empty())
+    text += " built-ins=" + llvm::join(mapped, ",");
+  if (!mapped.empty() && llvm::any_of(builtIns, findLaneProducts))
+    text += " spare-weights=true";
   return Step::of(phase, text + "}",
                   llvm::any_of(choices, roundsOtherwise) ? PassKind::Reorders : PassKind::Exact);
 }
@@ -94,8 +98,11 @@ struct MapIntrinsics : impl::MapIntrinsicsBase<MapIntrinsics> {
 
     IRRewriter rewriter(&getContext());
     SmallVector<const Declaration *> choices = choicesFor(*library, target);
+    auto isSpared = [&](linalg::GenericOp op) {
+      return sparesWeights && cpu::ByteProduct::covers(op);
+    };
     std::vector<std::string> refusals =
-        mapOps(rewriter, collect<linalg::GenericOp>(module), choices, emitterFor(target));
+        mapOps(rewriter, collect<linalg::GenericOp>(module), choices, emitterFor(target), isSpared);
     if (!refusals.empty() &&
         llvm::all_of(usesOf(module), [](const Use &use) { return use.isBuiltIn; }))
       return emitError(UnknownLoc::get(&getContext()), llvm::join(refusals, "\n"));

@@ -47,8 +47,9 @@ struct Nearest {
 
 class Mapper {
 public:
-  Mapper(RewriterBase &rewriter, ArrayRef<const Declaration *> choices, const Emitter &emitter)
-      : rewriter(rewriter), choices(choices), emitter(emitter) {}
+  Mapper(RewriterBase &rewriter, ArrayRef<const Declaration *> choices, const Emitter &emitter,
+         function_ref<bool(linalg::GenericOp)> isSpared)
+      : rewriter(rewriter), choices(choices), emitter(emitter), isSpared(isSpared) {}
 
   std::vector<std::string> run(ArrayRef<linalg::GenericOp> ops) {
     pending.insert(ops.begin(), ops.end());
@@ -66,12 +67,13 @@ private:
   void visit(linalg::GenericOp op);
   void remember(const Declaration *choice, linalg::GenericOp op, const Miss &miss);
   void apply(Match match);
-  void eraseUnused(SetVector<Value> values);
+  void eraseUnused(const SetVector<Value> &values);
   std::string refusalOf(const Declaration &choice) const;
 
   RewriterBase &rewriter;
   ArrayRef<const Declaration *> choices;
   const Emitter &emitter;
+  function_ref<bool(linalg::GenericOp)> isSpared;
   SetVector<Operation *> pending;
   DenseSet<const Declaration *> used;
   DenseMap<const Declaration *, Nearest> nearest;
@@ -94,7 +96,8 @@ void Mapper::visit(linalg::GenericOp op) {
   std::optional<Match> best;
   std::optional<Finding> inner;
   for (const Declaration *choice : choices) {
-    if (choice->isBuiltIn && best && !best->declaration->isBuiltIn)
+    if (choice->isBuiltIn &&
+        ((best && !best->declaration->isBuiltIn) || (isSpared && isSpared(op))))
       break;
     Finding finding = search(*choice, op, emitter);
     if (finding.match && (!best || isCheaper(*finding.match, *best))) {
@@ -165,11 +168,11 @@ void Mapper::apply(Match match) {
   use.fit = llvm::join(fit, ", ");
   recordUse(module, use);
   used.insert(&declaration);
-  eraseUnused(std::move(read));
+  eraseUnused(read);
 }
 
 /// Such as a pad or a fill that the intrinsic does itself.
-void Mapper::eraseUnused(SetVector<Value> values) {
+void Mapper::eraseUnused(const SetVector<Value> &values) {
   SetVector<Operation *> makers;
   for (Value value : values)
     if (Operation *maker = value.getDefiningOp())
@@ -208,8 +211,9 @@ std::string Mapper::refusalOf(const Declaration &choice) const {
 }
 
 std::vector<std::string> mapOps(RewriterBase &rewriter, ArrayRef<linalg::GenericOp> ops,
-                                ArrayRef<const Declaration *> choices, const Emitter &emitter) {
-  return Mapper(rewriter, choices, emitter).run(ops);
+                                ArrayRef<const Declaration *> choices, const Emitter &emitter,
+                                function_ref<bool(linalg::GenericOp)> isSpared) {
+  return Mapper(rewriter, choices, emitter, isSpared).run(ops);
 }
 
 } // namespace lockstep::intrinsics

@@ -14,16 +14,20 @@ llvm::Expected<std::optional<Step>> mappingStep(mlir::ModuleOp module, llvm::Str
                                                 const CompileOptions &options,
                                                 llvm::ArrayRef<std::string> builtIns = {});
 
+/// Every built-in of a CPU multiplies bytes.
+bool mayUseBuiltIns(mlir::ModuleOp module);
+
 /// Whether the path can be given the declaration at all. `interp` takes any.
 bool isForTarget(const Declaration &declaration, llvm::StringRef target);
 
 const Emitter &emitterFor(llvm::StringRef target);
 
 /// Maps what fits of `ops`, and records each use. Gives a refusal for each of the user's `choices`
-/// that fits none of them. Ops that are left without a use are erased through `rewriter`.
-std::vector<std::string> mapOps(mlir::RewriterBase &rewriter,
-                                llvm::ArrayRef<mlir::linalg::GenericOp> ops,
-                                llvm::ArrayRef<const Declaration *> choices,
-                                const Emitter &emitter);
+/// that fits none of them. Ops that are left without a use are erased through `rewriter`. One that
+/// `isSpared` gets no built-in.
+std::vector<std::string>
+mapOps(mlir::RewriterBase &rewriter, llvm::ArrayRef<mlir::linalg::GenericOp> ops,
+       llvm::ArrayRef<const Declaration *> choices, const Emitter &emitter,
+       llvm::function_ref<bool(mlir::linalg::GenericOp)> isSpared = nullptr);
 
 } // namespace lockstep::intrinsics

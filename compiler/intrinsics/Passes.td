@@ -10,6 +10,8 @@ def MapIntrinsics : LockstepPass<"map-intrinsics"> {
   let options = [
     ListOption<"files", "files", "std::string", "Files of declarations">,
     Option<"target", "target", "std::string", "\"interp\"", "The path; interp takes every declaration">,
-    ListOption<"builtIns", "built-ins", "std::string", "Families of built-in instructions">
+    ListOption<"builtIns", "built-ins", "std::string", "Families of built-in instructions">,
+    Option<"sparesWeights", "spare-weights", "bool", "false",
+           "Give no built-in a product with constant weights, which a kernel does better">
   ];
 }

@@ -45,6 +45,8 @@ static bool isWorthFusing(OpOperand &use) {
                          "lockstep.interleave", "lockstep.instruction", "lockstep.gpu_schedule"})
     if (producer->hasAttr(name) || consumer->hasAttr(name))
       return false;
+  if (producer->hasAttr("lockstep.cpu_schedule"))
+    return false;
   size_t producerOps = producer.getBody()->getOperations().size();
   bool onlyMoves = producerOps == 1;
   bool readOnce = consumer.getMatchingIndexingMap(&use).isPermutation();
@@ -62,6 +64,8 @@ static linalg::GenericOp fuseOneProducer(RewriterBase &rewriter, linalg::Generic
     auto fusion = linalg::fuseElementwiseOps(rewriter, use);
     if (failed(fusion))
       continue;
+    if (Attribute wishes = consumer->getAttr("lockstep.cpu_schedule"))
+      fusion->fusedOp->setAttr("lockstep.cpu_schedule", wishes);
     rewriter.replaceOp(consumer, fusion->fusedOp->getResults().take_back(consumer.getNumResults()));
     rewriter.eraseOp(producer);
     return cast<linalg::GenericOp>(fusion->fusedOp);

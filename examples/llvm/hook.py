@@ -1,11 +1,12 @@
 """Reads the PTX with one hook, and replaces the LLVM IR with another, which the check catches."""
 
 from pathlib import Path
+from typing import Any
 
 import lockstep
 
 HERE = Path(__file__).parent
-OPTIONS = {"links": [HERE / "softsign.ll"], "intrinsics": HERE / "meaning.mlir"}
+OPTIONS: dict[str, Any] = {"links": [HERE / "softsign.ll"], "intrinsics": HERE / "meaning.mlir"}
 
 
 def count_divisions(ptx: str) -> None:

@@ -50,6 +50,21 @@ std::string flagsForDeclarations(llvm::StringRef reproducer) {
   return llvm::join(flags, " ");
 }
 
+std::string flagsFor(llvm::StringRef reproducer, const CaseOptions &options) {
+  std::vector<std::string> words;
+  for (const std::string &link : options.extensions.links)
+    words.insert(words.end(), {"--link", link});
+  llvm::append_range(words, options.extensions.flags);
+  if (!options.schedule.empty())
+    words.insert(words.end(), {"--schedule", options.schedule});
+  if (options.threads > 1)
+    words.insert(words.end(), {"--threads", std::to_string(options.threads)});
+  std::string flags = flagsForDeclarations(reproducer);
+  for (const std::string &word : words)
+    flags += (flags.empty() ? "" : " ") + quoteForShell(word);
+  return flags;
+}
+
 static bool isIntrinsicsFolder(llvm::StringRef name) {
   return name == declarationsFolder || name == sampleFolder;
 }

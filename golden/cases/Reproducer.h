@@ -33,6 +33,8 @@ llvm::Error publishReproducer(StagedFolder &staged, llvm::StringRef folder);
 
 /// The flags that load a reproducer's declarations, quoted for a shell. Empty if it has none.
 std::string flagsForDeclarations(llvm::StringRef reproducer);
+/// Those, and the others of `options` that no case can hold.
+std::string flagsFor(llvm::StringRef reproducer, const CaseOptions &options);
 
 /// Copies the regular files under `from`, but none from within `avoided`.
 llvm::Error copyFolder(llvm::StringRef from, llvm::StringRef to,

@@ -66,7 +66,7 @@ static llvm::Error keepBuiltIns(mlir::ModuleOp lowered, StringRef folder) {
 
 static llvm::Error emitListed(const Case &source, const Target &target, mlir::ModuleOp lowered,
                               StringRef folder) {
-  llvm::Error error = emitFolder(source, target, lowered, folder);
+  llvm::Error error = emitFolder(source, target, lowered, folder, /*isExported=*/true);
   auto manifest = error ? std::move(error) : Manifest::read(folder);
   if (!manifest)
     return manifest.takeError();

@@ -10,6 +10,7 @@
 #include "golden/judge/GpuCounts.h"
 #include "golden/judge/Lowering.h"
 #include "golden/judge/Reference.h"
+#include "golden/report/Profile.h"
 #include "semantics/ir/TensorFile.h"
 
 using Clock = std::chrono::steady_clock;
@@ -205,6 +206,8 @@ Report runProgram(llvm::StringRef program, const Options &options) {
     if (llvm::Error error = saveOutputs(source, *inputs, result->outputs, report))
       return error;
 
+    if (!result->remark.empty())
+      report.warnings.push_back(path + ": " + result->remark);
     if (!result->route.empty())
       report.notes.push_back("the outputs and the time are those of the " + result->route +
                              " route");
@@ -215,6 +218,8 @@ Report runProgram(llvm::StringRef program, const Options &options) {
                             .hostOps = result->hostOps});
     for (auto [position, output] : llvm::enumerate(result->outputs))
       report.outputs.push_back(describeOutput(position, output));
+    if (options.profiles || !result->profile.empty())
+      addProfile(*result, report);
     return llvm::Error::success();
   });
 }

@@ -35,7 +35,7 @@ void reportFault(llvm::StringRef program, const Options &options, llvm::StringRe
   if (llvm::Error error = saveCase(program, options).moveInto(blame.reproducer))
     report.errors.push_back("no reproducer was saved: " + llvm::toString(std::move(error)));
   else
-    blame.reproducerFlags = flagsForDeclarations(blame.reproducer);
+    blame.reproducerFlags = flagsFor(blame.reproducer, options);
   report.blame = std::move(blame);
 }
 

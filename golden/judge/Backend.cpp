@@ -1,6 +1,7 @@
 #include "golden/judge/Backend.h"
 
 #include "golden/cases/Reproducer.h"
+#include "golden/intrinsics/LinkedFunctions.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Overwriting.h"
 #include "semantics/ir/Weights.h"
@@ -27,6 +28,7 @@ llvm::Error checkPathName(llvm::StringRef name) {
 
 /// A compiled folder's copy of the board file that it was given.
 static constexpr llvm::StringLiteral boardFileName = "board.toml";
+static constexpr llvm::StringLiteral scheduleFileName = "schedule.mlir";
 
 static llvm::Error lackOf(llvm::StringRef part) {
   return makeProblem(ProblemKind::Unavailable, "this path has no " + part);
@@ -68,11 +70,12 @@ std::string digestOf(mlir::ModuleOp module) {
 }
 
 llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
-                       llvm::StringRef folder) {
+                       llvm::StringRef folder, bool isExported) {
   source.announce(target.name(), "emitting code");
   const Options &options = source.options;
   CompileOptions compiling = options.forCompiler();
   compiling.keep = options.keep;
+  compiling.exports = isExported;
   if (llvm::Error error = target.emit(lowered, compiling, folder))
     return error;
   auto manifest = Manifest::read(folder);
@@ -92,6 +95,13 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
     recorded["arch"] = *options.arch;
   if (options.winograd)
     recorded["winograd"] = *options.winograd;
+  if (options.threads > 1)
+    recorded["threads"] = options.threads;
+  if (!options.schedule.empty()) {
+    recorded["schedule"] = scheduleFileName;
+    if (llvm::Error error = copyFile(options.schedule, joinPath(folder, scheduleFileName)))
+      return error;
+  }
   if (options.dsp)
     recorded["dsp"] = *options.dsp;
   if (options.fifoDepth)
@@ -170,10 +180,6 @@ llvm::Error adoptCompiledFolder(Case &source) {
       !haveTypes(manifest->outputs, source.signature.outputs))
     return refuse("was compiled from a program with other inputs or outputs than '" + source.name +
                   "'");
-  if (std::optional<llvm::StringRef> digest = manifest->details.getString("source_sha1");
-      (digest && *digest != digestOf(*source.module)) || manifest->entry != options.entry)
-    return refuse("was compiled from another program than '" + source.name +
-                  "'; give the program that it came from, or compile again");
   if (!options.paths.empty() && options.paths != std::vector{manifest->target})
     return refuse("was compiled for '" + manifest->target + "', so it cannot stand for '" +
                   llvm::join(options.paths, ",") + "'");
@@ -189,12 +195,23 @@ llvm::Error adoptCompiledFolder(Case &source) {
         *option = text->str();
     }
     options.winograd = recorded->getBoolean("winograd");
+    options.threads =
+        static_cast<int>(std::clamp<int64_t>(recorded->getInteger("threads").value_or(1), 1, 4096));
+    options.schedule =
+        recorded->get("schedule") ? joinPath(options.compiledFolder, scheduleFileName) : "";
     options.dsp = recorded->getInteger("dsp");
     options.fifoDepth = recorded->getInteger("fifo-depth");
     adoptBoard(*manifest, recorded->getString("board"), options);
     if (llvm::Error error = adoptDeclarations(recorded->getArray("intrinsics"), options))
       return error;
   }
+  // The folder's declarations may give the program's linked functions their meanings.
+  if (llvm::Error error = giveMeanings(*source.module, options.intrinsics))
+    return error;
+  if (std::optional<llvm::StringRef> digest = manifest->details.getString("source_sha1");
+      (digest && *digest != digestOf(*source.module)) || manifest->entry != options.entry)
+    return refuse("was compiled from another program than '" + source.name +
+                  "'; give the program that it came from, or compile again");
   return options.validate(options.compiledFolder);
 }
 

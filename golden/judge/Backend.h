@@ -7,13 +7,13 @@
 
 namespace lockstep {
 
-/// Every path's name, in the order of reports. Some have no target yet.
+/// Every path's name, in the order of reports.
 llvm::ArrayRef<llvm::StringRef> pathNames();
 
 /// Refuses a name that is none of `pathNames`.
 llvm::Error checkPathName(llvm::StringRef name);
 
-/// Fails as `Unavailable` for a path that has no target yet.
+/// Fails as `Unavailable` for a path that `options` has no target for.
 llvm::Expected<const Target *> targetOf(llvm::StringRef path, const Options &options);
 
 /// Fails as `Unavailable` if this machine cannot run the path.
@@ -24,7 +24,7 @@ llvm::Expected<const Target *> soleTargetOf(llvm::StringRef path, const Options 
 
 /// Writes the target's folder, and records in its manifest the options that shaped it.
 llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
-                       llvm::StringRef folder);
+                       llvm::StringRef folder, bool isExported = false);
 
 /// Of the program as MLIR prints it, so that comments, names and encodings do not count.
 std::string digestOf(mlir::ModuleOp module);

@@ -108,7 +108,7 @@ static llvm::Error saveReproducer(Blame &found, const Evidence &evidence) {
   StringRef folder = found.reproducer;
   if (llvm::Error error = copyFiles(files, evidence, found.path, folder))
     return error;
-  found.reproducerFlags = flagsForDeclarations(folder);
+  found.reproducerFlags = flagsFor(folder, files.options);
   if (found.path == pipelinePath)
     if (llvm::Error error = noteNeededFlags(folder, files.options).moveInto(found.reproducerFlags))
       return error;

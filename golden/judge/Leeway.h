@@ -15,6 +15,9 @@ struct Leeway {
   Kind kind = None;
   /// The most error that a pass so far has stated for its math functions.
   double ulps = 0;
+  /// Whether a pass has declared that a large value's rounding reaches results that it had no part
+  /// in.
+  bool spreads = false;
   /// The programs that gave the two results, where they can be interpreted. They sharpen the test.
   std::optional<Form> before, after;
 

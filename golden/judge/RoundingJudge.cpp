@@ -68,7 +68,7 @@ bool RoundingJudge::isOwnRounding(const Comparison &comparison, const Leeway &le
   if (!isNewMethod || !holdsFloats(comparison.actual))
     return false;
   double unit = Precision::of(comparison.actual.type()).unit;
-  if (comparison.any([&](size_t at) {
+  if (!leeway.spreads && comparison.any([&](size_t at) {
         return comparison.distance[at] >
                mostGrowth * std::max(comparison.bound[at], 16 * unit * comparison.scale[at]);
       }))
@@ -100,7 +100,8 @@ Outcome RoundingJudge::judgeOutside(const Comparison &comparison, const Leeway &
     Status wide = twins.compare(comparison.output, *leeway.before, *leeway.after).status;
     if (wide == Status::Agree)
       excuse = "the forms agree in f64";
-    else if (wide == Status::Inconclusive && !isLarge && isOwnRounding(comparison, leeway))
+    else if (wide == Status::Inconclusive && (!isLarge || leeway.spreads) &&
+             isOwnRounding(comparison, leeway))
       excuse = "the new form's own ops explain it";
     if (!excuse.empty()) {
       Outcome outcome =

@@ -102,7 +102,7 @@ private:
   bool maySpare(size_t step) const;
   llvm::Expected<Results> interpretAfter(size_t step, size_t &set);
   Outcome restartAt(size_t step, const Results &results);
-  void passOverSpecialSets(size_t step, const Results &results);
+  std::string passOverSpecialSets(size_t step, const Results &results);
   Status compareAfter(size_t step);
   size_t bisect(ArrayRef<size_t> suspects);
   std::string describeSkipped(size_t step) const;
@@ -135,6 +135,8 @@ Leeway StepChecker::leewayUpTo(size_t end) const {
            countLooseOps(lowering.before(step + 1)) < countLooseOps(lowering.before(step));
   });
   Leeway leeway(mayRound ? Leeway::Rounding : Leeway::None);
+  for (size_t step : lowering.changedSteps(acceptedSteps, end))
+    leeway.spreads |= lowering.steps[step].needsFiniteValues;
   for (size_t step : lowering.changedSteps(start, end))
     leeway.ulps = std::max(leeway.ulps, lowering.steps[step].ulps);
   return leeway;
@@ -201,22 +203,35 @@ bool StepChecker::isExcused(size_t step, Outcome &outcome) const {
 }
 
 /// After a step that needs finite values, a set with others is held to that step's own results.
-void StepChecker::passOverSpecialSets(size_t step, const Results &results) {
+/// Gives why that leaves the step in doubt, if it does.
+std::string StepChecker::passOverSpecialSets(size_t step, const Results &results) {
   std::vector<size_t> steps = lowering.changedSteps(acceptedSteps, step + 1);
   llvm::erase_if(steps, [&](size_t each) { return !lowering.steps[each].needsFiniteValues; });
   auto isSpecial = [](const Tensor &tensor) {
     return holdsFloats(tensor) &&
            !llvm::all_of(numbersOf(tensor), [](double x) { return std::isfinite(x); });
   };
+  size_t compared = results.size();
+  bool spoilsGiven = false;
   for (auto [set, accepted, found] : llvm::zip(reference.sets(), findings.accepted, results)) {
     if (steps.empty() ||
         (set.name != nameOf(Probe::Special) &&
          llvm::none_of(llvm::concat<const Tensor>(set.inputs, set.outputs), isSpecial)))
       continue;
+    --compared;
+    spoilsGiven |= set.name == "given" &&
+                   llvm::count_if(found, isSpecial) > llvm::count_if(accepted, isSpecial);
     accepted = found;
     findings.notes.push_back(listSteps(lowering, steps) + " was not compared on the " + set.name +
                              " inputs, since it needs finite values");
   }
+  if (!spoilsGiven && compared > 0)
+    return {};
+  return listSteps(lowering, steps) +
+         (spoilsGiven
+              ? " spreads an infinity or a NaN of the given inputs to an output that had none"
+              : " needs finite values, and every set of inputs has others") +
+         "; --no-winograd leaves it out";
 }
 
 /// Records the step's outcome, and accepts its results unless they are wrong.
@@ -250,8 +265,15 @@ Status StepChecker::compareAfter(size_t step) {
     Leeway leeway = leewayUpTo(step + 1);
     leeway.before = acceptedForm;
     leeway.after = form;
-    passOverSpecialSets(step, *results);
+    std::string doubt = passOverSpecialSets(step, *results);
     outcome = reference.judge(findings.accepted, *results, leeway);
+    // Later steps are then held to this form's rounding, which is no longer the source's.
+    if (leeway.spreads && outcome.status == Status::Agree && !outcome.reason.empty()) {
+      reference.restart(form, *results);
+      findings.restarted = true;
+    }
+    if (!doubt.empty())
+      outcome.merge({.status = Status::Inconclusive, .reason = doubt});
   }
   if (isExcused(step, outcome)) {
     outcome.status = Status::Inconclusive;

@@ -6,7 +6,11 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace mlir;
 
@@ -15,7 +19,61 @@ namespace lockstep {
 /// Opens a constant's number, where a builtin attribute has its small code.
 static constexpr uint64_t numberMark = 1 << 20;
 
-FormChannel::FormChannel(ModuleOp source) : context(source.getContext()) { remember(source); }
+/// Opens a new weight's name, place in the shared file, size and type.
+static constexpr uint64_t weightMark = numberMark + 1;
+
+FormChannel::FormChannel(ModuleOp source)
+    : context(source.getContext()), sharedFile(memfd_create("weights", MFD_CLOEXEC)) {
+  remember(source);
+}
+
+FormChannel::~FormChannel() {
+  if (sharedFile >= 0)
+    close(sharedFile);
+}
+
+/// One that cannot be written crosses as any other resource does.
+void FormChannel::shareNewWeights(ModuleOp form) {
+  DenseSet<const void *> known;
+  for (Attribute constant : constants.keys())
+    if (auto resource = dyn_cast<DenseResourceElementsAttr>(constant))
+      known.insert(resource.getRawHandle().getResource());
+  for (DenseResourceElementsAttr weight : weightsOf(form)) {
+    ArrayRef<char> left = dataOf(weight);
+    off_t end = lseek(sharedFile, 0, SEEK_END);
+    if (known.contains(weight.getRawHandle().getResource()) || left.empty() || end < 0)
+      continue;
+    uint64_t offset = llvm::alignTo(end, llvm::sys::fs::mapped_file_region::alignment());
+    ssize_t written = 0;
+    for (uint64_t at = offset;
+         !left.empty() &&
+         (written = pwrite(sharedFile, left.data(), left.size(), static_cast<off_t>(at))) > 0;
+         at += written)
+      left = left.drop_front(written);
+    if (left.empty())
+      sharedOffsets[weight.getRawHandle().getResource()] = offset;
+  }
+}
+
+Attribute FormChannel::readWeight(DialectBytecodeReader &reader) {
+  StringRef name;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  ShapedType type;
+  if (failed(reader.readString(name)) || failed(reader.readVarInt(offset)) ||
+      failed(reader.readVarInt(size)) || failed(reader.readType(type)))
+    return nullptr;
+  Attribute &weight = sharedWeights[offset];
+  if (weight)
+    return DenseResourceElementsAttr::get(type,
+                                          cast<DenseResourceElementsAttr>(weight).getRawHandle());
+  using Region = llvm::sys::fs::mapped_file_region;
+  std::error_code code;
+  auto region = std::make_shared<Region>(sharedFile, Region::readonly, size, offset, code);
+  if (!code)
+    weight = createWeight(name, type, {region->const_data(), size}, region);
+  return weight;
+}
 
 void FormChannel::remember(ModuleOp form) {
   form.walk([&](Operation *op) {
@@ -49,6 +107,7 @@ void FormChannel::renameAltered(ModuleOp form) {
 }
 
 std::string FormChannel::encode(ModuleOp form) {
+  shareNewWeights(form);
   BytecodeWriterConfig config;
   config.attachAttributeCallback(
       [&](Attribute attribute, std::optional<StringRef> &, DialectBytecodeWriter &writer) {
@@ -60,6 +119,15 @@ std::string FormChannel::encode(ModuleOp form) {
             auto other = dyn_cast<DenseResourceElementsAttr>(entry.first);
             return other && other.getRawHandle() == resource.getRawHandle();
           });
+        if (known == constants.end() && resource &&
+            sharedOffsets.contains(resource.getRawHandle().getResource())) {
+          writer.writeVarInt(weightMark);
+          writer.writeOwnedString(resource.getRawHandle().getKey());
+          writer.writeVarInt(sharedOffsets.lookup(resource.getRawHandle().getResource()));
+          writer.writeVarInt(dataOf(resource).size());
+          writer.writeType(resource.getType());
+          return success();
+        }
         if (known == constants.end())
           return failure();
         writer.writeVarInt(numberMark);
@@ -81,8 +149,10 @@ llvm::Expected<OwningOpRef<ModuleOp>> FormChannel::decode(StringRef bytes) {
   config.getBytecodeReaderConfig().attachAttributeCallback(
       [&](DialectBytecodeReader &reader, StringRef dialect, Attribute &attribute) {
         uint64_t code = 0;
-        if (dialect != "builtin" || failed(reader.readVarInt(code)) || code != numberMark)
+        if (dialect != "builtin" || failed(reader.readVarInt(code)) || code < numberMark)
           return success();
+        if (code == weightMark)
+          return success((attribute = readWeight(reader)) != nullptr);
         uint64_t number = 0;
         if (failed(reader.readVarInt(number)) || number >= constants.size())
           return failure();

@@ -109,7 +109,7 @@ static void printOverflows(llvm::ArrayRef<Overflow> overflows, llvm::raw_ostream
 
 static void printGpuCounts(llvm::ArrayRef<KernelCounts> kernels, llvm::raw_ostream &os) {
   if (kernels.empty()) {
-    os << "no GPU kernel was interpreted; add --path cuda\n";
+    os << "no GPU kernel was interpreted; add --path cuda, and leave out --compiled\n";
     return;
   }
   std::vector<Row> rows = {{"kernel", "launches", "load transactions", "store transactions",

@@ -1,6 +1,6 @@
 // Times the program by both routes, and its products and convolutions beside cuBLAS and cuDNN.
 //
-//   nvcc -O3 --fmad=false bench.cu program.cu kernels.cu -lcublas -ldl -o bench && ./bench
+//   nvcc -O3 --fmad=false -arch=sm_@ARCH@ bench.cu program.cu kernels.cu -lcublas -ldl -o bench
 //
 // Run it in this folder. cuDNN is used if its header and its library are found.
 #include <cublas_v2.h>

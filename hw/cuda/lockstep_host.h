@@ -99,6 +99,13 @@ inline bool has_type(const DLTensor &tensor, const std::string &type) {
   return has_code && tensor.dtype.bits == stored && tensor.dtype.lanes == 1;
 }
 
+inline std::string type_text(const DLTensor &tensor) {
+  const char *const kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  const auto &type = tensor.dtype;
+  return (type.code < 7 ? kinds[type.code] : "unknown") + std::to_string(type.bits) +
+         (type.lanes == 1 ? "" : " in vectors of " + std::to_string(type.lanes));
+}
+
 inline std::string shape_text(const int64_t *sizes, size_t rank) {
   std::string text = "[";
   for (size_t i = 0; i < rank; ++i)
@@ -113,11 +120,10 @@ inline std::string fault_of(const DLTensor *tensor, const lockstep_program::Tens
     return "is no tensor";
   if (const int device = tensor->device.device_type;
       device != cuda_device && device != managed_memory)
-    return "must be on a CUDA device, and has the device type " + std::to_string(device);
+    return "must be on a CUDA device, and is on " +
+           (device == 1 ? "the CPU" : "one of the type " + std::to_string(device));
   if (!has_type(*tensor, wanted.type))
-    return std::string("must have elements of ") + wanted.type + ", and has the type code " +
-           std::to_string(tensor->dtype.code) + " with " + std::to_string(tensor->dtype.bits) +
-           " bits";
+    return std::string("must have elements of ") + wanted.type + ", and has " + type_text(*tensor);
   if (std::vector<int64_t>(tensor->shape, tensor->shape + tensor->ndim) != wanted.shape)
     return "must have the shape " + shape_text(wanted.shape.data(), wanted.shape.size()) +
            ", and has " + shape_text(tensor->shape, tensor->ndim);
@@ -127,7 +133,9 @@ inline std::string fault_of(const DLTensor *tensor, const lockstep_program::Tens
   for (int i = tensor->ndim; tensor->strides && i-- > 0; stride *= tensor->shape[i])
     if (tensor->shape[i] > 1 && tensor->strides[i] != stride)
       return "must be row-major, and has the strides " + shape_text(tensor->strides, tensor->ndim);
-  if (!tensor->data || (reinterpret_cast<uintptr_t>(tensor->data) + tensor->byte_offset) % 16 != 0)
+  if (!tensor->data)
+    return "has no data";
+  if ((reinterpret_cast<uintptr_t>(tensor->data) + tensor->byte_offset) % 16 != 0)
     return "must have data that is aligned to 16 bytes";
   return "";
 }
@@ -140,6 +148,10 @@ inline const char *enqueue_dlpack(const lockstep_program &program, const DLTenso
     return (message = "the program takes " + std::to_string(program.tensors.size()) +
                       " tensors, and was given " + std::to_string(tensors ? count : 0))
         .c_str();
+  if (program.weights_bytes > 0 && !weights)
+    return "the program needs its weights";
+  if (program.workspace_bytes > 0 && !workspace)
+    return "the program needs a workspace";
   std::vector<const void *> pointers;
   for (const lockstep_program::Tensor &wanted : program.tensors) {
     const DLTensor *tensor = tensors[pointers.size()];

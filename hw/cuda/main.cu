@@ -1,6 +1,6 @@
 // Runs the program on raw files, and prints its best time in seconds.
 //
-//   nvcc -O3 --fmad=false main.cu program.cu kernels.cu -o main
+//   nvcc -O3 --fmad=false -arch=sm_@ARCH@ main.cu program.cu kernels.cu -o main
 //   ./main [--ptx kernels.ptx] REPEATS INPUT... OUTPUT... [weights.bin]
 //
 // The files are in the manifest's order. With linked.ptx, build through CMakeLists.txt.

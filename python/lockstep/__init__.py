@@ -1,7 +1,7 @@
 """A tensor compiler that checks itself. docs/python.md is the manual."""
 
 from lockstep import golden, torch_backend
-from lockstep.commands import check, compile, doctor, estimate, fuzz, reduce, run
+from lockstep.commands import check, compile, doctor, estimate, fuzz, reduce, run, tune
 from lockstep.compiled import Compiled
 from lockstep.errors import (
     Diagnostic,
@@ -44,4 +44,5 @@ __all__ = [
     "quantize",
     "reduce",
     "run",
+    "tune",
 ]

@@ -13,7 +13,7 @@ from lockstep.flags import Flag
 from lockstep.importing import as_program, is_onnx_file
 from lockstep.invocation import FAULT, FINDING, Invocation, as_list
 from lockstep.program import PathLike, Program, ProgramLike, quantization_in
-from lockstep.reports import DoctorReport, EstimateReport, FuzzReport, Report, RunReport
+from lockstep.reports import DoctorReport, EstimateReport, FuzzReport, Report, RunReport, TuneReport
 from lockstep.scratch import Scratch
 from lockstep.tensors import Tensor, like_inputs, read_array
 
@@ -95,6 +95,13 @@ def estimate(program: ProgramLike, **flags: Any) -> EstimateReport:
     with Invocation("estimate") as call:
         source = call.add_program(_import_onnx(program, flags))
         return call.run(EstimateReport, [source], flags, raises_from=FINDING)
+
+
+def tune(program: ProgramLike, target: str, output: PathLike, **flags: Any) -> TuneReport:
+    """Searches for a quicker schedule, and writes the checked winner to the file `output`."""
+    with Invocation("tune") as call:
+        source = call.add_program(_import_onnx(program, flags))
+        return call.run(TuneReport, [source], {"target": target, "output": output, **flags})
 
 
 def reduce(program: ProgramLike, output: PathLike, **flags: Any) -> Report:

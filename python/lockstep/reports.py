@@ -247,6 +247,24 @@ class Estimate(Record):
     fifos: list[Fifo]
 
 
+class GlobalCounts(Record):
+    requests: int
+    transactions: int
+    least_transactions: int
+    elements: int
+
+
+class KernelCounts(Record):
+    kernel: str
+    launches: int
+    global_loads: GlobalCounts
+    global_stores: GlobalCounts
+    shared_requests: int
+    bank_conflicts: int
+    multiplies: int
+    uses_per_load: float
+
+
 class Report(Result):
     """Of `check` and `reduce`."""
 
@@ -261,13 +279,33 @@ class Report(Result):
     errors: list[Problem]
     ill_conditioned: bool | None
     overflows: list[Overflow]
+    gpu_counts: list[KernelCounts]
     paths: dict[str, PathReport]
     steps: list[Step]
     blame: Blame | None
     estimate: Estimate | None
 
 
+class LayerTime(Record):
+    layer: str
+    seconds: float
+
+
+class Tuning(Record):
+    unit: str
+    default: float
+    best: float
+    trials: int
+    earlier_trials: int
+    finished: bool
+
+
+class TuneReport(Report):
+    tuning: Tuning | None
+
+
 class RunReport(Report):
+    profile: list[LayerTime]
     outputs: list[Tensor]
     """Not in the JSON. They are torch tensors if an input was one."""
 

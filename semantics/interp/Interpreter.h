@@ -42,6 +42,8 @@ struct InterpreterOptions {
   int64_t *steps = nullptr;
   /// If set, receives each GPU kernel's counts, in the order of their first launches.
   std::vector<KernelCounts> *gpuCounts = nullptr;
+  /// Enough for those counts, and leaves the other blocks' results undefined.
+  bool runsFirstBlocksOnly = false;
 };
 
 /// Runs the entry on `inputs` and gives the outputs of its `Signature`. The module is not changed.

@@ -99,6 +99,9 @@ llvm::Error linkFolder(std::vector<std::string> command, StringRef folder, const
   if (!sources->empty())
     return makeProblem(ProblemKind::BadInput,
                        "the intrinsics' C sources do not link: " + firstError(linked->output));
+  if (manifest.details.getBoolean("has_linked_code") == true)
+    return makeProblem(ProblemKind::BadInput,
+                       "what was linked or built does not link: " + firstError(linked->output));
   return makeProblem(ProblemKind::Crash,
                      "the compiled program does not link: " + StringRef(linked->output).trim());
 }

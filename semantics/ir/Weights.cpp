@@ -184,11 +184,15 @@ llvm::Error attachWeights(ModuleOp module, StringRef path, bool areRenamed) {
 
 DenseResourceElementsAttr createWeight(StringRef name, Tensor value) {
   auto owner = std::make_shared<Tensor>(std::move(value));
+  return createWeight(name, owner->type(), llvm::toStringRef(owner->bytes()), owner);
+}
+
+DenseResourceElementsAttr createWeight(StringRef name, ShapedType type, StringRef data,
+                                       std::shared_ptr<const void> owner) {
   DenseResourceElementsHandle handle =
-      DenseResourceElementsHandle::getManagerInterface(owner->type().getContext()).insert(name);
-  Registry::get().add(handle, llvm::toStringRef(owner->bytes()), elementBytes(owner->elementType()),
-                      owner);
-  return DenseResourceElementsAttr::get(owner->type(), handle);
+      DenseResourceElementsHandle::getManagerInterface(type.getContext()).insert(name);
+  Registry::get().add(handle, data, elementBytes(type.getElementType()), std::move(owner));
+  return DenseResourceElementsAttr::get(type, handle);
 }
 
 void printWithoutWeights(ModuleOp module, raw_ostream &os, OpPrintingFlags flags) {

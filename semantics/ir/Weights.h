@@ -20,6 +20,10 @@ llvm::Error attachWeights(mlir::ModuleOp module, llvm::StringRef path, bool areR
 
 /// A new weight, called `name` or, if that is taken, `name_N`.
 mlir::DenseResourceElementsAttr createWeight(llvm::StringRef name, Tensor value);
+/// The same, of bytes that `owner` keeps alive.
+mlir::DenseResourceElementsAttr createWeight(llvm::StringRef name, mlir::ShapedType type,
+                                             llvm::StringRef data,
+                                             std::shared_ptr<const void> owner);
 
 /// Whether the attribute is a resource that was attached or created here, and not altered since.
 bool isWeight(mlir::Attribute attribute);

@@ -5,6 +5,8 @@
 #include "sim/cuda/HostObject.h"
 #include "sim/hardware/BuildCache.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/TargetParser/Host.h"
 
 #include <cstring>
@@ -117,6 +119,8 @@ public:
     if (isReplaced("assembly") || isReplaced("object"))
       executable.remark =
           "what a hook made of the PTX or the cubin is unchecked, since only a GPU runs it";
+    else if (isPtxEdited())
+      executable.remark = "the edits to kernels.ptx are unchecked, since only a GPU runs it";
     executable.routes = {{sourceRoute}};
     if (llvm::Error error =
             details.get("llvm_ir") ? addLlvmRoute(compiler) : llvm::Error::success())
@@ -137,6 +141,12 @@ private:
   bool isReplaced(StringRef stage) const {
     const llvm::json::Array *stages = details.getArray("replaced_stages");
     return stages && llvm::is_contained(*stages, llvm::json::Value(stage));
+  }
+
+  bool isPtxEdited() const {
+    auto ptx = llvm::expectedToOptional(readFile(joinPath(folder, "kernels.ptx")));
+    return !ptx ||
+           details.getString("ptx_hash") != llvm::utohexstr(llvm::xxh3_64bits((*ptx)->getBuffer()));
   }
 
   /// The route that the user has changed comes first.
@@ -240,6 +250,11 @@ public:
 };
 
 } // namespace
+
+bool runsOnDevice() {
+  auto tools = llvm::expectedToOptional(findTools());
+  return tools && tools->hasDevice;
+}
 
 const Runner &cudaRunner() {
   static const CudaRunner runner;

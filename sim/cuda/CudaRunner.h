@@ -7,4 +7,7 @@ namespace lockstep::cuda {
 
 const Runner &cudaRunner();
 
+/// Whether that runner would use a GPU.
+bool runsOnDevice();
+
 } // namespace lockstep::cuda

@@ -106,6 +106,8 @@ private:
 
   /// The instructions that IEEE 754 defines, of which libdevice has many.
   Value *computeExactly(StringRef name) {
+    if (name == "fabs.f32" || name == "fabs.f64")
+      return builder.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, operand(0));
     if (!name.consume_back(".f") && !name.consume_back(".d"))
       return nullptr;
     if (name == "fma.rn")

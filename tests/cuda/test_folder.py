@@ -1,6 +1,9 @@
 """The exported folder, used with nothing of Lockstep's but its files."""
 
+import shutil
+
 import numpy as np
+import pytest
 from cuda_support import EMULATE, ROOT, export, matmul, padded_convolution, report_of, run
 
 
@@ -37,6 +40,18 @@ def launcher_from(manifest):
     return "\n".join([*lines, "}"])
 
 
+def launch_by_manifest(out, manifest):
+    """Leaves the outputs in files, and gives the inputs, which are small whole numbers."""
+    random = np.random.default_rng(0)
+    inputs = [random.integers(-3, 4, each["shape"]).astype("f4") for each in manifest["inputs"]]
+    for number, each in enumerate(inputs):
+        each.tofile(out / f"input_{number}.bin")
+    (out / "launcher.cpp").write_text(launcher_from(manifest))
+    run(*EMULATE, "launcher.cpp", "-xc++", "kernels.cu", "-o", "launcher", folder=out)
+    run("./launcher", folder=out)
+    return inputs
+
+
 def test_the_manifest_is_enough_to_run_winograd(tmp_path):
     out, manifest = export(padded_convolution(2, 18, 3, 16, "f32"), tmp_path, "--winograd")
     kernels = " ".join(launch["kernel"] for launch in manifest["launches"])
@@ -46,17 +61,25 @@ def test_the_manifest_is_enough_to_run_winograd(tmp_path):
         assert buffer["bytes"] == 4 * np.prod(buffer["shape"]) and buffer["dtype"] == "f32"
         assert buffer["offset"] + buffer["bytes"] <= manifest["workspace_bytes"]
 
-    random = np.random.default_rng(0)
-    x, w = (random.integers(-3, 4, each["shape"]).astype("f4") for each in manifest["inputs"])
-    x.tofile(out / "input_0.bin")
-    w.tofile(out / "input_1.bin")
-    (out / "launcher.cpp").write_text(launcher_from(manifest))
-    run(*EMULATE, "launcher.cpp", "-xc++", "kernels.cu", "-o", "launcher", folder=out)
-    run("./launcher", folder=out)
+    x, w = launch_by_manifest(out, manifest)
     framed = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
     expected = sum(framed[:, i : i + 18, j : j + 18] @ w[i, j] for i in range(3) for j in range(3))
     # Every constant of the transforms is whole, so small integers stay exact.
     assert np.array_equal(np.fromfile(out / "output_0.bin", "f4").reshape(expected.shape), expected)
+
+
+@pytest.mark.skipif(not shutil.which("ptxas"), reason="the CUDA toolkit is optional")
+def test_a_tuned_schedule_exports_a_manifest_that_drives_its_launches(tmp_path):
+    program, schedule = matmul(96, 40, 96), tmp_path / "tuned.mlir"
+    report = report_of(
+        "tune", program, tmp_path, "--target=cuda", "-o", schedule, LOCKSTEP_CUDA="emulated"
+    )
+    assert report["tuning"]["best"] < report["tuning"]["default"]
+    _, default = export(program, tmp_path)
+    out, manifest = export(program, tmp_path, "--schedule", schedule)
+    assert manifest["launches"] != default["launches"]
+    a, b = launch_by_manifest(out, manifest)
+    assert np.array_equal(np.fromfile(out / "output_0.bin", "f4"), (a @ b).ravel())
 
 
 CALLER = """
@@ -91,8 +114,8 @@ def test_the_entries_check_their_tensors(tmp_path):
     run(*EMULATE, "-Wall", "-Werror", "-Wno-unknown-pragmas", *sources, "-o", "caller", folder=out)
     assert run("./caller", folder=out).splitlines() == [
         "4 5 10 11",
-        "input_0 must be on a CUDA device, and has the device type 1",
-        "input_1 must have elements of f32, and has the type code 2 with 16 bits",
+        "input_0 must be on a CUDA device, and is on the CPU",
+        "input_1 must have elements of f32, and has float16",
         "input_1 must have the shape [3, 2], and has [2, 3]",
         "input_1 must be row-major, and has the strides [1, 3]",
         "output_0 must have data that is aligned to 16 bytes",

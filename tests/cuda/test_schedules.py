@@ -17,8 +17,8 @@ def test_the_large_matmul_is_coalesced_and_free_of_conflicts(element, tmp_path):
     attribute = f"{{lockstep.gpu_schedule = {launch['schedule']}}}"
     smaller = matmul(256, 128, 256, element, attributes=attribute)
     (counts,) = report_of("run", smaller, tmp_path, "--path", "cuda", "--gpu-counts")["gpu_counts"]
-    loads = counts["global_loads"]
-    assert loads["transactions"] == loads["least_transactions"] > 0
+    for moves in (counts["global_loads"], counts["global_stores"]):
+        assert moves["transactions"] == moves["least_transactions"] > 0
     assert counts["bank_conflicts"] == 0 < counts["shared_requests"]
     assert counts["multiplies"] == 256 * 128 * 256 and counts["uses_per_load"] >= 32
 

@@ -121,12 +121,14 @@ static bool plantConstant(Operation *op) {
     return false;
   for (OpOperand &operand : op->getOpOperands()) {
     FloatAttr value;
-    if (!matchPattern(operand.get(), m_Constant(&value)))
+    auto spread = operand.get().getDefiningOp<vector::BroadcastOp>();
+    OpOperand &scalar = spread ? spread.getSourceMutable() : operand;
+    if (!matchPattern(scalar.get(), m_Constant(&value)))
       continue;
     // As a pass would that clones the constant, which all layers share.
-    OpBuilder builder(operand.get().getDefiningOp());
-    operand.set(arith::ConstantOp::create(
-        builder, operand.get().getLoc(),
+    OpBuilder builder(scalar.get().getDefiningOp());
+    scalar.set(arith::ConstantOp::create(
+        builder, scalar.get().getLoc(),
         FloatAttr::get(value.getType(), 1.01 * value.getValueAsDouble())));
     return true;
   }

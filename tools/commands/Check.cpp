@@ -32,6 +32,7 @@ void addCheck(const Subcommand &root, const Options &defaults) {
   addRunningFlags(command, options);
   addReportFlags(command, *request);
   addWaveformFlag(command, options);
+  addThreadsFlag(command, options);
   command.list("--expect", options.expectedFiles, "FILE", "The next expected output");
   command.option("--sets", options.sets, "N",
                  "Input sets to generate (default: 3 in all, and more for a small program)");

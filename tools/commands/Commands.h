@@ -9,6 +9,7 @@ void addRun(const Subcommand &root, const Options &defaults);
 void addCheck(const Subcommand &root, const Options &defaults);
 void addCompile(const Subcommand &root, const Options &defaults);
 void addEstimate(const Subcommand &root, const Options &defaults);
+void addTune(const Subcommand &root, const Options &defaults);
 void addQuantize(const Subcommand &root, const Options &defaults);
 void addReduce(const Subcommand &root, const Options &defaults);
 void addGolden(const Subcommand &root, const Options &defaults);

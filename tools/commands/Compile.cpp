@@ -20,6 +20,7 @@ void addCompile(const Subcommand &root, const Options &defaults) {
   addImportingFlags(command, options);
   command.flag("--keep", options.keep, "Adds every intermediate form, and a processor's assembly");
   addThreadsFlag(command, options);
+  command.flag("--profile", options.profiles, "Makes a CPU's code time each layer");
   addJsonFlag(command, request->json);
   command.onRun([request, target] {
     return serve(*request, [&](llvm::StringRef program, const Options &given) {

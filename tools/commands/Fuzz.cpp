@@ -117,6 +117,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
                "Any of x86, aarch64, armv7, rtl, hls, cuda (default: this processor's)");
   addPassFlags(command, options);
   addCompilingFlags(command, options);
+  addThreadsFlag(command, options);
   addReportFlags(command, *request);
   command.option("--sets", options.sets, "N", "Input sets for each program, as for check");
   command.option("-o,--output", request->campaign.folder, "DIR",

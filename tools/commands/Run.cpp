@@ -20,6 +20,7 @@ void addRun(const Subcommand &root, const Options &defaults) {
   command.option("--repeat", options.repeat, 1, 1'000'000,
                  "Reports the best time of this many runs");
   addThreadsFlag(command, options);
+  command.flag("--profile", options.profiles, "Shows the time of each layer on a CPU");
   command.flag("--overflows", options.showOverflows, "Shows where integers wrapped or were cut");
   command.onRun([request] { return serve(*request, runProgram); });
 }

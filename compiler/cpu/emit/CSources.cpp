@@ -41,7 +41,8 @@ std::string parameterLine(const ManifestBuffer &buffer, bool isReadOnly) {
                        cType(buffer.dtype), buffer.name, shape, buffer.dtype);
 }
 
-static constexpr const char *headerText = R"(/* Written by Lockstep. Link with {0} and -lm. */
+static constexpr const char *headerText = R"(/* Written by Lockstep. Link with {0} and -lm.
+   It needs the processor that the manifest names as `cpu`, or one with the same features. */
 #ifndef {1}_INCLUDED
 #define {1}_INCLUDED
 
@@ -72,6 +73,11 @@ static constexpr const char *weightsText = R"(
 #define {1}_WEIGHTS_ALIGNMENT {3}
 )";
 
+static constexpr const char *profileText = R"(
+/* Each call adds the nanoseconds of the layers in the manifest's `profile`. Calls must take turns. */
+extern int64_t {0}_profile[{1}];
+)";
+
 std::string printHeader(const CInterface &interface) {
   std::string parameters;
   auto buffers = interface.arguments();
@@ -83,14 +89,15 @@ std::string printHeader(const CInterface &interface) {
     parameters += parameterLine(*buffer, readOnly);
   }
   std::string prefix = llvm::StringRef(interface.symbol).upper();
-  std::string aboutWeights;
+  std::string extras;
   if (weights) {
     parameters += "    const void *weights,\n";
-    aboutWeights =
-        llvm::formatv(weightsText, weightsFile, prefix, weights->bytes, weights->alignment);
+    extras = llvm::formatv(weightsText, weightsFile, prefix, weights->bytes, weights->alignment);
   }
+  if (!interface.layers.empty())
+    extras += llvm::formatv(profileText, interface.symbol, interface.layers.size());
   return llvm::formatv(headerText, objectFile, interface.symbol, prefix, workspace->bytes,
-                       workspace->alignment, parameters, aboutWeights);
+                       workspace->alignment, parameters, extras);
 }
 
 static constexpr const char *driverStart =
@@ -165,11 +172,18 @@ int main(int argc, char **argv) {{
     double seconds = now() - start;
     if (run == 0 || seconds < best)
       best = seconds;
-  }
+{7}  }
 
 {5}  printf("%.9f\n", best);
   return 0;
 }
+)";
+
+static constexpr const char *driverProfile = R"(    for (int layer = 0; layer < {1}; ++layer) {{
+      if (run == 0 || {0}_profile[layer] < least[layer])
+        least[layer] = {0}_profile[layer];
+      {0}_profile[layer] = 0;
+    }
 )";
 
 std::string printDriver(const CInterface &interface) {
@@ -203,9 +217,18 @@ std::string printDriver(const CInterface &interface) {
     setUp += llvm::formatv("  const void *weights = map(argv[{0}], {1});\n", file++,
                            interface.weights->bytes);
 
+  std::string afterEachRun;
+  if (!interface.layers.empty()) {
+    setUp += llvm::formatv("  static int64_t least[{0}];\n", interface.layers.size());
+    afterEachRun = llvm::formatv(driverProfile, interface.symbol, interface.layers.size());
+    saves += llvm::formatv("  for (int layer = 0; layer < {0}; ++layer)\n"
+                           "    printf(\"%.9f\\n\", 1e-9 * (double)least[layer]);\n",
+                           interface.layers.size());
+  }
+
   return driverStart + llvm::formatv(driverMain, file, setUp, beforeEachRun, interface.symbol,
                                      llvm::join(names, ", "), saves,
-                                     interface.weights ? " WEIGHTS" : "")
+                                     interface.weights ? " WEIGHTS" : "", afterEachRun)
                            .str();
 }
 

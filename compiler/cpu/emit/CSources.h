@@ -15,6 +15,7 @@ struct CInterface {
   std::string symbol;
   llvm::ArrayRef<unsigned> updatedInputs; ///< As in `Signature`.
   std::optional<ManifestBuffer> weights;  ///< All of them, as their file holds them.
+  std::vector<std::string> layers;        ///< Those that it times, if it does.
 
   /// The function's arguments: the inputs, the outputs that are not inputs, any weights, then the
   /// workspace.

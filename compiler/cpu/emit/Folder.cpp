@@ -4,7 +4,9 @@
 #include "compiler/cpu/Passes.h"
 #include "compiler/cpu/emit/CSources.h"
 #include "compiler/cpu/emit/CodeFiles.h"
+#include "compiler/cpu/emit/Exports.h"
 #include "compiler/cpu/emit/Object.h"
+#include "compiler/cpu/emit/Runtime.h"
 #include "compiler/cpu/emit/WeightsFile.h"
 #include "compiler/cpu/implementations/Linking.h"
 #include "compiler/extensions/Linked.h"
@@ -138,6 +140,10 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
   if (llvm::Error error = checkFitsMemory(interface, machine, function))
     return error;
 
+  if (options.profiles)
+    interface.layers = markLayers(function);
+  std::vector<ThreadedFunction> threaded = threadedFunctionsOf(*copy);
+
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code;
   if (llvm::Error error = translate(*copy, context, machine).moveInto(code))
@@ -146,7 +152,16 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
   auto implementations = LinkedImplementations::find(*copy, *code, options.intrinsics);
   if (!implementations)
     return implementations.takeError();
+  for (ThreadedFunction &each : threaded)
+    each.function = code->getFunction(each.name);
   exportOnly(exported, interface.symbol);
+  handToThreads(threaded);
+  if (options.profiles)
+    exportProfile(*code, interface);
+  if (options.exports)
+    exportDlpackEntry(exported, interface);
+  if (llvm::Error error = linkRuntime(*code))
+    return error;
   if (llvm::Error error = implementations->link(machine))
     return error;
   auto sources = implementations->copySources(folder);
@@ -187,6 +202,13 @@ llvm::Error writeFolder(ModuleOp module, const CompileOptions &options, const Ma
     manifest.details["replaced_stages"] = *replaced;
   if (!sources->empty())
     manifest.details["sources"] = *sources;
+  if (!options.extensions.links.empty() || !options.extensions.callBuilders.empty())
+    manifest.details["has_linked_code"] = true;
+  if (options.profiles)
+    manifest.details["profile"] = interface.layers;
+  if (llvm::Error error = options.exports ? writeExports(interface, machine, folder, manifest)
+                                          : llvm::Error::success())
+    return error;
   return manifest.write(folder);
 }
 

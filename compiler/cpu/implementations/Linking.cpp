@@ -6,6 +6,7 @@
 #include "compiler/intrinsics/calls/StandIn.h"
 #include "compiler/intrinsics/declarations/BuiltIns.h"
 #include "compiler/intrinsics/declarations/Copies.h"
+#include "compiler/intrinsics/declarations/LaneProducts.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Linker/Linker.h"
@@ -17,6 +18,13 @@ namespace lockstep::cpu {
 std::vector<std::string> builtInsOf(const Machine &machine) {
   return intrinsics::builtInFamilies(machine.path(),
                                      [&](llvm::StringRef feature) { return machine.has(feature); });
+}
+
+const intrinsics::LaneProducts *laneProductsOf(const Machine &machine) {
+  for (const std::string &family : builtInsOf(machine))
+    if (const intrinsics::LaneProducts *kind = intrinsics::findLaneProducts(family))
+      return kind;
+  return nullptr;
 }
 
 llvm::Expected<const Declaration *> declarationOf(mlir::FunctionOpInterface function,

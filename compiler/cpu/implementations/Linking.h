@@ -9,7 +9,14 @@ namespace llvm {
 class Function;
 }
 
+namespace lockstep::intrinsics {
+struct LaneProducts;
+} // namespace lockstep::intrinsics
+
 namespace lockstep::cpu {
+
+/// The best that the processor has, or null.
+const intrinsics::LaneProducts *laneProductsOf(const Machine &machine);
 
 std::vector<std::string> builtInsOf(const Machine &machine);
 

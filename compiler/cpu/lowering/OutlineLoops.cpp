@@ -79,6 +79,54 @@ static OwningOpRef<func::FuncOp> functionFor(Operation *loop, const Captures &ca
   return function;
 }
 
+/// The loop over a kernel's threads, if that is all that the function does.
+static scf::ParallelOp threadsOf(func::FuncOp function) {
+  auto effects = llvm::filter_to_vector(collect<Operation *>(function), [&](Operation *op) {
+    return op != function && !isa<scf::ExecuteRegionOp>(op) &&
+           !op->hasTrait<OpTrait::IsTerminator>() && !op->getParentOfType<scf::ParallelOp>() &&
+           !isRepeatable(op);
+  });
+  auto parallel = effects.size() == 1 ? dyn_cast<scf::ParallelOp>(effects.front()) : nullptr;
+  return parallel && parallel->hasAttr(threadsAttribute) && parallel.getNumLoops() == 1 &&
+                 parallel.getNumResults() == 0 &&
+                 getConstantIntValue(parallel.getLowerBound()[0]) == 0 &&
+                 getConstantIntValue(parallel.getStep()[0]) == 1 &&
+                 getConstantIntValue(parallel.getUpperBound()[0])
+             ? parallel
+             : nullptr;
+}
+
+/// Leaves `function` a loop over a new one, which takes a thread's number before the same
+/// arguments.
+static void takeOutPart(func::FuncOp function, SymbolTable &symbols) {
+  if (!threadsOf(function))
+    return;
+  func::FuncOp part = function.clone();
+  scf::ParallelOp parallel = threadsOf(part);
+  int64_t threads = getConstantIntValue(parallel.getUpperBound()[0]).value_or(0);
+  auto builder = ImplicitLocOpBuilder(function.getLoc(), function.getContext());
+  std::ignore = part.insertArgument(0, builder.getIndexType(), {}, function.getLoc());
+  parallel.getBody()->getTerminator()->erase();
+  IRRewriter(function.getContext())
+      .inlineBlockBefore(parallel.getBody(), parallel, part.getArgument(0));
+  parallel.erase();
+  symbols.insert(part);
+
+  function.eraseBody();
+  function->setAttr(threadsAttribute, builder.getI64IntegerAttr(threads));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  auto bounds =
+      llvm::map_to_vector(std::array<int64_t, 3>{0, threads, 1}, [&](int64_t bound) -> Value {
+        return arith::ConstantIndexOp::create(builder, bound);
+      });
+  auto loop = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2]);
+  func::ReturnOp::create(builder);
+  builder.setInsertionPointToStart(loop.getBody());
+  SmallVector<Value> arguments{loop.getInductionVar()};
+  llvm::append_range(arguments, function.getArguments());
+  func::CallOp::create(builder, part, arguments);
+}
+
 /// Code that several layers share belongs to none of them.
 static void forgetLayers(func::FuncOp function) {
   AttrTypeReplacer replacer;
@@ -97,6 +145,7 @@ struct OutlineLoops : impl::OutlineLoopsBase<OutlineLoops> {
       return signalPassFailure();
     SymbolTable symbols(getOperation());
     llvm::StringMap<func::FuncOp> byText;
+    SmallVector<func::FuncOp> made;
     SetVector<func::FuncOp> shared;
     for (Operation *loop : llvm::filter_to_vector(
              llvm::make_pointer_range(caller.getFunctionBody().getOps()), isNest)) {
@@ -111,7 +160,7 @@ struct OutlineLoops : impl::OutlineLoopsBase<OutlineLoops> {
       function->print(os, OpPrintingFlags().assumeVerified().useLocalScope());
       auto [known, isNew] = byText.try_emplace(text, *function);
       if (isNew)
-        symbols.insert(function.release());
+        symbols.insert(made.emplace_back(function.release()));
       else
         shared.insert(known->second);
       OpBuilder builder(loop);
@@ -120,6 +169,8 @@ struct OutlineLoops : impl::OutlineLoopsBase<OutlineLoops> {
       loop->erase();
     }
     llvm::for_each(shared, forgetLayers);
+    for (func::FuncOp function : made)
+      takeOutPart(function, symbols);
     removeRedundantOps(caller);
   }
 };

@@ -65,7 +65,7 @@ static LogicalResult checkOp(Operation *op, StringRef device, ArrayRef<std::stri
         !llvm::is_contained(linked, call.getCallee()))
       return emitError(op->getLoc())
              << "'" << call.getCallee()
-             << "' has no body; define it in the program, or give it with --link";
+             << "' has no body; define it in the program, or give --link a module that exports it";
   }
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())))

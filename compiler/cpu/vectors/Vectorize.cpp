@@ -128,7 +128,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (!op.hasPureBufferSemantics())
         continue;
       if (auto function = dyn_cast<FunctionOpInterface>(op->getParentOp());
-          function && llvm::is_contained(longFunctions, function))
+          function && (encloses || llvm::is_contained(longFunctions, function)))
         encloseInRegion(rewriter, op);
       if (failed(emitLoops(rewriter, op, {vectorBits, registers})))
         return signalPassFailure();

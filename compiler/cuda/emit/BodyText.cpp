@@ -3,7 +3,7 @@
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/emit/IndexText.h"
 #include "compiler/cuda/emit/Printable.h"
-#include "compiler/cuda/kernels/Ranges.h"
+#include "compiler/cuda/kernels/IndexRanges.h"
 #include "compiler/cxx/Scalars.h"
 #include "semantics/ir/Tensor.h"
 
@@ -284,8 +284,9 @@ private:
     text.flush();
     for (auto [name, value, own] : llvm::zip(names, values, held))
       if (own != name)
-        code.line(lanesOf(value) > 1 ? "copy_lanes(" + name + ", " + own + ");"
-                                     : name + " = " + own + ";");
+        code.line(
+            llvm::formatv(lanesOf(value) > 1 ? "copy_lanes({0}, {1});" : "{0} = {1};", name, own)
+                .str());
   }
 
   Variables carry(ValueRange starts, Operation *loop) {

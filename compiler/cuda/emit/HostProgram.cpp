@@ -1,10 +1,10 @@
 #include "compiler/cuda/emit/HostProgram.h"
 
 #include "compiler/cpu/Passes.h"
+#include "compiler/cuda/Groups.h"
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/emit/Printable.h"
 #include "compiler/cuda/host/Buffers.h"
-#include "compiler/cuda/kernels/Access.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Layers.h"
 #include "semantics/ir/Weights.h"

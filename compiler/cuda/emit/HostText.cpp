@@ -118,6 +118,7 @@ std::string printHostSource(const HostProgram &program) {
                          "#include \"kernels.h\"", "#include \"lockstep_host.h\"", ""})
     code.line(line);
   std::vector<std::string> pointers;
+  pointers.reserve(program.tensors.size() + 2);
   for (const ManifestBuffer &tensor : program.tensors)
     pointers.push_back(StringRef(tensor.name).upper());
   pointers.insert(pointers.end(), {"WEIGHTS", "WORKSPACE"});

@@ -1,6 +1,6 @@
 #include "compiler/cuda/emit/IndexText.h"
 
-#include "compiler/cuda/kernels/Ranges.h"
+#include "compiler/cuda/kernels/IndexRanges.h"
 
 using namespace mlir;
 using lockstep::cxx::Expression;
@@ -34,7 +34,7 @@ struct IndexWriter {
     int64_t right = cast<AffineConstantExpr>(binary.getRHS()).getValue();
     if (kind == AffineExprKind::Mul)
       return cxx::plusMultiple(sum, left, right);
-    std::optional<Interval> range = rangeOf(binary.getLHS(), ranges, dimensions);
+    std::optional<Interval> range = groups::rangeOf(binary.getLHS(), ranges, dimensions);
     Expression divisor = Expression::number(right);
     if (kind != AffineExprKind::CeilDiv && range && range->low >= 0)
       return cxx::plus(sum, cxx::infix(left, kind == AffineExprKind::Mod ? "%" : "/", divisor));

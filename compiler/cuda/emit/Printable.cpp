@@ -3,9 +3,9 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
 #include "compiler/cuda/Arch.h"
+#include "compiler/cuda/Groups.h"
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/host/Buffers.h"
-#include "compiler/cuda/kernels/Access.h"
 #include "compiler/cxx/Scalars.h"
 #include "compiler/intrinsics/calls/Place.h"
 #include "semantics/ir/Tensor.h"
@@ -121,8 +121,8 @@ static bool isPrintable(Operation *op) {
 
 static std::string obstacleInKernel(Operation *op) {
   if (isa<memref::AllocOp, memref::AllocaOp>(op))
-    return "a CUDA kernel cannot allocate; give this buffer a static size, and do not pass it from "
-           "one iteration or branch to another";
+    return "a CUDA kernel cannot allocate, which a tensor needs if its size is dynamic, or if it "
+           "leaves a branch or a loop that is not unrolled; write such a result into a memref";
   SmallVector<Type> types(op->getResultTypes());
   for (Region &region : op->getRegions())
     llvm::append_range(types, region.getArgumentTypes());

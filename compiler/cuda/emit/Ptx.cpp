@@ -14,6 +14,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using llvm::StringRef;
@@ -120,8 +121,9 @@ public:
       return error;
     if (llvm::Error error = write("ptx", "kernels.ptx", *ptx))
       return error;
+    fields["ptx_hash"] = llvm::utohexstr(llvm::xxh3_64bits(*ptx));
     bool isHooked = hasHooks(extensions, "object");
-    if (!options.keep && !isHooked)
+    if (!options.keep && !isHooked && !(options.exports && hasHooks(extensions, "assembly")))
       return llvm::Error::success();
     auto assembler = findCudaTool("ptxas");
     if (!assembler && isHooked)
@@ -184,6 +186,14 @@ private:
     };
     if (!isCustom)
       return run();
+    for (const llvm::Function &function : from)
+      for (StringRef name : {"exp", "exp10", "log", "log10", "pow", "sin", "cos", "tan", "tanh"})
+        if (function.getName().starts_with(("llvm." + name + ".").str()) && !function.use_empty())
+          return makeProblem(
+              ProblemKind::Unsupported,
+              llvm::formatv(
+                  "a GPU has no instruction for '{0}'; call libdevice's __nv_{1}f or __nv_{1}",
+                  function.getName(), name));
     auto ptx = llvm::expectedToOptional(
         runIsolated([&] { return llvm::expectedToOptional(run()).value_or(""); }, {}));
     if (ptx && !ptx->empty())

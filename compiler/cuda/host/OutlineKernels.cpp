@@ -1,9 +1,9 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cuda/Arch.h"
+#include "compiler/cuda/Groups.h"
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/emit/Printable.h"
 #include "compiler/cuda/host/Buffers.h"
-#include "compiler/cuda/kernels/Access.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -104,9 +104,8 @@ private:
                        "static row-major buffers; it cannot be asynchronous or have clusters");
 
     gpu::GPUFuncOp function = functionOf(launch, captured.getArrayRef(), *sizes);
-    // Unless told that one block is enough, ptxas spills to fit more. Tensor cores need the second.
-    if (!findOp(function, llvm::IsaPred<nvgpu::MmaSyncOp>))
-      function->setAttr(leastBlocksAttribute, OpBuilder(launch).getI32IntegerAttr(1));
+    // Unless told that one block is enough, ptxas spills to fit more.
+    function->setAttr(leastBlocksAttribute, OpBuilder(launch).getI32IntegerAttr(1));
     std::string text;
     llvm::raw_string_ostream os(text);
     function->print(os, OpPrintingFlags().printGenericOpForm().useLocalScope());

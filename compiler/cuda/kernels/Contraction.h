@@ -1,7 +1,7 @@
 // A group as a batch of matrix products, whatever its loops and its arithmetic.
 #pragma once
 
-#include "compiler/cuda/kernels/Group.h"
+#include "compiler/cuda/Groups.h"
 
 namespace lockstep::cuda {
 

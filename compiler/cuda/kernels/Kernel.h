@@ -1,13 +1,12 @@
-// Builds the `gpu.launch` of a group. Indices are affine expressions until an op needs them.
+// Builds the `gpu.launch` of a group.
 #pragma once
 
-#include "compiler/cuda/kernels/Group.h"
+#include "compiler/cuda/Groups.h"
+#include "compiler/groups/LoopBuilder.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace lockstep::cuda {
-
-using Values = llvm::SmallVector<mlir::Value>;
 
 /// Some neighbouring points of the root's loops. One lane is a scalar, and more are a vector.
 struct Lanes {
@@ -16,21 +15,13 @@ struct Lanes {
   int64_t count = 1;
 };
 
-class Kernel {
+class Kernel : public LoopBuilder {
 public:
   /// The launch stands before the group's last op.
   Kernel(const Group &group, int64_t blocks, int64_t threads);
   /// Puts the outputs in the place of the group's ops.
   void complete(llvm::StringRef name);
 
-  /// A variable that is below `extent` wherever it is used.
-  mlir::AffineExpr name(mlir::AffineExpr index, int64_t extent);
-  mlir::Value valueOf(mlir::AffineExpr index);
-
-  /// Runs `body` where no bound is negative.
-  void where(llvm::ArrayRef<mlir::AffineExpr> bounds, llvm::function_ref<void()> body);
-  Values where(llvm::ArrayRef<mlir::AffineExpr> bounds, mlir::ValueRange otherwise,
-               llvm::function_ref<Values()> body);
   /// A counter runs from 0 below `trips`, which may differ between threads.
   Values loop(mlir::AffineExpr trips, mlir::ValueRange starts, bool unrolls,
               llvm::function_ref<Values(mlir::AffineExpr, mlir::ValueRange)> body);
@@ -63,31 +54,16 @@ public:
   /// The parts have equal lengths, and their number is a power of two.
   mlir::Value join(llvm::ArrayRef<mlir::Value> parts);
 
-  mlir::AffineExpr constant(int64_t value) const {
-    return mlir::getAffineConstantExpr(value, ranges.context);
-  }
-
   const Group &group;
-  mlir::ImplicitLocOpBuilder builder;
-  mlir::AffineExpr lane, block, thread;
+  mlir::AffineExpr block, thread;
 
 private:
-  mlir::AffineExpr addVariable(mlir::Value value, int64_t extent);
-  mlir::Value atomOf(mlir::AffineExpr atom);
-  mlir::Value apply(mlir::AffineExpr index, bool isHoisted);
-  /// Null if no bound can be negative.
-  mlir::Value holds(llvm::ArrayRef<mlir::AffineExpr> bounds);
-  mlir::Value bufferOf(mlir::Value source, bool isFlat);
   /// Calls `visit` for each run of lanes that one load or store can move.
   void forEachRun(
       const Access &access, const Lanes &lanes,
       llvm::function_ref<void(const Access &, Indices bounds, int64_t first, int64_t count)> visit);
 
   mlir::gpu::LaunchOp launch;
-  Ranges ranges;
-  Values variables;
-  llvm::DenseMap<mlir::AffineExpr, mlir::Value> atoms;
-  std::array<llvm::DenseMap<mlir::Value, mlir::Value>, 2> buffers; ///< Shaped, and flat.
   llvm::SmallVector<Access> outputs;
 };
 

@@ -78,22 +78,6 @@ void Kernel::store(Value value, Value buffer, AffineExpr offset) {
         .setAlignment(lanesOf(value) * elementBytes(getElementTypeOrSelf(value)));
 }
 
-Value Kernel::bufferOf(Value source, bool isFlat) {
-  if (Value known = buffers[isFlat].lookup(source))
-    return known;
-  ImplicitLocOpBuilder host(builder.getLoc(), launch);
-  auto type = cast<ShapedType>(source.getType());
-  Value buffer = isFlat ? bufferOf(source, false) : source;
-  int64_t count = type.getNumElements();
-  if (isFlat && type.getRank() != 1)
-    buffer = memref::ReinterpretCastOp::create(host, MemRefType::get(count, type.getElementType()),
-                                               buffer, 0, {count}, {1});
-  else if (isa<TensorType>(buffer.getType()))
-    buffer = bufferization::ToBufferOp::create(
-        host, MemRefType::get(type.getShape(), type.getElementType()), source, /*read_only=*/true);
-  return buffers[isFlat][source] = buffer;
-}
-
 void Kernel::forEachRun(const Access &access, const Lanes &lanes,
                         function_ref<void(const Access &, Indices, int64_t, int64_t)> visit) {
   Access placed = access.at(lanes.loops);

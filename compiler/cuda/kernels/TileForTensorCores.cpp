@@ -46,12 +46,19 @@ public:
           llvm::divideCeilSigned(terms, depth), current, /*unrolls=*/true,
           [&](AffineExpr step, ValueRange from) { return multiply(half, step * depth, from); });
     });
-    for (auto [core, fragment] : llvm::enumerate(sums)) {
-      Value values = vector::ShapeCastOp::create(builder, VectorType::get(4, sum), fragment);
-      if (sum != result)
-        values = arith::TruncFOp::create(builder, VectorType::get(4, result), values);
-      for (int64_t row : {0, 1})
-        finish({pick(values, {2 * row, 2 * row + 1})}, pairOf(static_cast<int64_t>(core), row));
+    for (Value &fragment : sums)
+      fragment = vector::ShapeCastOp::create(builder, VectorType::get(4, sum), fragment);
+    // A row of one fragment would fill only half a sector of narrow results.
+    bool joins = columnCores > 1 && elementBytes(group.outputs[0].element) <= 2;
+    for (int64_t core = 0; core < std::ssize(sums); core += joins ? 2 : 1) {
+      for (int64_t row : {0, 1}) {
+        Value values = joins ? joinPairs(sums[core], sums[core + 1], row)
+                             : pick(sums[core], {2 * row, 2 * row + 1});
+        if (sum != result)
+          values = arith::TruncFOp::create(
+              builder, cast<VectorType>(values.getType()).clone(result), values);
+        finish({values}, joins ? fourOf(core, row) : pairOf(core, row));
+      }
     }
     complete("tensor_cores");
   }
@@ -65,6 +72,33 @@ private:
   Lanes pairOf(int64_t core, int64_t row) const {
     return resultsAt(first[0] + inWarp.floorDiv(4) + (core / columnCores * coreRows + 8 * row),
                      first[1] + inWarp % 4 * 2 + core % columnCores * coreColumns, 2);
+  }
+
+  /// Of two neighbouring fragments, an even lane has four columns of the first.
+  Lanes fourOf(int64_t core, int64_t row) const {
+    return resultsAt(first[0] + inWarp.floorDiv(4) + (core / columnCores * coreRows + 8 * row),
+                     first[1] + inWarp % 2 * coreColumns + (inWarp % 4).floorDiv(2) * 4 +
+                         core % columnCores * coreColumns,
+                     4);
+  }
+
+  /// Neighbouring lanes trade pairs, to have what `fourOf` says.
+  Value joinPairs(Value left, Value right, int64_t row) {
+    Value isEven = holds(-(inWarp % 2));
+    auto choose = [&](Value even, Value odd) -> Value {
+      return arith::SelectOp::create(builder, isEven, even, odd);
+    };
+    Values four(4);
+    for (int64_t column : {0, 1}) {
+      Value own = pick(left, 2 * row + column);
+      Value other = pick(right, 2 * row + column);
+      Value got =
+          gpu::ShuffleOp::create(builder, choose(other, own), 1, warpSize, gpu::ShuffleMode::XOR)
+              .getShuffleResult();
+      four[column] = choose(own, got);
+      four[column + 2] = choose(got, other);
+    }
+    return join(four);
   }
 
   /// A fragment is four or two matrices of 8 lines by 16 bytes, and each lane names one line.

@@ -1,6 +1,6 @@
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
-#include "compiler/cuda/kernels/Ranges.h"
+#include "compiler/cuda/kernels/IndexRanges.h"
 #include "compiler/cuda/lowering/Lowerings.h"
 
 using namespace mlir;
@@ -45,7 +45,7 @@ private:
     if (part.getKind() == AffineExprKind::CeilDiv)
       return arith::CeilDivSIOp::create(builder, left, right);
     bool isRemainder = part.getKind() == AffineExprKind::Mod;
-    if (rangeOf(binary.getLHS(), ranges, dimensions)->low >= 0)
+    if (groups::rangeOf(binary.getLHS(), ranges, dimensions)->low >= 0)
       return isRemainder ? Value(arith::RemUIOp::create(builder, left, right))
                          : Value(arith::DivUIOp::create(builder, left, right));
     Value quotient = arith::FloorDivSIOp::create(builder, left, right);

@@ -1,5 +1,6 @@
 #include "compiler/cuda/schedules/CostModel.h"
 
+#include "compiler/Sorting.h"
 #include "semantics/ir/Tensor.h"
 
 using namespace mlir;
@@ -8,13 +9,9 @@ using llvm::divideCeilSigned;
 namespace lockstep::cuda {
 
 static constexpr double launchCycles = 3000;
-static constexpr double loadLatency = 400;
 static constexpr double stepLatency = 30; ///< Of a shuffle or a barrier.
 static constexpr double issuedPerCycle = 4;
 static constexpr double loadSlots = 4; ///< A warp's load or store takes as many issue slots.
-static constexpr double sectorBytes = 32;
-/// What blocks read again comes from the second-level cache, which is this much quicker.
-static constexpr double cacheGain = 2.5;
 
 namespace {
 
@@ -112,6 +109,11 @@ static Work workOfTiles(const Plan &plan, const Arch &arch) {
   return work;
 }
 
+double overlapped(std::array<double, 3> bounds) {
+  // They never overlap in full.
+  return launchCycles + *llvm::max_element(bounds) + llvm::sum_of(bounds) / 8;
+}
+
 double cyclesOf(const Plan &plan, const Arch &arch) {
   Work work =
       plan.schedule.kind >= Schedule::Tiles ? workOfTiles(plan, arch) : workOfLoops(plan, arch);
@@ -123,8 +125,7 @@ double cyclesOf(const Plan &plan, const Arch &arch) {
   std::array bounds{work.slots * blocks * divideCeilSigned(threads, warpSize) / issuedPerCycle,
                     work.bytes * threads * plan.blocks() / (arch.bytesPerCycle * cacheGain),
                     work.latency * divideCeilSigned(blocks, std::max<int64_t>(resident, 1))};
-  // They never overlap in full.
-  return launchCycles + *llvm::max_element(bounds) + llvm::sum_of(bounds) / 8;
+  return overlapped(bounds);
 }
 
 static SmallVector<Schedule> candidatesFor(const Group &group,
@@ -174,20 +175,32 @@ static SmallVector<Schedule> candidatesFor(const Group &group,
   return all;
 }
 
-Choice chooseSchedule(const Group &group, const Arch &arch, Schedule::Kind last) {
+SmallVector<Choice> rankSchedules(const Group &group, const Arch &arch, Schedule::Kind last,
+                                  bool isWide) {
   // The estimate of registers may be low, and a spill costs more than a smaller tile.
   constexpr int64_t safeRegisters = 192;
   std::optional<Contraction> contraction = Contraction::of(group);
-  Choice best;
-  for (const Schedule &schedule : candidatesFor(group, contraction)) {
-    Plan plan{group, contraction, schedule};
-    if (schedule.kind > last || !plan.obstacle().empty() ||
-        (schedule.kind >= Schedule::Tiles && plan.registers() > safeRegisters))
-      continue;
-    if (double cycles = cyclesOf(plan, arch); cycles < best.cycles)
-      best = {schedule, cycles};
+  SmallVector<Schedule> candidates = candidatesFor(group, contraction);
+  for (size_t at = 0, count = isWide ? candidates.size() : 0; at < count; ++at) {
+    if (Schedule deeper = candidates[at]; deeper.kind >= Schedule::Tiles) {
+      deeper.tile[2] *= 2;
+      candidates.push_back(deeper);
+    }
   }
-  return best;
+  SmallVector<Choice> ranked;
+  for (const Schedule &schedule : candidates) {
+    Plan plan{group, contraction, schedule};
+    if (schedule.kind <= last && plan.obstacle().empty() &&
+        (isWide || schedule.kind < Schedule::Tiles || plan.registers() <= safeRegisters))
+      ranked.push_back({schedule, cyclesOf(plan, arch)});
+  }
+  sortStably(ranked, [](const Choice &a, const Choice &b) { return a.cycles < b.cycles; });
+  return ranked;
+}
+
+Choice chooseSchedule(const Group &group, const Arch &arch, Schedule::Kind last) {
+  SmallVector<Choice> ranked = rankSchedules(group, arch, last, /*isWide=*/false);
+  return ranked.empty() ? Choice() : ranked.front();
 }
 
 } // namespace lockstep::cuda

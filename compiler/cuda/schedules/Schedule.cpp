@@ -128,7 +128,7 @@ int64_t Plan::registers() const {
 static std::string obstacleToTiles(const Plan &plan) {
   const Schedule &schedule = plan.schedule;
   if (!plan.contraction)
-    return "the op is no contraction of two operands";
+    return "the op is no contraction of two operands, with several rows and several columns";
   int64_t bytes = elementBytes(plan.group.inputs[plan.contraction->factors[0].input].element);
   std::array<int64_t, 3> unit{1, 1, 1};
   if (schedule.kind == Schedule::TensorCores)

@@ -25,7 +25,8 @@ std::optional<Schedule> scheduleOrDiagnose(linalg::GenericOp op, const std::opti
         R"(G}, or {kind = "tiles" or "tensor-cores", tile = [M, N, K], part = [M, N]})";
   else if (!group)
     obstacle = "the op's points depend on each other, or its shapes are not static";
-  else if (schedule->kind == Schedule::TensorCores && !cores.match(*group, contraction))
+  else if (schedule->kind == Schedule::TensorCores && contraction &&
+           !cores.match(*group, contraction))
     obstacle = "tensor cores add products of f16, of bf16 or of signed bytes, and nothing else";
   else
     obstacle = Plan{*group, contraction, *schedule}.obstacle();
@@ -35,46 +36,20 @@ std::optional<Schedule> scheduleOrDiagnose(linalg::GenericOp op, const std::opti
   return std::nullopt;
 }
 
-/// The ops that were read through, and that nothing else uses.
-static void eraseUnused(Block &block, DenseSet<Operation *> &pending) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (!isOpTriviallyDead(&op))
-      continue;
-    pending.erase(&op);
-    op.erase();
-  }
-}
-
 LogicalResult buildKernels(ModuleOp module, Schedule::Kind kind, TensorCores &cores,
                            function_ref<void(const Plan &)> build) {
-  SmallVector<linalg::GenericOp> movers;
-  SmallVector<linalg::GenericOp> others;
-  DenseSet<Operation *> pending;
-  for (linalg::GenericOp op : outermostGenerics(module)) {
+  auto ops = llvm::filter_to_vector(outermostGenerics(module), [&](linalg::GenericOp op) {
     std::optional<Schedule> schedule = Schedule::read(op->getAttr(scheduleAttribute));
-    if (!op->hasAttr(scheduleAttribute) || (schedule && schedule->kind != kind))
-      continue;
-    (onlyMoves(op) ? movers : others).push_back(op);
-    pending.insert(op);
-  }
-  if (pending.empty())
-    return success();
-  Block &block = *(*pending.begin())->getBlock();
-  for (linalg::GenericOp op : llvm::concat<linalg::GenericOp>(others, llvm::reverse(movers))) {
-    if (pending.contains(op) && onlyMoves(op))
-      eraseUnused(block, pending);
-    if (!pending.erase(op))
-      continue;
+    return op->hasAttr(scheduleAttribute) && (!schedule || schedule->kind == kind);
+  });
+  return buildInTurn(ops, [&](linalg::GenericOp op) -> TakenOps {
     std::optional<Group> group = Group::of(op);
     std::optional<Schedule> schedule = scheduleOrDiagnose(op, group, cores);
     if (!schedule)
       return failure();
-    for (const Group::Stage &stage : group->epilogue)
-      pending.erase(stage.op);
     build({*group, Contraction::of(*group), *schedule});
-  }
-  eraseUnused(block, pending);
-  return success();
+    return group->epilogueOps();
+  });
 }
 
 } // namespace lockstep::cuda

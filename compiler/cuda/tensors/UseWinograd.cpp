@@ -1,10 +1,9 @@
-// F(4x4, 3x3) on the points 0, 1, -1, 2, -2 and infinity. Each transform is one contraction with a
-// constant, so it is scheduled as any other is.
-#include "compiler/Remarks.h"
+// Each transform is one contraction with a constant, so it is scheduled as any other is.
 #include "compiler/cuda/Passes.h"
 #include "compiler/cuda/schedules/CostModel.h"
 #include "compiler/cuda/schedules/Peers.h"
 #include "compiler/cuda/schedules/Scheduled.h"
+#include "compiler/groups/Winograd.h"
 
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -16,22 +15,8 @@ namespace lockstep::cuda {
 #define GEN_PASS_DEF_USEWINOGRAD
 #include "compiler/cuda/Passes.h.inc"
 
-using Matrix = std::vector<std::vector<int>>;
-
 static constexpr int64_t tileSide = 4;
 static constexpr int64_t patchSide = 6;
-/// The filter's matrix is this many times too large, which makes every constant a whole number.
-static constexpr double filterScale = 24;
-
-// clang-format off
-static const Matrix filterMatrix = {
-    {6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 24}};
-static const Matrix inputMatrix = {
-    {4, 0, -5, 0, 1, 0}, {0, -4, -4, 1, 1, 0}, {0, 4, -4, -1, 1, 0},
-    {0, -2, -1, 2, 1, 0}, {0, 2, -1, -2, 1, 0}, {0, 4, 0, -5, 0, 1}};
-static const Matrix outputMatrix = {
-    {1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}};
-// clang-format on
 
 namespace {
 
@@ -64,14 +49,14 @@ public:
     std::array taps{loop(windows[0].filter), loop(windows[1].filter)};
     Indices kept = weights.indices;
     llvm::erase_if(kept, [&](AffineExpr index) { return llvm::is_contained(taps, index); });
-    Indexed filters = contract("winograd_filter_transform", squared(filterMatrix, point, taps),
+    Indexed filters = contract("winograd_filter_transform", squared(form.filter, point, taps),
                                weights, withPoint(kept));
 
     Indexed image = operand(convolution.image);
     Indices tiles = image.indices;
     image = patchesOf(image, tiles);
-    Indexed patches = contract("winograd_input_transform", squared(inputMatrix, point, pixel),
-                               image, withPoint(tiles));
+    Indexed patches = contract("winograd_input_transform", squared(form.input, point, pixel), image,
+                               withPoint(tiles));
 
     Indices output = operand(2).indices;
     Indexed products = contract("winograd_product", filters, patches, withPoint(output));
@@ -87,7 +72,7 @@ public:
         pixels.push_back(within);
       }
     }
-    Indexed scaled = contract("winograd_inverse_transform", squared(outputMatrix, result, point),
+    Indexed scaled = contract("winograd_inverse_transform", squared(form.output, result, point),
                               products, pixels);
     return addToStart(tensor::CollapseShapeOp::create(builder, scaled.tensor, groups));
   }
@@ -107,7 +92,7 @@ private:
   }
 
   /// The matrix applied to both dimensions at once.
-  Indexed squared(const Matrix &matrix, Pair rows, Pair columns) {
+  Indexed squared(const WinogradForm::Matrix &matrix, Pair rows, Pair columns) {
     SmallVector<Attribute> values;
     for (const auto &first : matrix)
       for (const auto &second : matrix)
@@ -193,7 +178,7 @@ private:
           getAsIndexOpFoldResult(builder.getContext(), type.getShape()),
           SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(1)));
     Value scale = arith::ConstantOp::create(
-        builder, builder.getFloatAttr(element, filterScale * filterScale));
+        builder, builder.getFloatAttr(element, form.filterScale * form.filterScale));
     AffineMap same = builder.getMultiDimIdentityMap(type.getRank());
     return generic(scaled, op.getDpsInits()[0], {same, same}, type.getRank(),
                    [&](ImplicitLocOpBuilder &body, ValueRange in) -> Value {
@@ -209,22 +194,10 @@ private:
   Type element;
   SmallVector<int64_t> extents;
   Pair point, pixel, result;
+  WinogradForm form = WinogradForm::of(tileSide);
 };
 
 } // namespace
-
-static bool hasUnitWindows(const Group &group, const Convolution &convolution) {
-  return llvm::all_of(convolution.windows, [&](const Convolution::Window &window) {
-    return group.loops.extents[window.filter] == 3 && window.stride == 1 && window.dilation == 1;
-  });
-}
-
-static bool hasDigitsToSpare(linalg::GenericOp op) {
-  Type element = getElementTypeOrSelf(op.getResult(0));
-  return (element.isF32() || element.isF64()) && llvm::all_of(op.getOperandTypes(), [&](Type type) {
-           return getElementTypeOrSelf(type) == element;
-         });
-}
 
 /// Gives whether it replaced the op.
 static bool rewrite(const Group &group, const Convolution &convolution, const Arch &arch,
@@ -265,30 +238,12 @@ struct UseWinograd : impl::UseWinogradBase<UseWinograd> {
     std::optional<Arch> gpu = archOrDiagnose(module, arch);
     if (!gpu)
       return signalPassFailure();
-    int rewritten = 0;
-    for (linalg::GenericOp op : outermostGenerics(module)) {
-      std::optional<Convolution> convolution = Convolution::of(op);
-      std::optional<Group> group = convolution ? Group::of(op) : std::nullopt;
-      if (!group || !op.hasPureTensorSemantics() || op->hasAttr(scheduleAttribute) ||
-          !hasUnitWindows(*group, *convolution))
-        continue;
-      if (hasDigitsToSpare(op)) {
-        rewritten += rewrite(*group, *convolution, *gpu, always) ? 1 : 0;
-      } else if (always) {
-        emitError(op.getLoc())
-            << "Winograd's F(4x4, 3x3) would lose too much in " << group->inputs[0].element
-            << ": its transforms scale values up to 100 times and more, which costs about 7 bits; "
-               "leave out --winograd, or compute this convolution in f32";
-        return signalPassFailure();
-      }
-    }
-    if (rewritten > 0)
-      addRemark(module, "Winograd's F(4x4, 3x3) computes " + Twine(rewritten) +
-                            (rewritten == 1 ? " convolution" : " convolutions") +
-                            "; an infinity or a NaN spreads over its tile");
-    else if (always)
-      addRemark(module, "--winograd changed nothing: the entry's own block has no 3x3 convolution "
-                        "on tensors with unit strides");
+    auto replace = [&](const Group &group, const Convolution &convolution) {
+      return !group.root->hasAttr(scheduleAttribute) &&
+             rewrite(group, convolution, *gpu, always || group.root->hasAttr(winogradAttribute));
+    };
+    if (failed(offerWinograd(module, always, replace)))
+      signalPassFailure();
   }
 };
 

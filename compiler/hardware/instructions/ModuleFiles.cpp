@@ -86,7 +86,7 @@ public:
     if (!checked.insert({use.name, use.portBits}).second)
       return llvm::Error::success();
     if (use.name.empty() || !llvm::all_of(use.name, isInName) ||
-        !(llvm::isAlpha(use.name.front()) || use.name.front() == '_'))
+        (!llvm::isAlpha(use.name.front()) && use.name.front() != '_'))
       return makeProblem(ProblemKind::BadInput,
                          "a module needs a name of letters, digits and underscores; rename it",
                          use.declared);

@@ -1,5 +1,7 @@
 #include "compiler/intrinsics/declarations/BuiltIns.h"
 
+#include "compiler/intrinsics/declarations/LaneProducts.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -118,7 +120,7 @@ public:
         writeCall(formatv("%excess{0}", column), "%zero", "%top", !signedRows, column);
     }
     for (int row = 0, block = 0; row < family.rows; ++row) {
-      std::vector<std::string> picks;
+      llvm::SmallVector<std::string> picks;
       for (int lane = 0; lane < 4 * family.lanes; ++lane)
         picks.push_back(std::to_string(row * rowBytes + lane % rowBytes));
       os << formatv("  %a{0} = vector.shuffle %a, %a [{1}] : {2}, {2}\n", row,
@@ -190,6 +192,9 @@ std::vector<std::string> builtInFamilies(StringRef target,
   for (const Family &family : families)
     if (family.target == target && has(family.feature))
       names.push_back(family.name.str());
+  for (const LaneProducts &kind : allLaneProducts())
+    if (kind.target == target && has(kind.feature))
+      names.push_back(kind.family.str());
   return names;
 }
 
@@ -197,20 +202,22 @@ std::string familyOf(StringRef name) {
   auto [head, tail] = name.split('.');
   bool isKnown = llvm::is_contained({"s8s8", "s8u8", "u8s8", "u8u8"}, tail) &&
                  llvm::any_of(families, [&](const Family &family) { return family.name == head; });
-  return isKnown || head == "mma" ? head.str() : "";
+  return isKnown || head == "mma" || findLaneProducts(head) ? head.str() : "";
 }
 
-std::string builtInText(StringRef name) {
+std::string builtInText(StringRef family) {
+  if (const LaneProducts *kind = findLaneProducts(family))
+    return kind->text();
   std::string text;
   llvm::raw_string_ostream os(text);
-  if (name == "mma")
+  if (family == "mma")
     writeTensorCores(os);
-  for (const Family &family : families) {
-    if (family.name != name)
+  for (const Family &each : families) {
+    if (each.name != family)
       continue;
     for (bool signedRows : {true, false}) {
       for (bool signedColumns : {true, false}) {
-        Writer writer(family, signedRows, signedColumns, os);
+        Writer writer(each, signedRows, signedColumns, os);
         writer.writeMeaning();
         writer.writeImplementation();
       }

@@ -61,7 +61,7 @@ static bool suitsC(Type carrier) {
 static std::string mismatch(Type type, Type carrier, Declaration::Kind kind) {
   auto buffer = dyn_cast<MemRefType>(carrier);
   auto vector = dyn_cast<VectorType>(carrier);
-  if (!buffer && !(vector && !vector.isScalable() && vector.getRank() > 0) &&
+  if (!buffer && (!vector || vector.isScalable() || vector.getRank() == 0) &&
       !carrier.isIntOrIndexOrFloat())
     return "use a scalar, a fixed-size vector or a memref";
   if (getElementTypeOrSelf(type) != getElementTypeOrSelf(carrier))

@@ -26,7 +26,7 @@ static std::string suggestIntrinsics(StringRef name) {
   std::vector<StringRef> known;
   for (llvm::Intrinsic::ID id = 1; id < llvm::Intrinsic::num_intrinsics; ++id)
     known.push_back(llvm::Intrinsic::getBaseName(id));
-  for (; name.count('.') > 0; name = name.rsplit('.').first)
+  for (; name.contains('.'); name = name.rsplit('.').first)
     if (std::string near = suggestNames(name, known); !near.empty())
       return near;
   return {};

@@ -38,9 +38,11 @@ bool Linear::isModest() const {
 Linear Linear::operator+(const Linear &other) const {
   Linear sum = *this;
   sum.constant += other.constant;
-  for (auto [variable, factor] : other.factors)
-    if ((sum.factors[variable] += factor) == 0)
+  for (auto [variable, factor] : other.factors) {
+    sum.factors[variable] += factor;
+    if (sum.factors[variable] == 0)
       sum.factors.erase(variable);
+  }
   return sum;
 }
 

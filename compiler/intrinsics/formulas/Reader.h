@@ -19,7 +19,7 @@ public:
   std::string readOp(mlir::linalg::LinalgOp op);
   /// The same for a function. `loads` has the function that fetches an argument, if one does.
   std::string readMeaning(mlir::func::FuncOp meaning,
-                          const llvm::DenseMap<mlir::Value, mlir::func::FuncOp> &loads);
+                          const llvm::DenseMap<mlir::Value, mlir::func::FuncOp> &given);
 
   /// What the op that made the source of `read` computes there. Null if that cannot be said.
   TermRef open(const Term &read);

@@ -240,13 +240,16 @@ Binder::Outcome Binder::findSteps(Access &access) const {
         sharing, [&](unsigned each) { return match.formula.text(Linear::variable(each)); });
     std::string steps = names.size() > 1 ? "the steps of " + llvm::join(names, " and ") + " differ"
                                          : "the step of " + loop + " differs";
-    return Miss{Miss::Indices,
-                formatv("the op reads {0} where the meaning reads {1} at {2}: {3}",
-                        match.formula.text(given), nameOf(access), textOf(access.own->indices),
-                        isUsed ? steps : "only the op's index has " + loop),
-                isUsed ? "give the meaning the op's stride and dilation"
-                       : "give that argument a dimension for " + loop + ", or take " + loop +
-                             " out of the op's index"};
+    return Miss{
+        Miss::Indices,
+        formatv("the op reads {0} where the meaning reads {1} at {2}: {3}",
+                match.formula.text(given), nameOf(access), textOf(access.own->indices),
+                isUsed ? steps : "only the op's index has " + loop),
+        isUsed
+            ? "give the meaning the op's stride and dilation"
+            : formatv("give that argument a dimension for {0}, or take {0} out of the op's index",
+                      loop)
+                  .str()};
   }
   return std::nullopt;
 }

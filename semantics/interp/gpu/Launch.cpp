@@ -154,7 +154,8 @@ void Launch::runBlock(function_ref<void(Frame &)> setArguments) {
 }
 
 void Launch::run(function_ref<void(Frame &)> setArguments) {
-  for (block = 0; block < grid.blocks.count() && !machine.failed(); ++block)
+  int64_t blocks = machine.options.runsFirstBlocksOnly ? 1 : grid.blocks.count();
+  for (block = 0; block < blocks && !machine.failed(); ++block)
     runBlock(setArguments);
 }
 

@@ -49,7 +49,7 @@ static void emitMeeting(Decoder &d, std::function<void(const Warp &)> act,
 
 void decodeBarrier(Decoder &d, Operation *) { emitMeeting(d, nullptr); }
 
-void emitShuffle(Decoder &d, Shuffle shuffle) {
+void emitShuffle(Decoder &d, const Shuffle &shuffle) {
   auto act = [shuffle, mark = d.mark()](const Warp &warp) {
     for (auto [lane, f] : llvm::enumerate(warp)) {
       if (!f)

@@ -19,7 +19,7 @@ struct Shuffle {
   /// The lane to read, or -1 if it is out of range and the lane keeps its own value.
   std::function<int(Frame &, int lane)> source;
 };
-void emitShuffle(Decoder &d, Shuffle shuffle);
+void emitShuffle(Decoder &d, const Shuffle &shuffle);
 
 /// `ldmatrix` of 8x8 tiles of 16-bit elements. `rowOf` gives the row that a lane names.
 void emitLoadMatrix(Decoder &d, Reg result, int tiles, bool transposes,

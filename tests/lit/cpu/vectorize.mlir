@@ -34,11 +34,11 @@ func.func @bits(%value: i1, %x: memref<4xi1>) {
   return
 }
 
-// CHECK-LABEL: func.func @may_overlap
+// CHECK-LABEL: func.func private @may_overlap
 // CHECK:       scf.for
 // CHECK:       memref.load
 // CHECK-NEXT:  memref.store
-func.func @may_overlap(%x: memref<32xf32>, %y: memref<32xf32>) {
+func.func private @may_overlap(%x: memref<32xf32>, %y: memref<32xf32>) {
   linalg.copy ins(%x : memref<32xf32>) outs(%y : memref<32xf32>)
   return
 }

@@ -1,14 +1,10 @@
-#include "compiler/cuda/kernels/Ranges.h"
-
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "compiler/groups/Ranges.h"
 
 #include <numeric>
 
 using namespace mlir;
 
-namespace lockstep::cuda {
+namespace lockstep::groups {
 
 std::optional<Interval> rangeOf(AffineExpr expression, ArrayRef<Interval> variables,
                                 unsigned dimensions) {
@@ -48,49 +44,6 @@ std::optional<Interval> rangeOf(AffineExpr expression, ArrayRef<Interval> variab
   }
 }
 
-static std::optional<SmallVector<Interval>> rangesOf(ValueRange indices) {
-  SmallVector<Interval> ranges;
-  for (Value index : indices) {
-    std::optional<Interval> range = rangeOf(index);
-    if (!range)
-      return std::nullopt;
-    ranges.push_back(*range);
-  }
-  return ranges;
-}
-
-std::optional<Interval> rangeOf(Value index) {
-  if (std::optional<int64_t> known = getConstantIntValue(index))
-    return Interval{*known, *known};
-  if (scf::ForOp loop = scf::getForInductionVarOwner(index)) {
-    auto bounds = rangesOf({loop.getLowerBound(), loop.getUpperBound()});
-    if (!bounds || loop.getUnsignedCmp())
-      return std::nullopt;
-    return Interval{(*bounds)[0].low, std::max((*bounds)[0].low + 1, (*bounds)[1].high) - 1};
-  }
-  Operation *op = index.getDefiningOp();
-  if (isa_and_present<gpu::ThreadIdOp, gpu::BlockIdOp>(op)) {
-    auto bound = op->getAttrOfType<IntegerAttr>("upper_bound");
-    return Interval{0, (bound ? bound.getInt() : INT32_MAX) - 1};
-  }
-  auto apply = dyn_cast_if_present<affine::AffineApplyOp>(op);
-  auto operands = apply ? rangesOf(apply.getOperands()) : std::nullopt;
-  if (!operands)
-    return std::nullopt;
-  return rangeOf(apply.getMap().getResult(0), *operands, apply.getMap().getNumDims());
-}
-
-bool fitsInt(Operation *apply) {
-  AffineMap map = cast<affine::AffineApplyOp>(apply).getMap();
-  auto operands = rangesOf(apply->getOperands());
-  bool fits = operands.has_value();
-  map.getResult(0).walk([&](AffineExpr part) {
-    auto range = fits ? rangeOf(part, *operands, map.getNumDims()) : std::nullopt;
-    fits = range && Interval{-INT32_MAX, INT32_MAX}.holds(*range);
-  });
-  return fits;
-}
-
 /// Any fixed order makes equal sums the same expression.
 static std::strong_ordering compare(AffineExpr a, AffineExpr b) {
   if (a == b || a.getKind() != b.getKind())
@@ -112,7 +65,8 @@ void Terms::add(const Terms &other, int64_t factor) {
         multiples, [&](const auto &term) { return std::is_lt(compare(term.first, atom)); });
     if (place == multiples.end() || place->first != atom)
       place = multiples.insert(place, {atom, 0});
-    if ((place->second += multiple * factor) == 0)
+    place->second += multiple * factor;
+    if (place->second == 0)
       multiples.erase(place);
   }
 }
@@ -215,6 +169,18 @@ Terms Ranges::termsOf(AffineExpr expression) const {
   }
 }
 
+std::optional<int64_t> Ranges::strideOf(AffineExpr expression, unsigned dimension) const {
+  int64_t stride = 0;
+  for (auto [atom, multiple] : termsOf(expression).multiples) {
+    if (!atom.isFunctionOfDim(dimension))
+      continue;
+    if (!isa<AffineDimExpr>(atom))
+      return std::nullopt;
+    stride = multiple;
+  }
+  return stride;
+}
+
 SmallVector<AffineExpr> digitsOf(AffineExpr index, ArrayRef<int64_t> bases) {
   SmallVector<AffineExpr> digits(bases.size());
   for (size_t position = bases.size(); position-- > 0;) {
@@ -233,4 +199,4 @@ int64_t stepAlong(AffineExpr expression, unsigned dimension, unsigned dimensions
   return at(1) - at(0);
 }
 
-} // namespace lockstep::cuda
+} // namespace lockstep::groups

@@ -1,9 +1,9 @@
 // The ops that become one kernel: a root, what it reads through, and the elementwise ops after it.
 #pragma once
 
-#include "compiler/cuda/kernels/Access.h"
+#include "compiler/groups/Access.h"
 
-namespace lockstep::cuda {
+namespace lockstep::groups {
 
 /// All indices are in the root's loops.
 struct Group {
@@ -22,9 +22,16 @@ struct Group {
   llvm::SmallVector<Stage> epilogue;
   llvm::SmallVector<Access> outputs; ///< Of the last op. A tensor's has no source yet.
 
-  /// Empty unless each output element can have a thread of its own.
-  static std::optional<Group> of(mlir::linalg::GenericOp root);
+  /// Empty unless each output element can be computed apart from the others.
+  /// The epilogue ends before an op that `mayFollow` turns down.
+  static std::optional<Group> of(mlir::linalg::GenericOp root,
+                                 llvm::function_ref<bool(mlir::Operation *)> mayFollow = nullptr);
 
+  mlir::linalg::GenericOp last() const { return epilogue.empty() ? root : epilogue.back().op; }
+  /// Puts these buffers in the place of the last op's results, and erases the group's ops.
+  void replaceWith(mlir::ValueRange buffers) const;
+
+  llvm::SmallVector<mlir::Operation *> epilogueOps() const;
   int64_t countOf(llvm::ArrayRef<unsigned> some) const;
   llvm::SmallVector<int64_t> extentsOf(llvm::ArrayRef<unsigned> some) const;
   /// Sets `some` of the loops of `point` to the digits of `index`.
@@ -43,7 +50,17 @@ bool isHarmless(mlir::linalg::GenericOp op);
 /// `math.fma`.
 mlir::Operation *combinerOf(mlir::linalg::GenericOp op, unsigned position);
 
+/// Whether the op has, or will be lowered to, a reduction whose order may change its result.
+bool reducesFloats(mlir::Operation *op);
+
 /// The generics in the entry's own block.
 llvm::SmallVector<mlir::linalg::GenericOp> outermostGenerics(mlir::ModuleOp module);
 
-} // namespace lockstep::cuda
+/// Calls `build` for each of `ops` that is still there, until it fails. It gives the ops of the
+/// epilogue that it took. Ops that only move elements come last, and only if something other than a
+/// kernel still needs them.
+using TakenOps = mlir::FailureOr<llvm::SmallVector<mlir::Operation *>>;
+mlir::LogicalResult buildInTurn(llvm::ArrayRef<mlir::linalg::GenericOp> ops,
+                                llvm::function_ref<TakenOps(mlir::linalg::GenericOp)> build);
+
+} // namespace lockstep::groups

@@ -1,14 +1,16 @@
-#include "compiler/cuda/kernels/Group.h"
+#include "compiler/groups/Group.h"
 
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/buffers/Buffers.h"
 #include "compiler/intrinsics/calls/StandIn.h"
+#include "compiler/tosa/TosaStep.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
-namespace lockstep::cuda {
+namespace lockstep::groups {
 
 static bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
 
@@ -109,12 +111,12 @@ static std::optional<Group::Stage> nextStage(const Group &group, Value result, I
   return stage;
 }
 
-static bool findOutputs(Group &group, Indices point) {
+static bool findOutputs(Group &group, Indices point, function_ref<bool(Operation *)> mayFollow) {
   linalg::GenericOp last = group.root;
   while (last.getNumResults() == 1) {
     std::optional<Group::Stage> stage =
         nextStage(group, last.getResult(0), indicesOf(last, *last.getDpsInitOperand(0), point));
-    if (!stage)
+    if (!stage || (mayFollow && !mayFollow(stage->op)))
       break;
     last = stage->op;
     point = stage->loops;
@@ -138,7 +140,7 @@ static bool findOutputs(Group &group, Indices point) {
   return true;
 }
 
-std::optional<Group> Group::of(linalg::GenericOp root) {
+std::optional<Group> Group::of(linalg::GenericOp root, function_ref<bool(Operation *)> mayFollow) {
   if (!hasPlainLoops(root) || cpu::readsWhatItWrites(root) ||
       findOp(root, [&](Operation *op) { return op != root && !suitsThread(op); }))
     return std::nullopt;
@@ -162,7 +164,25 @@ std::optional<Group> Group::of(linalg::GenericOp root) {
       return std::nullopt;
     (root.isDpsInput(&operand) ? group.inputs : group.starts).push_back(*access);
   }
-  return findOutputs(group, point) ? std::optional(group) : std::nullopt;
+  return findOutputs(group, point, mayFollow) ? std::optional(group) : std::nullopt;
+}
+
+SmallVector<Operation *> Group::epilogueOps() const {
+  return llvm::map_to_vector(epilogue, [](const Stage &stage) -> Operation * { return stage.op; });
+}
+
+void Group::replaceWith(ValueRange buffers) const {
+  linalg::GenericOp end = last();
+  OpBuilder builder(end);
+  for (auto [result, buffer] : llvm::zip(end.getResults(), buffers))
+    result.replaceAllUsesWith(bufferization::ToTensorOp::create(
+        builder, root->getLoc(), result.getType(), buffer, /*restrict=*/true, /*writable=*/true));
+  // Reshapes may lie between the stages.
+  SmallVector<Operation *> chain{root};
+  while (chain.back() != end)
+    chain.push_back(*chain.back()->user_begin());
+  for (Operation *op : llvm::reverse(chain))
+    op->erase();
 }
 
 SmallVector<int64_t> Group::extentsOf(ArrayRef<unsigned> some) const {
@@ -206,6 +226,14 @@ Operation *combinerOf(linalg::GenericOp op, unsigned position) {
              : nullptr;
 }
 
+bool reducesFloats(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  auto isReal = [](Type type) { return isa<FloatType>(getElementTypeOrSelf(type)); };
+  return (structured && structured.getNumReductionLoops() > 0 &&
+          llvm::any_of(op->getOperandTypes(), isReal)) ||
+         isa<linalg::SoftmaxOp>(op) || isTosaOnFloats(op);
+}
+
 SmallVector<linalg::GenericOp> outermostGenerics(ModuleOp module) {
   SmallVector<linalg::GenericOp> found;
   for (auto function : module.getOps<func::FuncOp>())
@@ -214,4 +242,41 @@ SmallVector<linalg::GenericOp> outermostGenerics(ModuleOp module) {
   return found;
 }
 
-} // namespace lockstep::cuda
+/// The ops that were read through, and that nothing else uses.
+static void eraseUnused(Block &block, DenseSet<Operation *> &pending) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (!isOpTriviallyDead(&op))
+      continue;
+    pending.erase(&op);
+    op.erase();
+  }
+}
+
+LogicalResult buildInTurn(ArrayRef<linalg::GenericOp> ops,
+                          function_ref<TakenOps(linalg::GenericOp)> build) {
+  if (ops.empty())
+    return success();
+  SmallVector<linalg::GenericOp> movers;
+  SmallVector<linalg::GenericOp> others;
+  DenseSet<Operation *> pending;
+  for (linalg::GenericOp op : ops) {
+    (onlyMoves(op) ? movers : others).push_back(op);
+    pending.insert(op);
+  }
+  Block &block = *ops.front()->getBlock();
+  for (linalg::GenericOp op : llvm::concat<linalg::GenericOp>(others, llvm::reverse(movers))) {
+    if (pending.contains(op) && onlyMoves(op))
+      eraseUnused(block, pending);
+    if (!pending.erase(op))
+      continue;
+    TakenOps taken = build(op);
+    if (failed(taken))
+      return failure();
+    for (Operation *stage : *taken)
+      pending.erase(stage);
+  }
+  eraseUnused(block, pending);
+  return success();
+}
+
+} // namespace lockstep::groups

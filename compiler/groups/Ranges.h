@@ -6,7 +6,7 @@
 #include "mlir/IR/AffineExpr.h"
 #include "mlir/IR/Value.h"
 
-namespace lockstep::cuda {
+namespace lockstep::groups {
 
 using intrinsics::Interval;
 
@@ -14,12 +14,6 @@ using intrinsics::Interval;
 /// the expression is purely affine. `variables` are the dimensions, then the symbols.
 std::optional<Interval> rangeOf(mlir::AffineExpr expression, llvm::ArrayRef<Interval> variables,
                                 unsigned dimensions);
-
-/// Of an index in a kernel, from the ops that make it. Empty if they do not tell.
-std::optional<Interval> rangeOf(mlir::Value index);
-
-/// Whether no part of an `affine.apply` needs more than 32 bits.
-bool fitsInt(mlir::Operation *apply);
 
 /// A sum of multiples of atoms: dimensions, quotients and remainders.
 struct Terms {
@@ -36,6 +30,8 @@ struct Ranges {
 
   Interval of(mlir::AffineExpr expression) const;
   Terms termsOf(mlir::AffineExpr expression) const;
+  /// How far the expression moves with each step of the dimension. Empty if that varies.
+  std::optional<int64_t> strideOf(mlir::AffineExpr expression, unsigned dimension) const;
   mlir::AffineExpr simplify(mlir::AffineExpr expression) const {
     return termsOf(expression).toAffine(context);
   }
@@ -51,4 +47,4 @@ llvm::SmallVector<mlir::AffineExpr> digitsOf(mlir::AffineExpr index, llvm::Array
 /// How far `expression` moves when the dimension goes from 0 to 1 and the others are 0.
 int64_t stepAlong(mlir::AffineExpr expression, unsigned dimension, unsigned dimensions);
 
-} // namespace lockstep::cuda
+} // namespace lockstep::groups

@@ -1,4 +1,4 @@
-#include "compiler/cuda/kernels/Access.h"
+#include "compiler/groups/Access.h"
 
 #include "compiler/intrinsics/calls/Place.h"
 #include "semantics/ir/Tensor.h"
@@ -7,7 +7,7 @@
 
 using namespace mlir;
 
-namespace lockstep::cuda {
+namespace lockstep::groups {
 
 static ArrayRef<int64_t> shapeOf(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
@@ -203,4 +203,4 @@ int64_t Access::lanesAlong(unsigned dimension, const Ranges &ranges, int64_t mos
   return 1;
 }
 
-} // namespace lockstep::cuda
+} // namespace lockstep::groups

@@ -1,11 +1,11 @@
 // Where an operand's elements come from, seen through the ops that only move them.
 #pragma once
 
-#include "compiler/cuda/kernels/Ranges.h"
+#include "compiler/groups/Ranges.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
-namespace lockstep::cuda {
+namespace lockstep::groups {
 
 using Indices = llvm::SmallVector<mlir::AffineExpr>;
 
@@ -51,4 +51,4 @@ bool isReshape(mlir::Operation *op);
 /// Whether `Access::of` reads through the op.
 bool onlyMoves(mlir::linalg::GenericOp op);
 
-} // namespace lockstep::cuda
+} // namespace lockstep::groups
