@@ -65,6 +65,8 @@ def compile_iree(model: Path) -> Path:
     imported, compiled = model.with_suffix(".mlir"), model.with_suffix(".vmfb")
     flags = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu"]
     flags += ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3", "--iree-opt-data-tiling"]
+    # Its own limit refuses GPT-2's layer norms.
+    flags += ["--iree-llvmcpu-stack-allocation-limit=262144"]
     for command in (
         [tools / "iree-import-onnx", model, "-o", imported],
         [tools / "iree-compile", imported, *flags, "-o", compiled],

@@ -110,8 +110,9 @@ TEST_CASE("the schedule follows the processor's vector unit", "[cpu]") {
   auto context = createContext();
   auto module = mlir::parseSourceString<mlir::ModuleOp>(matmul, context.get());
   std::vector<Step> steps = valueOf(findTarget("x86")->steps(*module, {.cpu = cpu}));
-  CHECK(llvm::any_of(steps, [](const Step &step) { return step.kind != PassKind::Exact; }) ==
-        fuses);
+  CHECK(llvm::any_of(steps, [](const Step &step) {
+          return step.pipeline == "lockstep-fuse-multiply-adds" && step.kind == PassKind::Reorders;
+        }) == fuses);
 
   ScratchFolder folder = valueOf(ScratchFolder::create());
   compile(*module, "x86", cpu, folder.path());
