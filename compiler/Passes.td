@@ -52,3 +52,12 @@ def ExpandMath : LockstepPass<"expand-math"> {
     defines exactly, such as `sqrt`, stay. Approximates, within 4 ulps; see docs/math.md.
   }];
 }
+
+def BoundSizes : LockstepPass<"bound-sizes"> {
+  let summary = "Pad the tensors of an entry with run-time sizes to their maxima";
+  let description = [{
+    The entry then has static shapes, and takes each size as one more argument. Reductions leave
+    the padding out. The module records the real shapes, so that it is run as its source is. Exact.
+  }];
+  let options = [entryOption];
+}

@@ -30,6 +30,7 @@ struct CompileOptions {
   int64_t threads = 1;   ///< The most that a CPU uses.
   bool profiles = false; ///< Whether a CPU's code times each layer.
   bool exports = false;  ///< Whether the folder is for a user, who gets more than a check needs.
+  bool sharesLayers = false; ///< Whether layers that repeat get one block of hardware.
 };
 
 /// How far a pass may change a program's results.

@@ -67,6 +67,7 @@ CompileOptions CaseOptions::forCompiler() const {
   options.schedule = schedule;
   options.threads = threads;
   options.profiles = profiles;
+  options.sharesLayers = shareLayers.value_or(false);
   return options;
 }
 

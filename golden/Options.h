@@ -36,6 +36,8 @@ struct CaseOptions {
   std::string schedule;  ///< A script can do as much, so no case.toml names one.
   int threads = 1;       ///< They change no result, so neither does it hold these two.
   bool profiles = false;
+  std::vector<std::string> sizes; ///< Each `NAME=N`.
+  std::optional<bool> shareLayers;
 
   /// Calls `visit(key, member)` with each option's name as a flag and a pointer to its member.
   template <typename Visitor>
@@ -54,6 +56,8 @@ struct CaseOptions {
     visit("fifo-depth", &CaseOptions::fifoDepth);
     visit("memory", &CaseOptions::memory);
     visit("io", &CaseOptions::io);
+    visit("share-layers", &CaseOptions::shareLayers);
+    visit("size", &CaseOptions::sizes);
     visit("seed", &CaseOptions::seed);
     visit("sets", &CaseOptions::sets);
     visit("shape", &CaseOptions::shapes);

@@ -32,6 +32,8 @@ void addCompilingFlags(const Subcommand &command, Options &options) {
                  "Where hardware keeps tensors (default: external)");
   command.option("--io", options.io, "memory|stream",
                  "How hardware takes arguments and gives results (default: memory)");
+  command.flag("--share-layers", options.shareLayers,
+               "Builds one block of hardware for layers that repeat, and streams their weights");
 }
 
 void addIntrinsicsFlag(const Subcommand &command, Options &options) {
@@ -45,6 +47,10 @@ void addIntrinsicsFlag(const Subcommand &command, Options &options) {
 void addThreadsFlag(const Subcommand &command, Options &options) {
   command.option("--threads", options.threads, 1, 4096,
                  "The most threads that a CPU uses (default: 1)");
+}
+
+void addSizeFlag(const Subcommand &command, Options &options) {
+  command.list("--size", options.sizes, "NAME=N", "The value of a run-time size");
 }
 
 void addWaveformFlag(const Subcommand &command, Options &options) {
@@ -68,6 +74,7 @@ void addRunningFlags(const Subcommand &command, Options &options) {
                "Converts tensors of another type, even where values change");
   command.option("--seed", options.seed, "N", "Seeds generated inputs (default: 0)");
   command.list("--shape", options.shapes, "ARG=2x8", "The shape of a generated argument");
+  addSizeFlag(command, options);
   command.list("--range", options.ranges, "ARG=0:99", "The values of a generated argument");
   command.option("--max-steps", options.maxSteps, "N",
                  "The most scalar ops in one run of the interpreter");

@@ -24,6 +24,7 @@ void addJsonFlag(const Subcommand &command, std::string &file);
 void addReportFlags(const Subcommand &command, Request &request);
 /// The flags that give or steer inputs, and the interpreter's limits.
 void addRunningFlags(const Subcommand &command, Options &options);
+void addSizeFlag(const Subcommand &command, Options &options);
 void addWaveformFlag(const Subcommand &command, Options &options);
 
 /// Does `work` on each program in a process of its own, so that one crash costs one report. Shows

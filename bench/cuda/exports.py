@@ -19,7 +19,7 @@ from typing import Any
 
 import torch
 import transformers
-from kernels import Formula, networks, polybench
+from formulas import Formula, networks, polybench
 
 import lockstep
 

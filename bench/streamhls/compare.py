@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 import torch
-from kernels import Kernel, networks, polybench
+from formulas import Kernel, networks, polybench
 
 import lockstep
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from kernels import Formula, networks, polybench
+from formulas import Formula, networks, polybench
 
 import lockstep
 

@@ -2,6 +2,7 @@
 
 #include "compiler/hardware/Steps.h"
 #include "compiler/hardware/hls/Folder.h"
+#include "compiler/hardware/parts/SequenceFolder.h"
 #include "semantics/ir/Signature.h"
 
 using namespace mlir;
@@ -26,7 +27,10 @@ public:
     auto entry = findEntry(module, options.entry);
     if (!entry)
       return entry.takeError();
-    return hls::writeFolder(*entry, *board, folder, options);
+    return writeDesigns(name(), *entry, *board, folder,
+                        [&](FunctionOpInterface design, StringRef own) {
+                          return hls::writeFolder(design, *board, own, options);
+                        });
   }
 };
 

@@ -11,6 +11,8 @@ namespace lockstep::hardware {
 inline constexpr llvm::StringLiteral boardAttribute = "lockstep.board";
 /// On a kernel: the memory channel of each input, from its connectivity.
 inline constexpr llvm::StringLiteral channelsAttribute = "dataflow.channels";
+/// On a port of a kernel that has no connectivity, and more ports than there are channels: its own.
+inline constexpr llvm::StringLiteral portChannelAttribute = "dataflow.channel";
 /// On a kernel: the milliseconds that the host waits for it.
 inline constexpr llvm::StringLiteral timeoutAttribute = "dataflow.timeout_ms";
 

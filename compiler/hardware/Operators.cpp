@@ -69,6 +69,13 @@ ConstantRange ValueRanges::infer(Value value) {
           .Case([&](arith::SubIOp) { return in(0).sub(in(1)); })
           .Case([&](arith::MulIOp) { return in(0).multiply(in(1)); })
           .Case([&](arith::AndIOp) { return in(0).binaryAnd(in(1)); })
+          .Case([&](arith::ShLIOp) {
+            ConstantRange amounts = in(1);
+            const APInt *amount = amounts.getSingleElement();
+            return amount && amount->ult(width)
+                       ? in(0).multiply(APInt::getOneBitSet(width, amount->getZExtValue()))
+                       : any;
+          })
           .Case([&](arith::ShRSIOp) { return in(0).ashr(in(1)); })
           .Case([&](arith::ShRUIOp) { return in(0).lshr(in(1)); })
           .Case([&](arith::MaxSIOp) { return in(0).smax(in(1)); })

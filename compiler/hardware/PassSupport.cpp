@@ -1,5 +1,7 @@
 #include "compiler/hardware/PassSupport.h"
 
+#include "semantics/ir/dataflow/Parts.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -7,11 +9,13 @@ using namespace mlir;
 namespace lockstep::hardware {
 
 SmallVector<Operation *> hardwareParts(Operation *root) {
+  auto isHardware = [](Operation *op) {
+    return !dataflow::isHostFunction(op) && !dataflow::isSequence(op);
+  };
   auto module = dyn_cast<ModuleOp>(root);
-  if (!module || llvm::none_of(llvm::make_pointer_range(module.getOps()), dataflow::isHostFunction))
+  if (!module || llvm::all_of(llvm::make_pointer_range(module.getOps()), isHardware))
     return {root};
-  return llvm::filter_to_vector(llvm::make_pointer_range(module.getOps()),
-                                std::not_fn(dataflow::isHostFunction));
+  return llvm::filter_to_vector(llvm::make_pointer_range(module.getOps()), isHardware);
 }
 
 Operation *findOp(Operation *root, function_ref<bool(Operation *)> matches) {

@@ -44,10 +44,10 @@ inline constexpr int64_t maxTokenBits = 4096;
 /// Notes the board on `module`, and refuses one that times things otherwise than an earlier one.
 mlir::FailureOr<Board> loadBoard(llvm::StringRef nameOrPath, mlir::ModuleOp module);
 
-// Host functions go through the CPU pipeline, so hardware passes do not see them: these two stand
-// in for the `collect` and `findOp` that other passes use.
+// Host functions go through the CPU pipeline and a sequence only calls, so hardware passes see
+// neither: these two stand in for the `collect` and `findOp` that other passes use.
 
-/// `root` itself, or all else in it if it is a module with host functions.
+/// `root` itself, or all else in it if it is a module with such functions.
 llvm::SmallVector<mlir::Operation *> hardwareParts(mlir::Operation *root);
 
 template <typename Op>

@@ -1,6 +1,7 @@
 #include "compiler/hardware/RtlTarget.h"
 
 #include "compiler/hardware/Steps.h"
+#include "compiler/hardware/parts/SequenceFolder.h"
 #include "compiler/hardware/verilog/Folder.h"
 #include "semantics/ir/Signature.h"
 
@@ -27,7 +28,10 @@ public:
     auto entry = findEntry(module, options.entry);
     if (!entry)
       return entry.takeError();
-    return writeVerilogFolder(*entry, *board, folder, options);
+    return writeDesigns(name(), *entry, *board, folder,
+                        [&](FunctionOpInterface design, StringRef own) {
+                          return writeVerilogFolder(design, *board, own, options);
+                        });
   }
 };
 

@@ -1,14 +1,22 @@
 #include "compiler/hardware/Steps.h"
 
+#include "compiler/hardware/Levels.h"
+#include "compiler/hardware/PassSupport.h"
 #include "compiler/schedules/Passes.h"
 #include "compiler/tosa/TosaStep.h"
+#include "semantics/ir/Problem.h"
 #include "semantics/ir/Signature.h"
+#include "semantics/ir/dataflow/Parts.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 namespace lockstep::hardware {
+
+Operation *hardwareOf(FunctionOpInterface entry) {
+  return dataflow::isSequence(entry) ? entry->getParentOp() : entry;
+}
 
 std::string boardOption(const CompileOptions &options) {
   return "{board=" + quoteOption(options.board) + "}";
@@ -23,10 +31,23 @@ llvm::Expected<std::vector<Step>> hardwareSteps(ModuleOp module, const CompileOp
                                                 Rates rates) {
   if (auto board = Board::load(options.board); !board)
     return board.takeError();
-  if (auto entry = findEntry(module, options.entry); !entry)
-    return entry.takeError();
-  // What else a form with functions needs shows once they have been inlined.
+  auto given = findEntry(module, options.entry);
+  if (!given)
+    return given.takeError();
+  // What else a form needs shows once its functions have been inlined, or its layers shared.
   std::vector<Step> steps = returnSteps(module, options);
+  std::optional<Step> tosa = tosaStep(module, "linalg");
+  if (options.sharesLayers && !dataflow::isSequence(*given)) {
+    if (holds<dataflow::KernelOp>(module) || module->hasAttr(boardAttribute))
+      return makeProblem(ProblemKind::BadInput,
+                         "this program is already lowered without --share-layers; leave that out, "
+                         "or start from the source",
+                         *given);
+    if (std::optional<Step> first = std::exchange(tosa, std::nullopt))
+      steps.push_back(*first);
+    steps.push_back(
+        Step::of("linalg", "lockstep-share-layers{entry=" + quoteOption(options.entry) + "}"));
+  }
   OwningOpRef<ModuleOp> inlined = steps.empty() ? nullptr : module.clone();
   for (const Step &step : steps)
     if (llvm::Error error = runStep(*inlined, step))
@@ -43,8 +64,8 @@ llvm::Expected<std::vector<Step>> hardwareSteps(ModuleOp module, const CompileOp
                  Step::of(steps.front().phase,
                           llvm::formatv("lockstep-choose-ports{{memory={0} io={1}}",
                                         quoteOption(options.memory), quoteOption(options.io))));
-  if (std::optional<Step> step = tosaStep(module, "linalg"))
-    steps.insert(steps.begin(), *step);
+  if (tosa)
+    steps.insert(steps.begin(), *tosa);
   if (llvm::Error error = schedules::addSteps(steps, module, rates == Rates::Vendor ? "hls" : "rtl",
                                               options, {"lockstep-plan-tiles"}))
     return error;

@@ -24,6 +24,9 @@ std::vector<Step> streamSteps(mlir::FunctionOpInterface entry, llvm::ArrayRef<St
 /// The steps that bring a form with functions or pragmas back to kernels of tasks; mostly none.
 std::vector<Step> returnSteps(mlir::ModuleOp module, const CompileOptions &options);
 
+/// What holds the entry's hardware: the entry, or the module around a sequence.
+mlir::Operation *hardwareOf(mlir::FunctionOpInterface entry);
+
 /// Pass options, in their braces.
 std::string boardOption(const CompileOptions &options);
 std::string boardAndDspOptions(const CompileOptions &options);

@@ -22,6 +22,7 @@ std::vector<Step> returnSteps(ModuleOp module, const CompileOptions &options) {
 
 std::vector<Step> streamSteps(FunctionOpInterface entry, ArrayRef<Step> earlier,
                               const CompileOptions &options, Rates rates) {
+  Operation *own = hardwareOf(entry);
   std::string board = boardOption(options);
   auto atRates = [&](std::string braces) {
     return rates == Rates::Vendor ? braces.insert(1, "vendor-rates=true ") : braces;
@@ -29,16 +30,16 @@ std::vector<Step> streamSteps(FunctionOpInterface entry, ArrayRef<Step> earlier,
   std::vector<Step> steps;
   Step expand = Step::of("loops", "lockstep-expand-math", PassKind::Approximates);
   expand.ulps = expandedMathUlps;
-  if (findOp(entry, isApproximatedMath) &&
+  if (findOp(own, isApproximatedMath) &&
       llvm::none_of(earlier, [&](const Step &step) { return step.pass == expand.pass; }))
     steps.push_back(expand);
   // Upstream's passes fold as they go, so they run only where there is work for them.
-  if (findOp(entry, [](Operation *op) {
+  if (findOp(own, [](Operation *op) {
         auto structured = dyn_cast<linalg::LinalgOp>(op);
         return structured && structured.hasPureBufferSemantics();
       }))
     steps.push_back(Step::of("loops", "convert-linalg-to-loops"));
-  if (holds<memref::SubViewOp>(entry))
+  if (holds<memref::SubViewOp>(own))
     steps.push_back(Step::of("loops", "fold-memref-alias-ops"));
   steps.insert(
       steps.end(),

@@ -94,11 +94,27 @@ def SplitSlicedOps : HardwarePass<"lockstep-split-sliced-ops"> {
   }];
 }
 
+def ShareLayers : HardwarePass<"lockstep-share-layers"> {
+  let summary = "Make one function of layers that repeat, and call it with each layer's weights";
+  let description = [{
+    The ops before and after the layers become functions too, so that the entry holds only
+    constants and calls. Each function is then compiled to a design of its own.
+  }];
+  let options = [Option<"entry", "entry", "std::string", "", "The function to take">];
+}
+
 def AbsorbCheapOps : HardwarePass<"lockstep-absorb-cheap-ops"> {
   let summary = "Repeat moves and cheap widening ops in each user, so that less is stored";
   let description = [{
     Slices, transposes and broadcasts become part of their users' indexing maps, and other moves of
     constants become constants.
+  }];
+}
+
+def SplitRowSums : HardwarePass<"lockstep-split-row-sums"> {
+  let summary = "Sum each of a few long rows of floats as 32 partial sums, which reorders it";
+  let description = [{
+    One sum has to wait for its adder at every step. Partial sums take turns at it instead.
   }];
 }
 
@@ -217,6 +233,15 @@ def VectorizeITensor : HardwarePass<"streamtensor-vectorize-itensor"> {
   }];
   let options = [Option<"maxVectorizeBitwidth", "max-vectorize-bitwidth", "int64_t", "4096",
                         "The most bits in a token">];
+}
+
+def PackWeights : HardwarePass<"lockstep-pack-weights"> {
+  let summary = "Store each external weight tile by tile, in stripes that have a port each";
+  let description = [{
+    Expects vectorized kernels. Four-bit elements go two to a byte. A weight gets more stripes, and
+    so more of the memory's channels, the larger it is and the sooner it is needed.
+  }];
+  let options = [BoardOption];
 }
 
 def BuildSumTrees : HardwarePass<"lockstep-build-sum-trees"> {

@@ -2,7 +2,9 @@
 #include "compiler/hardware/Steps.h"
 #include "compiler/hardware/host/DataDependence.h"
 #include "compiler/hardware/itensors/Kernels.h"
+#include "compiler/hardware/linalg/SplitRowSums.h"
 #include "compiler/intrinsics/Mapping.h"
+#include "semantics/ir/dataflow/Parts.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -112,19 +114,20 @@ static bool usesITensors(Operation *op) {
 llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry, StringRef target,
                                               const CompileOptions &options) {
   Operation *module = entry->getParentOp();
-  SmallVector<KernelOp> kernels = collect<KernelOp>(entry);
+  Operation *own = hardwareOf(entry);
+  SmallVector<KernelOp> kernels = collect<KernelOp>(own);
   // Parts of a program may be at different levels. Each pass leaves alone what is below its own.
   auto has = [&](function_ref<bool(Operation *)> matches) {
     return findOp(module, matches) != nullptr;
   };
   bool hasNests = has([](Operation *op) { return op->hasAttr(nestAttribute); });
   bool isSource = !hasNests && kernels.empty();
-  bool atLinalg = hasUntiledOps(entry);
+  bool atLinalg = llvm::any_of(runsOf(entry), hasUntiledOps);
   bool atTiles = atLinalg || hasNests;
   bool atKernels = atTiles || llvm::any_of(kernels, isFusable);
   bool atITensors = atKernels || has(usesITensors);
   bool atStreams =
-      atITensors || holds<StreamCastOp>(entry) ||
+      atITensors || holds<StreamCastOp>(own) ||
       llvm::any_of(kernels, [](KernelOp kernel) { return kernel.getNumResults() > 0; });
 
   std::vector<Step> steps;
@@ -135,7 +138,7 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry, StringR
   std::string named = options.entry.empty() ? "" : "{entry=" + quoteOption(options.entry) + "}";
   // Inlining would undo the outlining.
   bool hasHostFunctions = lockstep::findOp(module, isHostFunction) != nullptr;
-  add(isSource && !has(isDataflow) && !hasHostFunctions, "linalg",
+  add(isSource && !has(isDataflow) && !hasHostFunctions && !isSequence(entry), "linalg",
       "lockstep-isolate-entry" + named);
   bool hasHostWork = kernels.empty() && has(isDataDependentLoop);
   add(hasHostWork, "linalg", "lockstep-outline-host-work");
@@ -143,7 +146,7 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry, StringR
     if (llvm::Error error = hasHostWork ? checkSourceAfter(steps, entry) : checkSource(entry))
       return error;
   add(has(usesQuant), "linalg", "streamtensor-lower-quantize-ops");
-  add(holds<TensorChunkOp>(entry), "linalg", "streamtensor-decompose-tensor-ops{only-chunks=true}");
+  add(holds<TensorChunkOp>(own), "linalg", "streamtensor-decompose-tensor-ops{only-chunks=true}");
   add(atLinalg && holds<scf::ForOp>(module), "linalg", "lockstep-raise-tiled-loops");
   add(atLinalg, "linalg", "lockstep-name-layers");
   add(atLinalg, "linalg", "lockstep-generalize-ops{keep-concats=true}");
@@ -156,6 +159,9 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry, StringR
   add(atLinalg, "linalg", "streamtensor-convert-tensor-primitive-to-linalg");
   add(atLinalg, "linalg", "lockstep-absorb-cheap-ops");
   add(atLinalg, "linalg", "lockstep-fuse-elementwise");
+  // Whoever names a budget wants the most from it.
+  if (atLinalg && options.dsp && has(isLongRowSum))
+    steps.push_back(Step::of("linalg", "lockstep-split-row-sums", PassKind::Reorders));
   // After fusion, which shows it constant exponents, and before anything that folds.
   if (lockstep::findOp(module, isApproximatedMath) ||
       lockstep::findOp(module, llvm::IsaPred<linalg::SoftmaxOp>)) {
@@ -181,7 +187,8 @@ llvm::Expected<std::vector<Step>> tensorSteps(FunctionOpInterface entry, StringR
   add(atITensors, "itensors", "lockstep-pack-constants");
   add(atITensors, "itensors", "streamtensor-convert-itensor-empty-to-instance");
   add(atITensors, "itensors", "streamtensor-vectorize-itensor");
-  if (atITensors ? has(makesFloats) : holds<vector::MultiDimReductionOp>(entry))
+  add(atITensors, "itensors", "lockstep-pack-weights" + boardOption(options));
+  if (atITensors ? has(makesFloats) : holds<vector::MultiDimReductionOp>(own))
     steps.push_back(Step::of("itensors", "lockstep-build-sum-trees", PassKind::Reorders));
   add(atITensors, "streams", "streamtensor-lower-itensor-to-stream");
   add(atStreams, "streams", "streamtensor-comprehensive-bufferize");

@@ -59,11 +59,16 @@ static Tokens buildTokens(ImplicitLocOpBuilder &builder, Value activation, Affin
                             return arith::MaximumFOp::create(
                                 inner, scale, single(inner, std::numeric_limits<float>::min()));
                           });
+  // A multiplier is a quarter of a divider, and there is one for each lane.
+  Value inverses = buildMap(builder, shape, Operand::inPlace(scales),
+                            [](ImplicitLocOpBuilder &inner, ValueRange elements) -> Value {
+                              return arith::DivFOp::create(inner, single(inner, 1), elements[0]);
+                            });
   Value codes =
-      buildMap(builder, shapeOf(activation), {Operand::inPlace(activation), {scales, token}},
+      buildMap(builder, shapeOf(activation), {Operand::inPlace(activation), {inverses, token}},
                [&](ImplicitLocOpBuilder &inner, ValueRange elements) -> Value {
                  Value code =
-                     arith::DivFOp::create(inner, convert(inner, elements[0], real), elements[1]);
+                     arith::MulFOp::create(inner, convert(inner, elements[0], real), elements[1]);
                  code = math::RoundEvenOp::create(inner, code);
                  // Only a NaN is out of range here, and converting it would be undefined.
                  code = arith::MaxNumFOp::create(inner, code, single(inner, -largestCode));

@@ -5,6 +5,7 @@
 #include "golden/intrinsics/LinkedFunctions.h"
 #include "golden/quantize/Floats.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Sizes.h"
 #include "semantics/ir/TensorFile.h"
 #include "semantics/ir/Weights.h"
 
@@ -137,6 +138,11 @@ llvm::Expected<Case> Case::of(CaseFiles files, OwningOpRef<ModuleOp> module) {
   loaded.options.entry = entry->getName().str();
   if (llvm::Error error = signatureOf(*entry).moveInto(loaded.signature))
     return error;
+  auto sizes = RunTimeSizes::of(*entry);
+  if (llvm::Error error =
+          sizes ? sizes->parseSettings(loaded.options.sizes).takeError() : sizes.takeError())
+    return error;
+  loaded.signature = sizes->outside(loaded.signature);
   if (std::exchange(loaded.needsArgumentNames, false))
     if (llvm::Error error =
             findTensors(loaded, [&] { return readArgumentNames(*entry, loaded.program); }))

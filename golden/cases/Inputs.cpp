@@ -274,6 +274,15 @@ llvm::Expected<InputGenerator> InputGenerator::create(ArrayRef<RankedTensorType>
                        : std::nullopt) {
     for (auto [role, argument] : llvm::zip(generator.roles, entry->getArguments()))
       role = roleOf(argument);
+    if (llvm::Error error = RunTimeSizes::of(*entry).moveInto(generator.sizes))
+      return error;
+    const RunTimeSizes &sizes = generator.sizes;
+    if (llvm::Error error = sizes.parseSettings(options.sizes).moveInto(generator.fixedSizes))
+      return error;
+    for (size_t input = 0; input < std::min(sizes.inputs.size(), chosen.size()); ++input)
+      if (llvm::Error error = sizes.learn(input, chosen[input].getShape(), generator.fixedSizes))
+        return error;
+    chosen = generator.typesOf(/*candidate=*/1);
     if (!llvm::all_of(chosen, [](RankedTensorType type) { return type.hasStaticShape(); }))
       settleExtents(program, entry->getArguments(), chosen);
   }
@@ -296,11 +305,26 @@ llvm::Expected<InputGenerator> InputGenerator::create(ArrayRef<RankedTensorType>
   return generator;
 }
 
+std::vector<RankedTensorType> InputGenerator::typesOf(unsigned candidate) const {
+  std::mt19937_64 random(seed + candidate);
+  RunTimeSizes::Values values;
+  for (auto [size, fixed] : llvm::zip(sizes.sizes, fixedSizes)) {
+    auto drawn = size.least + static_cast<int64_t>(random() % (size.most - size.least + 1));
+    std::array telling{(size.least + size.most) / 2, size.most, size.least};
+    values.push_back(fixed.value_or(candidate < telling.size() ? telling[candidate] : drawn));
+  }
+  std::vector<RankedTensorType> types = steering.types;
+  for (auto [type, shape] : llvm::zip(types, sizes.inputs))
+    type = type.clone(RunTimeSizes::shapeAt(shape, values));
+  return types;
+}
+
 std::vector<Tensor> InputGenerator::generate(unsigned candidate) const {
   auto distribution = static_cast<Distribution>(candidate % distributions);
   std::vector<Tensor> inputs;
+  std::vector<RankedTensorType> types = typesOf(candidate);
   for (auto [argument, type, fixed, range, guessed] :
-       llvm::enumerate(steering.types, given, steering.ranges, roles)) {
+       llvm::enumerate(types, given, steering.ranges, roles)) {
     if (fixed) {
       inputs.push_back(*fixed);
       continue;

@@ -4,6 +4,7 @@
 #include "golden/Options.h"
 #include "golden/cases/Probes.h"
 #include "golden/cases/Roles.h"
+#include "semantics/ir/Sizes.h"
 #include "semantics/ir/Tensor.h"
 
 namespace lockstep {
@@ -42,6 +43,11 @@ public:
   static llvm::StringRef describe(unsigned candidate);
 
 private:
+  /// The open dimensions of a program with run-time sizes vary from one candidate to the next.
+  std::vector<mlir::RankedTensorType> typesOf(unsigned candidate) const;
+
+  RunTimeSizes sizes;
+  std::vector<std::optional<int64_t>> fixedSizes;
   Steering steering;
   std::vector<std::optional<Tensor>> given;
   std::vector<Role> roles;

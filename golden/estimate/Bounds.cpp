@@ -5,6 +5,7 @@
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Functions.h"
 #include "semantics/ir/dataflow/Memories.h"
+#include "semantics/ir/dataflow/Parts.h"
 #include "semantics/ir/dataflow/Ports.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
@@ -18,7 +19,7 @@ namespace lockstep {
 /// The sum over all DSPs of the iterations in which they work.
 static int64_t dspWork(ModuleOp lowered) {
   int64_t work = 0;
-  for (KernelOp kernel : collect<KernelOp>(lowered))
+  for (KernelOp kernel : launchesOf(lowered))
     for (const Process &task : processesOf(kernel))
       work += chargedDsp(task.body->getParentOp()) * pipelineOf(*task.body).getIterationCount();
   return work;
@@ -33,27 +34,28 @@ static bool mustMove(Value memory, KernelOp kernel) {
 
 /// Tensors in external memory may share all its channels, and a stream has one word to itself.
 static int64_t bandwidthBound(ModuleOp lowered, const Board &board) {
-  DenseSet<Value> counted;
   int64_t externalBytes = 0;
   int64_t streamBytes = 0;
-  for (PortOp port : collect<PortOp>(lowered)) {
-    Value memory = rootMemory(port.getMemory());
-    auto kernel = dyn_cast<KernelOp>(port->getParentOp());
-    if (!kernel || !mustMove(memory, kernel) || !counted.insert(memory).second)
-      continue;
-    PortTraits traits = PortTraits::of(port);
-    int64_t bytes = port.getMemory().getType().getNumElements() /
-                    port.getType().getTokenType().getNumElements() * traits.tokenBytes;
-    if (traits.kind == PortKind::External)
-      externalBytes += bytes;
-    else if (traits.kind == PortKind::Stream)
-      streamBytes = std::max(streamBytes, bytes);
+  for (FunctionOpInterface run : runsOf(lowered)) {
+    DenseSet<Value> counted;
+    for (PortOp port : collect<PortOp>(run)) {
+      Value memory = rootMemory(port.getMemory());
+      auto kernel = dyn_cast<KernelOp>(port->getParentOp());
+      if (!kernel || !mustMove(memory, kernel) || !counted.insert(memory).second)
+        continue;
+      PortTraits traits = PortTraits::of(port);
+      int64_t bytes = port.getMemory().getType().getNumElements() /
+                      port.getType().getTokenType().getNumElements() * traits.tokenBytes;
+      if (traits.kind == PortKind::External)
+        externalBytes += bytes;
+      else if (traits.kind == PortKind::Stream)
+        streamBytes = std::max(streamBytes, bytes);
+    }
   }
   const Board::Memory &memory = board.memory;
   int64_t wordBytes = memory.wordBits / 8;
-  int64_t words = llvm::divideCeilSigned(externalBytes, memory.channels * wordBytes);
-  return std::max({words * memory.interval,
-                   llvm::divideCeilSigned(externalBytes * board.clockMhz,
+  // Ports can share what one of them leaves of a channel, so its own speed bounds nothing.
+  return std::max({llvm::divideCeilSigned(externalBytes * board.clockMhz,
                                           memory.channels * memory.megabytesPerSecond),
                    llvm::divideCeilSigned(streamBytes, wordBytes)});
 }

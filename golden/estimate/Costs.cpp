@@ -3,16 +3,14 @@
 #include "compiler/hardware/resources/Usage.h"
 #include "golden/judge/Backend.h"
 #include "golden/report/CostReport.h"
+#include "semantics/ir/dataflow/Parts.h"
 
 namespace lockstep {
 
-/// Each kernel is a design of its own, so this is the most that any takes.
-static Resources mostRecorded(mlir::ModuleOp lowered, llvm::StringRef attribute) {
-  Resources most;
-  lowered.walk([&](dataflow::KernelOp kernel) {
-    most.raiseTo(Resources::of(kernel->getAttrOfType<mlir::DictionaryAttr>(attribute)));
+static Resources recorded(mlir::ModuleOp lowered, llvm::StringRef attribute) {
+  return dataflow::resourcesOnChip(lowered, [&](dataflow::KernelOp kernel) {
+    return Resources::of(kernel->getAttrOfType<mlir::DictionaryAttr>(attribute));
   });
-  return most;
 }
 
 static llvm::Expected<Synthesis> synthesizeCase(const Case &source, const Target &target,
@@ -32,8 +30,8 @@ llvm::Error addCosts(const Case &source, const Target &target, mlir::ModuleOp lo
   if (!board)
     return board.takeError();
   CostReport costs{.board = *board,
-                   .cells = mostRecorded(lowered, hardware::cellResourcesAttribute),
-                   .vendor = mostRecorded(lowered, hardware::vendorResourcesAttribute)};
+                   .cells = recorded(lowered, hardware::cellResourcesAttribute),
+                   .vendor = recorded(lowered, hardware::vendorResourcesAttribute)};
   // The estimate is worth showing even if synthesis fails.
   llvm::Error error = source.options.synthesize
                           ? synthesizeCase(source, target, lowered).moveInto(costs.synthesis)

@@ -3,6 +3,7 @@
 #include "compiler/Rewriting.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/dataflow/Clock.h"
+#include "semantics/ir/dataflow/Parts.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -154,7 +155,7 @@ llvm::Error writeTimeline(ModuleOp lowered, const Estimate &estimate, StringRef 
                           const Deadline &deadline) {
   std::vector<std::pair<Recording, std::vector<TaskTiming>>> runs;
   int64_t start = 0;
-  for (auto [kernel, cycles] : llvm::zip(collect<KernelOp>(lowered), estimate.kernelCycles)) {
+  for (auto [kernel, cycles] : llvm::zip(launchesOf(lowered), estimate.kernelCycles)) {
     Recording recording(start, cycles);
     Clock clock(kernel, start);
     clock.observe(recording);

@@ -5,6 +5,7 @@
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Overwriting.h"
 #include "semantics/ir/Weights.h"
+#include "sim/Sized.h"
 
 #include "llvm/Support/raw_sha1_ostream.h"
 #include "llvm/Support/xxhash.h"
@@ -110,6 +111,8 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
     recorded["memory"] = *options.memory;
   if (options.io)
     recorded["io"] = *options.io;
+  if (options.shareLayers)
+    recorded["share-layers"] = *options.shareLayers;
   manifest->details["options"] = std::move(recorded);
   return manifest->write(folder);
 }
@@ -117,7 +120,9 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
 static bool haveTypes(llvm::ArrayRef<ManifestBuffer> buffers,
                       llvm::ArrayRef<mlir::RankedTensorType> types) {
   return llvm::equal(buffers, types, [](const ManifestBuffer &buffer, mlir::RankedTensorType type) {
-    return llvm::expectedToOptional(buffer.type(type.getContext())) == type;
+    auto own = llvm::expectedToOptional(buffer.type(type.getContext()));
+    return own && own->getElementType() == type.getElementType() &&
+           succeeded(mlir::verifyCompatibleShape(*own, type));
   });
 }
 
@@ -176,7 +181,11 @@ llvm::Error adoptCompiledFolder(Case &source) {
   auto refuse = [&](const llvm::Twine &cause) {
     return makeProblem(ProblemKind::BadInput, cause, options.compiledFolder);
   };
-  if (!haveTypes(manifest->inputs, source.signature.inputs) ||
+  // The sizes follow the program's own inputs.
+  llvm::ArrayRef<ManifestBuffer> inputs = manifest->inputs;
+  if (manifest->details.get("sizes"))
+    inputs = inputs.take_front(source.signature.inputs.size());
+  if (!haveTypes(inputs, source.signature.inputs) ||
       !haveTypes(manifest->outputs, source.signature.outputs))
     return refuse("was compiled from a program with other inputs or outputs than '" + source.name +
                   "'");
@@ -194,6 +203,7 @@ llvm::Error adoptCompiledFolder(Case &source) {
       if (std::optional<llvm::StringRef> text = recorded->getString(key))
         *option = text->str();
     }
+    options.shareLayers = recorded->getBoolean("share-layers");
     options.winograd = recorded->getBoolean("winograd");
     options.threads =
         static_cast<int>(std::clamp<int64_t>(recorded->getInteger("threads").value_or(1), 1, 4096));
@@ -231,10 +241,11 @@ llvm::Expected<Backend> Backend::build(const Case &source, const Target &target,
       return error;
   }
   source.announce(target.name(), "building");
-  if (llvm::Error error = (*runner)
-                              ->loadWithWaveform(folder, source.options.waveformFile,
-                                                 source.module.get().getContext(), deadline)
-                              .moveInto(backend.executable))
+  auto loaded = (*runner)->loadWithWaveform(folder, source.options.waveformFile,
+                                            source.module.get().getContext(), deadline);
+  if (llvm::Error error =
+          loaded ? withRunTimeSizes(std::move(*loaded), folder).moveInto(backend.executable)
+                 : loaded.takeError())
     return error;
   return backend;
 }

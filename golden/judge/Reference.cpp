@@ -39,10 +39,14 @@ static std::string nameOfCandidate(unsigned candidate) {
 
 llvm::Error Reference::addGenerated(std::vector<std::optional<Tensor>> given, int64_t count,
                                     std::vector<std::string> &notes) {
-  // Beside a full set of given inputs, generated ones take only its shapes.
+  // Beside a full set of given inputs, generated ones take only its shapes, unless sizes may vary.
   SmallVector<RankedTensorType> types = source.signature.inputs;
+  auto sizes = RunTimeSizes::of(llvm::cantFail(findEntry(*source.module, *source.options.entry)));
+  if (!sizes)
+    return sizes.takeError();
   for (size_t position = 0; !inputSets.empty() && position < types.size(); ++position) {
-    types[position] = inputSets.front().inputs[position].type();
+    if (sizes->sizes.empty())
+      types[position] = inputSets.front().inputs[position].type();
     given[position].reset();
   }
   if (llvm::Error error =

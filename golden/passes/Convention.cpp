@@ -1,5 +1,7 @@
 #include "golden/passes/Convention.h"
 
+#include "semantics/ir/Sizes.h"
+
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
@@ -19,6 +21,12 @@ static FunctionType recordedType(FunctionOpInterface entry) {
 }
 
 static FunctionType typeOf(FunctionOpInterface entry) {
+  if (auto sizes = llvm::expectedToOptional(RunTimeSizes::of(entry)); sizes && sizes->isPadded)
+    if (auto own = llvm::expectedToOptional(signatureOf(entry))) {
+      Signature outside = sizes->outside(*own);
+      return FunctionType::get(entry.getContext(), llvm::to_vector_of<Type>(outside.inputs),
+                               llvm::to_vector_of<Type>(outside.outputs));
+    }
   if (FunctionType recorded = recordedType(entry))
     return recorded;
   return FunctionType::get(entry.getContext(), entry.getArgumentTypes(), entry.getResultTypes());

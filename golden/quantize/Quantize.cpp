@@ -4,11 +4,13 @@
 #include "compiler/quantize/forms/Constants.h"
 #include "compiler/quantize/forms/Prepare.h"
 #include "compiler/quantize/static/Static.h"
+#include "compiler/sizes/SizedTarget.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/commands/WithCase.h"
 #include "golden/quantize/Calibrate.h"
 #include "golden/quantize/Drift.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Sizes.h"
 
 #include "mlir/IR/Verifier.h"
 
@@ -96,12 +98,29 @@ static llvm::Error checkValid(ModuleOp module) {
              : diagnostics.take(ProblemKind::Internal, "the quantized program is invalid");
 }
 
+static llvm::Error padToMaxima(const Case &source, const Scheme &scheme) {
+  auto steps = sizes::paddingSteps(*source.module, *source.options.entry);
+  if (!steps)
+    return steps.takeError();
+  for (const Step &step : *steps)
+    if (llvm::Error error = runStep(*source.module, step))
+      return error;
+  if (scheme.isPerToken || !source.module.get()->hasAttr(paddedAttribute))
+    return llvm::Error::success();
+  return makeProblem(ProblemKind::Unsupported,
+                     "static scales would be calibrated on padding too; quantize a program with "
+                     "run-time sizes with '--activations per-token'",
+                     source.name);
+}
+
 static llvm::Error quantizeCase(Case &source, const Scheme &scheme, double percentile,
                                 Report &report) {
   if (std::isnan(percentile) || percentile <= 50 || percentile > 100)
     return makeProblem(ProblemKind::BadInput,
                        "a percentile is above 50 and at most 100, such as 99.99");
   if (llvm::Error error = checkDestination(source))
+    return error;
+  if (llvm::Error error = padToMaxima(source, scheme))
     return error;
   auto function = prepare(*source.module, *source.options.entry);
   if (llvm::Error error = function ? scheme.validate(*function) : function.takeError())

@@ -70,6 +70,15 @@ llvm::Expected<std::vector<Inputs>> readSamples(const Case &source,
                                      "arguments, and found {1}; give '--calibration FILE' for each",
                                      types.size(), source.inputs.size()),
                        source.name);
+  // Samples with run-time sizes cannot be stacked, so the files are a single one.
+  if (!llvm::all_of(types, [](RankedTensorType type) { return type.hasStaticShape(); })) {
+    Inputs sample;
+    for (const auto &[position, file] : source.inputs)
+      if (llvm::Error error =
+              readTensor(file, types[position], /*cast=*/false).moveInto(sample.emplace_back()))
+        return error;
+    return std::vector<Inputs>{sample};
+  }
   std::vector<std::vector<Tensor>> columns;
   SmallVector<size_t> constants;
   size_t runs = 1;

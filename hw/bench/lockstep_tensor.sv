@@ -1,6 +1,7 @@
 // Simulation model of a tensor's storage, as words that each hold one tile. The file is row-major,
 // with one hexadecimal byte per line. Lists have a number per dimension, the outermost in the top
-// bits. By default a word is the next bytes of the file.
+// bits. By default a word is the next bytes of the file. With +raw, FOLDER/NAME.hex is loaded from
+// the plain bytes of NAME.bin, if that is there.
 module lockstep_tensor #(
   parameter                     File  = "input_0.hex",
   parameter int unsigned        Width = 32,
@@ -41,6 +42,13 @@ module lockstep_tensor #(
     place_of = row * WordBytes + lane * ElementBytes + position % ElementBytes;
   endfunction
 
+  function automatic string raw_file();
+    string path = File;
+    int first = 0;
+    for (int at = 0; at < path.len(); at++) if (path[at] == "/") first = at + 1;
+    raw_file = {path.substr(first, path.len() - 4), "bin"};
+  endfunction
+
   assign word_o = words[row_i%Words];
 
   /* verilator lint_off BLKSEQ */  // A long loop cannot delay its assignments (BLKLOOPINIT).
@@ -48,7 +56,13 @@ module lockstep_tensor #(
     int unsigned count, place;
     int file;
     if (write_i) words[row_i%Words] = word_i;
-    if (load_i) begin
+    file = 0;
+    if (load_i && $test$plusargs("raw") != 0) file = $fopen(raw_file(), "rb");
+    if (file != 0) begin
+      if ($fread(bytes, file) != Words * WordBytes)
+        $display("fault: %s needs %0d bytes", raw_file(), Words * WordBytes);
+      $fclose(file);
+    end else if (load_i) begin
       // $readmemh would pass over a file that is missing or too short.
       file = $fopen(File, "r");
       if (file == 0 || $fseek(file, 0, 2) != 0 || $ftell(file) + 1 < 3 * Words * WordBytes)
@@ -59,7 +73,7 @@ module lockstep_tensor #(
     if (save_i) file = $fopen(File, "w");
     count = load_i || save_i ? Words * WordBytes : 0;
     for (int unsigned position = 0; position < count; position++) begin
-      place = place_of(position);
+      place = product(Tile) == 1 ? position : place_of(position);
       if (load_i) words[place/WordBytes][8*(place%WordBytes)+:8] = bytes[position];
       else $fdisplay(file, "%h", words[place/WordBytes][8*(place%WordBytes)+:8]);
     end

@@ -50,9 +50,12 @@ class Jobs:
         self._folder = folder
         return native.LoadedCode.suits(folder)
 
-    def run(self, inputs: list[str], cast: bool, folder: str) -> None:
-        """Runs the case or the folder that is open."""
-        (self._case or self._built).run(inputs, cast, folder)
+    def run(self, inputs: list[str], cast: bool, folder: str) -> int | None:
+        """Runs the case or the folder that is open. Gives the cycles, if the path has a clock."""
+        if self._case:
+            self._case.run(inputs, cast, folder)
+            return None
+        return self._built.run(inputs, cast, folder)
 
     def load_code(self, memory: int, spans: list[tuple[int, int]]) -> None:
         """The inputs and outputs of `call_code` lie at `spans` in the file `memory`."""

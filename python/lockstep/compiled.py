@@ -21,6 +21,7 @@ from lockstep.program import PathLike, Program, Signature, quantization_in
 from lockstep.reports import Report
 from lockstep.scales import Quantization
 from lockstep.scratch import Scratch
+from lockstep.sizes import Sizes
 from lockstep.tensors import (
     Array,
     Tensor,
@@ -51,6 +52,9 @@ class Runnable(abc.ABC):
     """If there is one, float inputs are quantized, and the outputs are then dequantized."""
     report: Report | None = None
     """What `compile` said, such as the intrinsics that it used."""
+
+    cycles: int | None = None
+    """The clock cycles that the latest call took, on a simulated path."""
 
     def __init__(self, cast: bool) -> None:
         self._cast = cast
@@ -102,7 +106,7 @@ class Runnable(abc.ABC):
             for array, file in zip(arrays, names, strict=True):
                 write_array(array, Path(file))
             with worker.naming(names | {"--cast": "cast=True"}):
-                worker.call(Jobs.run, list(names), self._cast, str(folder))
+                self.cycles = worker.call(Jobs.run, list(names), self._cast, str(folder))
             outputs = enumerate(self.signature.outputs)
             return [read_array(folder / f"output_{n}.npy", type) for n, type in outputs]
 
@@ -143,12 +147,17 @@ class Compiled(Runnable):
                 for role in ("inputs", "outputs")
             )
             self.quantization = Quantization.from_json(self.manifest.get("quantization"))
+            self._sizes = Sizes(self.manifest["sizes"]) if "sizes" in self.manifest else None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"cannot read the manifest: {error}", location=str(file)) from error
         if source:
             inputs = [source.read_as_stored("input", *each) for each in enumerate(inputs)]
             outputs = [source.read_as_stored("output", *each) for each in enumerate(outputs)]
-        self.signature = Signature(tuple(inputs), tuple(outputs))
+        self.signature = self._padded = Signature(tuple(inputs), tuple(outputs))
+        if sizes := self._sizes:
+            self.signature = Signature(
+                sizes.outside("inputs", inputs), sizes.outside("outputs", outputs)
+            )
 
     def __repr__(self) -> str:
         return f"lockstep.Compiled({str(self.folder)!r})"
@@ -158,12 +167,12 @@ class Compiled(Runnable):
             memory = os.memfd_create("lockstep-tensors")
             try:
                 worker = on_failure.enter_context(Worker(shared=(memory,)))
-                types = self.signature.inputs + self.signature.outputs
+                types = self._padded.inputs + self._padded.outputs
                 self._shared = None
                 if worker.call(Jobs.open_folder, str(self.folder)) and all(
                     type.element in _PLAIN for type in types
                 ):
-                    self._shared = _SharedBuffers(self.signature, memory)
+                    self._shared = _SharedBuffers(self._padded, memory)
                     worker.call(Jobs.load_code, memory, self._shared.spans)
             finally:
                 os.close(memory)
@@ -171,6 +180,12 @@ class Compiled(Runnable):
         return worker
 
     def _run(self, arrays: Sequence[Array]) -> list[Array]:
+        if not self._sizes:
+            return self._run_padded(arrays)
+        values = self._sizes.measure(arrays)
+        return self._sizes.crop(self._run_padded(self._sizes.pad(arrays, values)), values)
+
+    def _run_padded(self, arrays: Sequence[Array]) -> list[Array]:
         worker = self._running_worker()
         if self._shared and self._shared.store(arrays):
             # If the code ends the process, the path's runner runs it again and says why.

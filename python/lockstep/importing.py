@@ -34,7 +34,7 @@ def from_torch(
     model: Any, args: Any = None, kwargs: Mapping[str, Any] | None = None, **options: Any
 ) -> Program:
     """Imports a torch model. The example arguments become its inputs, and what PyTorch computes
-    from them its expected outputs."""
+    from them its expected outputs. `sizes` and `dims` declare run-time sizes."""
     require_extra("torch")
     from lockstep.importers.from_torch import write_case
 

@@ -153,9 +153,9 @@ def _arguments_of(item: Any, count: int, name: str) -> list[tuple[str, Tensor]]:
 def _rows_of(array: Array, type_: TensorType, name: str) -> Array:
     """Takes one row, any number of rows, or a stack of whole arguments."""
     row = type_.shape[1:]
-    # The command says why it cannot take dynamic shapes.
+    # It is one sample of a program with run-time sizes, or the command says why it is refused.
     if None in type_.shape:
-        return array.reshape(-1)
+        return array
     if array.shape == row or array.shape[1:] == row or array.shape[1:] == type_.shape:
         # A generator may reuse its buffer.
         return array.reshape(-1, *(each or 0 for each in row)).copy()

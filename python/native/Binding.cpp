@@ -125,7 +125,7 @@ static void bindCompiled(nb::module_ &module) {
       .def(
           "run",
           [](OpenFolder &open, const std::vector<Path> &inputs, bool cast, const Path &folder) {
-            require(open.run(toStrings(inputs), cast, folder.native()));
+            return require(open.run(toStrings(inputs), cast, folder.native()));
           },
           "inputs"_a, "cast"_a, "folder"_a);
   nb::class_<cpu::LoadedCode>(module, "LoadedCode")

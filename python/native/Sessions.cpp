@@ -104,10 +104,13 @@ llvm::Expected<OpenFolder> OpenFolder::load(StringRef folder) {
   return open;
 }
 
-llvm::Error OpenFolder::run(Files inputs, bool cast, StringRef folder) {
+llvm::Expected<std::optional<int64_t>> OpenFolder::run(Files inputs, bool cast, StringRef folder) {
   auto tensors = readInputs(inputs, inputTypes, cast);
   auto result = tensors ? executable->run(*tensors, /*repeat=*/1, {}) : tensors.takeError();
-  return result ? writeTensors(folder, "output", result->outputs) : result.takeError();
+  if (llvm::Error error =
+          result ? writeTensors(folder, "output", result->outputs) : result.takeError())
+    return error;
+  return result->cycles;
 }
 
 } // namespace lockstep::python

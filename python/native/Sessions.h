@@ -37,8 +37,8 @@ class OpenFolder {
 public:
   static llvm::Expected<OpenFolder> load(llvm::StringRef folder);
 
-  /// Writes `output_N.npy`.
-  llvm::Error run(Files inputs, bool cast, llvm::StringRef folder);
+  /// Writes `output_N.npy`, and gives the cycles if the path has a clock.
+  llvm::Expected<std::optional<int64_t>> run(Files inputs, bool cast, llvm::StringRef folder);
 
 private:
   std::unique_ptr<mlir::MLIRContext> context;

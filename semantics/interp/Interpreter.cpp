@@ -3,6 +3,7 @@
 
 #include "semantics/interp/Boundary.h"
 #include "semantics/interp/arithmetic/Exactness.h"
+#include "semantics/ir/Sizes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -129,22 +130,18 @@ static llvm::Error reportUndefined(Operation *origin, const Machine::Failure &fa
                      nearestPlaced(origin));
 }
 
-llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> inputs,
-                                              const InterpreterOptions &options) {
-  llvm::Expected<FunctionOpInterface> entry = findEntry(module, options.entry);
-  if (!entry)
-    return entry.takeError();
-  llvm::Expected<Signature> signature = signatureOf(*entry, options.signature);
-  if (!signature)
-    return signature.takeError();
-  if (llvm::Error error = checkInputs(*signature, inputs, *entry))
+static llvm::Expected<std::vector<Tensor>> callEntry(ModuleOp module, FunctionOpInterface entry,
+                                                     const Signature &signature,
+                                                     ArrayRef<Tensor> inputs,
+                                                     const InterpreterOptions &options) {
+  if (llvm::Error error = checkInputs(signature, inputs, entry))
     return error;
-  FunctionType declared = typeBeforeLowering(*entry, options.signature);
+  FunctionType declared = typeBeforeLowering(entry, options.signature);
   // A C caller would go through the wrapper, so that is checked too.
   if (auto wrapper =
-          module.lookupSymbol<FunctionOpInterface>((wrapperPrefix + entry->getName()).str());
+          module.lookupSymbol<FunctionOpInterface>((wrapperPrefix + entry.getName()).str());
       declared && wrapper && !wrapper.isExternal())
-    *entry = wrapper;
+    entry = wrapper;
 
   // Only a failure among very many origins takes more than one run; see `Machine`.
   for (uint64_t markWeight = 1, origin = 0;; markWeight *= 255) {
@@ -152,8 +149,8 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
     if (options.gpuCounts)
       options.gpuCounts->clear();
     std::vector<Tensor> outputs;
-    if (const Function *function = machine.function(*entry))
-      outputs = EntryCall(machine, *entry, declared, *function).run(*signature, inputs);
+    if (const Function *function = machine.function(entry))
+      outputs = EntryCall(machine, entry, declared, *function).run(signature, inputs);
     if (options.overflows)
       *options.overflows = overflowsOf(machine, module);
     if (options.steps)
@@ -163,11 +160,31 @@ llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> 
     const Machine::Failure &failure = *machine.failure;
     if (!failure.mark)
       return makeProblem(failure.kind, failure.message,
-                         nearestPlaced(failure.op ? failure.op : *entry));
+                         nearestPlaced(failure.op ? failure.op : entry));
     origin += (failure.mark - 1) * markWeight;
     if (origin + markWeight * 255 >= machine.origins.size())
       return reportUndefined(machine.origins[origin], failure);
   }
+}
+
+llvm::Expected<std::vector<Tensor>> interpret(ModuleOp module, ArrayRef<Tensor> inputs,
+                                              const InterpreterOptions &options) {
+  auto entry = findEntry(module, options.entry);
+  auto signature = entry ? signatureOf(*entry, options.signature) : entry.takeError();
+  auto sizes = signature ? RunTimeSizes::of(*entry) : signature.takeError();
+  if (!sizes)
+    return sizes.takeError();
+  if (llvm::Error error = checkInputs(sizes->outside(*signature), inputs, *entry))
+    return error;
+  auto values = sizes->measure(inputs);
+  if (!values)
+    return values.takeError();
+  if (!sizes->isPadded)
+    return callEntry(module, *entry, *signature, inputs, options);
+  auto outputs = callEntry(module, *entry, *signature, sizes->pad(inputs, *values), options);
+  if (outputs)
+    sizes->crop(*outputs, *values);
+  return outputs;
 }
 
 bool isInterpreted(OperationName name) {

@@ -67,8 +67,9 @@ static llvm::Expected<int64_t> readOutcome(const CommandResult &result) {
   return cycles;
 }
 
-/// The bench reads its own copy of the weights, and a board gets the packed one.
-static llvm::Error checkPackedWeights(StringRef folder, const Manifest &manifest) {
+/// The bench has its own copy of the weights, and a board gets the packed one. Where they are
+/// equal, `scratch` gets each as a raw file.
+static llvm::Error unpackWeights(StringRef folder, const Manifest &manifest, StringRef scratch) {
   std::optional<StringRef> name = manifest.details.getString("weights_file");
   if (!name)
     return llvm::Error::success();
@@ -89,6 +90,9 @@ static llvm::Error checkPackedWeights(StringRef folder, const Manifest &manifest
                          "differs from '" + copy +
                              "', which the simulation reads; change both, or compile again",
                          path);
+    if (llvm::Error error =
+            writeFile(joinPath(scratch, llvm::sys::path::filename(weight.name) + ".bin"), bytes))
+      return error;
   }
   return llvm::Error::success();
 }
@@ -104,11 +108,10 @@ llvm::Expected<BenchFolder> BenchFolder::open(StringRef folder, llvm::ArrayRef<S
                        "needs 'sources' and a 'bench', as 'compile --target " + manifest->target +
                            "' writes them",
                        joinPath(folder, "manifest.json"));
-  if (llvm::Error error = checkPackedWeights(folder, *manifest))
-    return error;
   auto scratch = ScratchFolder::create();
-  if (!scratch)
-    return scratch.takeError();
+  if (llvm::Error error =
+          scratch ? unpackWeights(folder, *manifest, scratch->path()) : scratch.takeError())
+    return error;
   for (StringRef part : parts) {
     llvm::SmallString<128> target(joinPath(folder, part));
     std::error_code code = llvm::sys::fs::make_absolute(target);
@@ -132,7 +135,9 @@ public:
   llvm::Expected<RunResult> run(llvm::ArrayRef<Tensor> inputs, int repeat,
                                 const Deadline &deadline) override {
     for (auto [buffer, input] : llvm::zip(bench.manifest.inputs, inputs))
-      if (llvm::Error error = save(buffer, input))
+      if (llvm::Error error =
+              readsRaw() ? writeFile(fileOf(buffer, ".bin"), llvm::toStringRef(input.bytes()))
+                         : save(buffer, input))
         return error;
 
     RunResult result{.mode = RunMode::Simulated, .seconds = HUGE_VAL};
@@ -153,19 +158,25 @@ public:
   }
 
 private:
-  std::string hexFile(const ManifestBuffer &buffer) const {
-    return joinPath(bench.scratch.path(), llvm::sys::path::filename(buffer.name) + ".hex");
+  std::string fileOf(const ManifestBuffer &buffer, StringRef extension = ".hex") const {
+    return joinPath(bench.scratch.path(), llvm::sys::path::filename(buffer.name) + extension);
+  }
+
+  /// Text takes far longer to load than a large weight does to stream. The host's steps read text.
+  bool readsRaw() const {
+    return bench.manifest.details.getObject("bench")->getBoolean("reads_raw").value_or(false) &&
+           llvm::none_of(steps, [](const BenchStep &step) { return bool(step.host); });
   }
 
   llvm::Error save(const ManifestBuffer &buffer, const Tensor &tensor) const {
-    return writeFile(hexFile(buffer), asHexLines(tensor.bytes()));
+    return writeFile(fileOf(buffer), asHexLines(tensor.bytes()));
   }
 
   llvm::Expected<std::vector<Tensor>> loadAll(llvm::ArrayRef<ManifestBuffer> buffers) const {
     std::vector<Tensor> tensors;
     for (const ManifestBuffer &buffer : buffers) {
       auto type = buffer.type(context);
-      auto tensor = type ? readHexLines(hexFile(buffer), *type) : type.takeError();
+      auto tensor = type ? readHexLines(fileOf(buffer), *type) : type.takeError();
       if (!tensor)
         return tensor.takeError();
       tensors.push_back(std::move(*tensor));
@@ -188,6 +199,8 @@ private:
     constexpr llvm::StringLiteral waveform = "waveform";
     std::vector<std::string> arguments{bench.simulator(),
                                        "+limit=" + std::to_string(bench.cycleLimit)};
+    if (readsRaw())
+      arguments.emplace_back("+raw");
     if (kernel)
       arguments.push_back("+kernel=" + std::to_string(*kernel));
     if (!options.waveform.empty())

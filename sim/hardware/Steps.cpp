@@ -8,14 +8,13 @@ namespace lockstep {
 namespace json = llvm::json;
 using llvm::StringRef;
 
-/// The manifest's tensors of those names, if they have the types of `wanted`.
-static std::optional<std::vector<ManifestBuffer>>
-findTensors(const Manifest &manifest, const json::Array *names,
-            llvm::ArrayRef<ManifestBuffer> wanted) {
+std::optional<std::vector<ManifestBuffer>> findTensors(const Manifest &manifest,
+                                                       const json::Array *names,
+                                                       llvm::ArrayRef<ManifestBuffer> wanted) {
   if (!names || names->size() != wanted.size())
     return std::nullopt;
-  auto all =
-      llvm::concat<const ManifestBuffer>(manifest.inputs, manifest.outputs, manifest.workspace);
+  auto all = llvm::concat<const ManifestBuffer>(manifest.inputs, manifest.outputs, manifest.weights,
+                                                manifest.workspace);
   std::vector<ManifestBuffer> tensors;
   for (auto [name, like] : llvm::zip(*names, wanted)) {
     auto found = llvm::find_if(all, [&](const ManifestBuffer &buffer) {

@@ -12,6 +12,11 @@ struct BenchStep {
   std::vector<ManifestBuffer> inputs, outputs;
 };
 
+/// The manifest's tensors of those names, if they have the types of `wanted`.
+std::optional<std::vector<ManifestBuffer>> findTensors(const Manifest &manifest,
+                                                       const llvm::json::Array *names,
+                                                       llvm::ArrayRef<ManifestBuffer> wanted);
+
 /// Loads the host's code. A manifest with no `steps` gives none: its kernels run in their order.
 llvm::Expected<std::vector<BenchStep>> loadSteps(llvm::StringRef folder, const Manifest &manifest,
                                                  mlir::MLIRContext *context,

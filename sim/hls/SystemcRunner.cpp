@@ -3,6 +3,7 @@
 #include "semantics/ir/Process.h"
 #include "sim/hardware/BenchRun.h"
 #include "sim/hardware/BuildCache.h"
+#include "sim/hardware/Sequence.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -115,6 +116,8 @@ public:
   llvm::Expected<std::unique_ptr<Executable>>
   loadWithWaveform(StringRef folder, StringRef waveform, mlir::MLIRContext *context,
                    const Deadline &deadline) const override {
+    if (hasParts(folder))
+      return loadSequence(*this, folder, waveform, context, deadline);
     auto bench = BenchFolder::open(folder, {"kernels", "bench", "manifest.json"});
     if (llvm::Error error = bench ? build(*bench, deadline) : bench.takeError())
       return error;

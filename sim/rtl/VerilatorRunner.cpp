@@ -3,6 +3,7 @@
 #include "semantics/ir/Process.h"
 #include "sim/hardware/BenchRun.h"
 #include "sim/hardware/BuildCache.h"
+#include "sim/hardware/Sequence.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -40,15 +41,16 @@ llvm::Error checkPresent(StringRef folder, std::initializer_list<const json::Arr
   return llvm::Error::success();
 }
 
+int64_t evaluationsOf(const BenchFolder &bench) {
+  return bench.manifest.details.getObject("bench")->getInteger("evaluations").value_or(bench.cycleLimit);
+}
+
 std::string makeFlags(const BenchFolder &bench) {
-  int64_t evaluations = bench.manifest.details.getObject("bench")
-                            ->getInteger("evaluations")
-                            .value_or(bench.cycleLimit);
   // With ccache, Verilator's own library is compiled once for all designs.
   std::string flags = llvm::sys::findProgramByName("ccache") ? "OBJCACHE=ccache" : "OBJCACHE=";
   // Optimizing a design takes longer than a short run of it does. Without that, most of the time
   // goes to its header, which one file reads only once.
-  flags += evaluations < 100'000 ? " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0" : " OPT_FAST=-O1";
+  flags += evaluationsOf(bench) < 100'000 ? " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0" : " OPT_FAST=-O1";
   // It compiles Verilator's long functions several times faster than g++ does.
   if (llvm::sys::findProgramByName("clang++-22"))
     flags += " CXX=clang++-22";
@@ -70,6 +72,8 @@ llvm::Error build(const BenchFolder &bench, bool writesWaveform, const Deadline 
   for (StringRef flag : llvm::split(flags, ' '))
     recipe.arguments.push_back(flag.str());
   recipe.arguments.push_back(makeFlags(bench));
+  if (evaluationsOf(bench) >= 100'000 && !writesWaveform)
+    recipe.arguments.emplace_back("-DLOCKSTEP_SKIP_STALLS");
   if (writesWaveform)
     recipe.arguments.insert(recipe.arguments.end(), {"--trace-fst", "--trace-max-width", "8192"});
 
@@ -116,6 +120,8 @@ public:
   llvm::Expected<std::unique_ptr<Executable>>
   loadWithWaveform(StringRef folder, StringRef waveform, mlir::MLIRContext *context,
                    const Deadline &deadline) const override {
+    if (hasParts(folder))
+      return loadSequence(*this, folder, waveform, context, deadline);
     auto bench = BenchFolder::open(folder, {"rtl", "bench"});
     if (llvm::Error error = bench ? build(*bench, !waveform.empty(), deadline) : bench.takeError())
       return error;

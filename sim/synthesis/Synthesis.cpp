@@ -63,6 +63,10 @@ llvm::Expected<Synthesis> synthesize(StringRef folder, const Deadline &deadline)
   auto manifest = Manifest::read(folder);
   if (!manifest)
     return manifest.takeError();
+  if (manifest->details.get("parts"))
+    return makeProblem(ProblemKind::Unsupported,
+                       "'--synthesize' takes one design, and layers that share hardware make "
+                       "several; synthesize a single layer");
   const json::Array *sources = manifest->details.getArray("sources");
   const json::Array *kernels = manifest->details.getArray("kernels");
   if (!sources || !kernels)

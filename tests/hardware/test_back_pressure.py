@@ -50,3 +50,13 @@ def test_stalls_find_a_master_that_ignores_them(tmp_path: Path) -> None:
     assert not simulate(tmp_path, 1, "+stall=1")
     (tmp_path / "input_0.hex").write_text("00\n")
     assert "fault: input_0.hex needs" in run("obj_dir/simulate", folder=tmp_path)
+
+
+def test_stopping_the_clocks_of_stalled_tasks_changes_nothing(tmp_path: Path) -> None:
+    counts = []
+    for folder, flags in (("plain", []), ("gated", ["-DLOCKSTEP_SKIP_STALLS"])):
+        manifest = compile_design(PROGRAMS / "mixed.mlir", tmp_path / folder)
+        assert any("advances_q" in task.read_text() for task in tmp_path.glob("*/rtl/task_*.sv"))
+        build_bench(tmp_path / folder, flags + manifest["sources"] + manifest["bench"]["sources"])
+        counts.append([simulate(tmp_path / folder, seed, f"+stall={seed}") for seed in range(4)])
+    assert all(counts[0]) and counts[0] == counts[1]

@@ -12,6 +12,7 @@ void addEstimate(const Subcommand &root, const Options &defaults) {
   addCompilingFlags(command, request->options);
   addIntrinsicsFlag(command, request->options);
   addImportingFlags(command, request->options);
+  addSizeFlag(command, request->options);
   addReportFlags(command, *request);
   command.option("--trace", request->options.traceFile, "FILE",
                  "Writes a timeline of tasks, stalls and FIFOs, which Perfetto opens");

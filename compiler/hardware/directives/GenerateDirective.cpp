@@ -3,6 +3,8 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/resources/Storage.h"
+#include "semantics/ir/dataflow/Parts.h"
+#include "semantics/ir/dataflow/Schedule.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -73,12 +75,23 @@ static LogicalResult refuse(KernelOp kernel, const StorageUnits &shortfall, cons
          << " BRAMs and " << budget.uram << " URAMs; raise those, or choose a larger --board";
 }
 
-static LogicalResult directMemories(KernelOp kernel, const Budget &budget, bool keepsKinds) {
+/// A part is on the chip with others, so it keeps to its share of the BRAM while URAM will do.
+static int64_t fairBram(KernelOp kernel, const Board &board) {
+  if (llvm::none_of(llvm::make_pointer_range(kernel->getParentOfType<ModuleOp>().getOps()),
+                    isSequence))
+    return INT64_MAX;
+  return board.resources.bram * chargedDsp(kernel) / std::max<int64_t>(1, board.resources.dsp);
+}
+
+static LogicalResult directMemories(KernelOp kernel, const Budget &budget, int64_t fair,
+                                    bool keepsKinds) {
   constexpr int64_t plenty = int64_t{1} << 40;
   SmallVector<OnChipMemory> memories = onChipMemories(kernel);
-  StoragePlan plan = planStorage(
-      memories, {budget.lutramBits / bitsPerLut, 2 * std::min(budget.bram, plenty), budget.uram},
-      keepsKinds);
+  StorageUnits units{budget.lutramBits / bitsPerLut, 2 * std::min(budget.bram, plenty),
+                     budget.uram};
+  StoragePlan plan = planStorage(memories, units, keepsKinds);
+  if (fair < budget.bram && plan.shortfall == StorageUnits{})
+    spareBram(memories, plan.kinds, 2 * fair, budget.uram);
   if (plan.shortfall != StorageUnits{})
     return refuse(kernel, plan.shortfall, budget);
   Builder builder(kernel.getContext());
@@ -100,7 +113,7 @@ static LogicalResult direct(KernelOp kernel, const Board &board, std::optional<B
   if (!given && earlier && earlier.size() == 3)
     budget = {std::min(budget.lutramBits, earlier[0]), std::min(budget.bram, earlier[1]),
               std::min(budget.uram, earlier[2])};
-  if (failed(directMemories(kernel, budget, /*keepsKinds=*/!given)))
+  if (failed(directMemories(kernel, budget, fairBram(kernel, board), /*keepsKinds=*/!given)))
     return failure();
   if (given)
     kernel->setAttr(budgetAttribute,

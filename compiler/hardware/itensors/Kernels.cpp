@@ -3,6 +3,7 @@
 #include "compiler/hardware/itensors/ConverterPlan.h"
 #include "compiler/hardware/itensors/Tasks.h"
 #include "compiler/hardware/linalg/Generics.h"
+#include "compiler/hardware/streams/Addresses.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/dataflow/Channels.h"
 
@@ -50,15 +51,9 @@ static Order madeOrder(Value result) {
   return Order::of(typeOf(yield->getOperand(cast<OpResult>(result).getResultNumber())));
 }
 
-/// The iterations of the kernel's longest nest.
-static int64_t iterationsOf(KernelOp kernel) {
+int64_t iterationsOf(KernelOp kernel) {
   int64_t most = 1;
-  kernel.walk([&](scf::YieldOp end) {
-    int64_t count = 1;
-    for (scf::ForOp loop : loopsAround(end))
-      count *= loop.getStaticTripCount().value_or(APInt(64, 1)).getSExtValue();
-    most = std::max(most, count);
-  });
+  kernel.walk([&](scf::YieldOp end) { most = std::max(most, computeProduct(tripsAround(end))); });
   return most;
 }
 

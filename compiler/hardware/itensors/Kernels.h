@@ -15,6 +15,9 @@ bool hasUntiledOps(mlir::FunctionOpInterface function);
 /// Whether the kernel has not been fused yet, and only itensors of tensor tiles cross its edge.
 bool isFusable(dataflow::KernelOp kernel);
 
+/// The iterations of the kernel's longest nest.
+int64_t iterationsOf(dataflow::KernelOp kernel);
+
 /// The on-chip bits that `kernel` adds to a group of earlier ones, without its FIFOs.
 int64_t bitsToJoin(dataflow::KernelOp kernel, llvm::ArrayRef<dataflow::KernelOp> group,
                    const MemoryLimits &memory);

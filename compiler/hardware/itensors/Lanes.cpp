@@ -2,6 +2,7 @@
 
 #include "compiler/hardware/Operators.h"
 #include "compiler/hardware/instructions/Calls.h"
+#include "compiler/hardware/tiles/Pairing.h"
 #include "semantics/ir/dataflow/TileOrder.h"
 
 using namespace mlir;
@@ -101,7 +102,7 @@ public:
       builder.setLoc(op.getLoc());
       if (llvm::is_contained(combiners, &op))
         values.map(op.getResult(0), reduce(op));
-      else if (failed(translate(op)))
+      else if (!multiplyInPairs(op) && failed(translate(op)))
         return failure();
     }
     for (auto [result, yielded, init, map] :
@@ -153,6 +154,66 @@ private:
     for (unsigned other : laneLoops)
       walk.addInnerLoop(nest.extents()[other], other == loop ? 1 : 0);
     return arith::ConstantOp::create(builder, builder.getIndexVectorAttr(walk.positions()));
+  }
+
+  /// False unless `op` is a product whose lanes can share DSP blocks.
+  bool multiplyInPairs(Operation &op) {
+    std::optional<Pairing> pairing = isa<arith::MulIOp>(op) ? Pairing::of(generic) : std::nullopt;
+    auto chosen = pairing ? pairing->within(nest.extents()) : std::nullopt;
+    if (!pairing || !chosen)
+      return false;
+    auto [packed, paired] = *chosen;
+    // A lane in the first half of that loop goes with the one that is half the loop further on.
+    // `distinct` leaves out the lanes whose packed operand is that of another, and `spread` has the
+    // place there of each.
+    StridedWalk low;
+    StridedWalk distinct;
+    AffineExpr place = builder.getAffineConstantExpr(0);
+    int64_t distance = 0;
+    int64_t stride = lanes;
+    SmallVector<int64_t> halved(nest.extents());
+    halved[paired] /= 2;
+    for (unsigned loop : laneLoops) {
+      stride /= nest.extents()[loop];
+      distance = loop == paired ? halved[loop] * stride : distance;
+      low.addInnerLoop(halved[loop], stride);
+      if (pairing->maps[packed].isFunctionOfDim(loop)) {
+        distinct.addInnerLoop(halved[loop], stride);
+        place = place * halved[loop] + builder.getAffineDimExpr(loop);
+      }
+    }
+    StridedWalk spread;
+    LinearForm form = LinearForm::of(place, halved.size()).value_or(LinearForm());
+    for (unsigned loop : laneLoops)
+      spread.addInnerLoop(halved[loop], form.coefficients[loop]);
+    auto factor = [&](unsigned operand, StridedWalk walk, int64_t start) {
+      walk.start = start;
+      return pickLanes(builder, widenToLanes(builder, values.lookup(op.getOperand(operand)), lanes),
+                       walk.positions());
+    };
+    auto constant = [&](int64_t value, Value like) {
+      return widenToLanes(builder,
+                          arith::ConstantIntOp::create(builder, op.getResult(0).getType(), value),
+                          laneCount(like.getType()));
+    };
+    unsigned bits = pairing->productBits;
+    Value pairs = factor(packed, distinct, distance);
+    pairs = arith::ShLIOp::create(builder, pairs, constant(bits, pairs));
+    pairs = arith::AddIOp::create(builder, pairs, factor(packed, distinct, 0));
+    pairs = pickLanes(builder, pairs, spread.positions());
+    Value both = arith::MulIOp::create(builder, pairs, factor(1 - packed, low, 0));
+    Value first = arith::TruncIOp::create(
+        builder, withElement(both.getType(), builder.getIntegerType(bits)), both);
+    first = arith::ExtSIOp::create(builder, both.getType(), first);
+    // A negative first product has borrowed from the second, and rounding gives that back.
+    Value second = arith::AddIOp::create(builder, both, constant(int64_t{1} << (bits - 1), both));
+    second = arith::ShRSIOp::create(builder, second, constant(bits, both));
+    SmallVector<int64_t> places = low.positions();
+    low.start = distance;
+    llvm::append_range(places, low.positions());
+    values.map(op.getResult(0),
+               vector::ShuffleOp::create(builder, first, second, invertPermutationVector(places)));
+    return true;
   }
 
   LogicalResult translate(Operation &op) {

@@ -3,6 +3,7 @@
 #include "compiler/hardware/itensors/ConverterPlan.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/linalg/Generics.h"
+#include "compiler/hardware/weights/Weights.h"
 #include "semantics/ir/Tensor.h"
 
 #include <numeric>
@@ -26,8 +27,15 @@ View View::of(Value tensor) {
   return view;
 }
 
+bool View::isPackable() const {
+  return !pad && isExternalWeight(source) &&
+         PortChoice::of(Value(source).getParentBlock()->getParentOp()).kindFor(isArgument()) ==
+             PortKind::External;
+}
+
 MemoryLimits MemoryLimits::of(const Board &board, Operation *op) {
-  return {board.memory.wordBits, board.memory.interval, board.onChipBits() / 4, PortChoice::of(op)};
+  return {board.memory.wordBits, board.memory.interval, board.onChipBits() / 4, PortChoice::of(op),
+          board.memory.channels};
 }
 
 int64_t MemoryLimits::intervalOf(bool isIo) const {
@@ -184,6 +192,14 @@ Route Route::fromStream(const View &view, const Order &made, const Order &wanted
   return route;
 }
 
+/// Without the loops that would repeat the tiles more than `reads` times.
+static Order withFewerReplays(Order order, int64_t reads) {
+  llvm::erase_if(order.loops, [&](const Order::Loop &loop) {
+    return loop.replays() && (reads /= loop.trips) == 0;
+  });
+  return order;
+}
+
 Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
                         const MemoryLimits &memory) {
   std::optional<Order> guide = onSource(view, wanted);
@@ -195,8 +211,14 @@ Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
   PortKind kind = memory.ports.kindFor(isIo);
   bool isDirect = !view.pad && !isFree && memory.suits(*guide, view.sourceType, isIo);
   // On chip, reading a tile again costs nothing.
-  if (isDirect && kind == PortKind::OnChip)
-    return fromStream(view, *guide, wanted);
+  if (isDirect && kind == PortKind::OnChip) {
+    Route route = fromStream(view, *guide, wanted);
+    route.movingCycles = guide->tokens();
+    return route;
+  }
+  bool isPacked = view.isPackable() && !isFree && !guide->irregular;
+  // Several weights stream at once, so each can count on a part of the channels.
+  int64_t packedBits = memory.wordBits * std::max<int64_t>(1, memory.channels / 4);
   SmallVector<int64_t> lengths = memory.runsOf(view.sourceType, isIo);
   Route best;
   double bestCost = HUGE_VAL;
@@ -204,7 +226,10 @@ Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
     Route route = fromStream(view, order, wanted);
     // Buffers that are small beside this are not worth slowing a task for.
     constexpr double smallBits = 16 * 1024 * 8;
-    auto moving = static_cast<double>(order.tokens() * memory.intervalOf(isIo));
+    int64_t bits = computeProduct(order.tile) * elementBits(view.type.getElementType());
+    route.movingCycles = order.tokens() * memory.intervalOf(isIo) *
+                         (isPacked ? llvm::divideCeilSigned(bits, packedBits) : 1);
+    auto moving = static_cast<double>(route.movingCycles);
     double time = std::max(moving, static_cast<double>(cycles)) + route.lag * moving;
     double traffic = 1 + 0.01 * static_cast<double>(readsOf(order, view.sourceType));
     // No bus bounds the runs of on-chip memory, so their banks have to have a price.
@@ -222,6 +247,10 @@ Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
   for (int64_t reads : {int64_t{1}, MemoryLimits::maxReads, INT64_MAX}) {
     if (reads == INT64_MAX && best.storedBits <= memory.largestBufferBits)
       break;
+    if (isPacked) {
+      consider(withFewerReplays(guide->merged(), reads));
+      continue;
+    }
     if (isDirect && readsOf(*guide, view.sourceType) <= reads)
       consider(*guide);
     if (reads == 1 || llvm::any_of(guide->loops, std::mem_fn(&Order::Loop::replays)))

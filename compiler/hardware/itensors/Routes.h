@@ -16,6 +16,8 @@ struct View {
 
   static View of(mlir::Value tensor);
   bool isArgument() const { return mlir::isa<mlir::BlockArgument>(source); }
+  /// Whether the source is a weight behind an AXI port, and so can be stored in any order of tiles.
+  bool isPackable() const;
 };
 
 struct MemoryLimits {
@@ -26,6 +28,7 @@ struct MemoryLimits {
   int64_t interval = 1;
   int64_t largestBufferBits = INT64_MAX;
   PortChoice ports;
+  int64_t channels = 1;
 
   /// For the module around `op`.
   static MemoryLimits of(const Board &board, mlir::Operation *op);
@@ -49,8 +52,9 @@ struct Route {
 
   int64_t storedBits = 0;
   int64_t banks = 0;
-  double lag = 0;         ///< As a converter's.
-  int64_t mostTokens = 0; ///< On any stretch between two converters.
+  double lag = 0;           ///< As a converter's.
+  int64_t mostTokens = 0;   ///< On any stretch between two converters.
+  int64_t movingCycles = 0; ///< What a DMA from memory takes.
 
   /// From a task that makes the view's source.
   static Route fromStream(const View &view, const Order &made, const Order &wanted);

@@ -1,6 +1,7 @@
 #include "compiler/hardware/linalg/Constants.h"
 
 #include "compiler/hardware/linalg/Generics.h"
+#include "compiler/hardware/weights/Weights.h"
 #include "semantics/ir/Tensor.h"
 #include "semantics/ir/Weights.h"
 #include "semantics/ir/dataflow/TileOrder.h"
@@ -121,6 +122,23 @@ void foldConstantMove(Operation *op) {
     return;
   if (Value folded = foldedMove(op); folded != op->getResult(0))
     op->getResult(0).replaceAllUsesWith(folded);
+}
+
+void foldWeightSlice(tensor::ExtractSliceOp slice) {
+  auto positions = isa<BlockArgument>(slice.getSource()) && isExternalWeight(slice.getSource())
+                       ? sourcePositions(slice, slice.getSourceType().getShape(), {})
+                       : std::nullopt;
+  if (!positions)
+    return;
+  auto cut = [&](const Tensor &whole) {
+    Tensor part(slice.getType());
+    int64_t bytes = elementBytes(whole.elementType());
+    for (auto [number, position] : llvm::enumerate(*positions))
+      std::copy_n(&whole.bytes()[position * bytes], bytes, &part.mutableBytes()[number * bytes]);
+    return std::vector{std::move(part)};
+  };
+  for (Value part : deriveWeights(slice.getSource(), cut))
+    slice.replaceAllUsesWith(part);
 }
 
 TypedAttr fillValue(Value tensor) {

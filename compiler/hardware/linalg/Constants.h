@@ -19,6 +19,9 @@ void foldConstantMove(mlir::Operation *op);
 /// That constant, or else the op's one result.
 mlir::Value foldedMove(mlir::Operation *op);
 
+/// If it slices a weight that its part is given, its users get a weight of their own instead.
+void foldWeightSlice(mlir::tensor::ExtractSliceOp slice);
+
 /// The scalar constant that every element of the tensor has, or null.
 mlir::TypedAttr fillValue(mlir::Value tensor);
 

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "semantics/ir/Weights.h"
 
 using namespace mlir;
 using namespace lockstep::dataflow;
@@ -77,9 +78,28 @@ static void expandClamps(Operation *root) {
 
 static void inlineResource(Value value) {
   auto constant = value.getDefiningOp<arith::ConstantOp>();
-  if (constant && isa<DenseResourceElementsAttr>(constant.getValue()))
-    if (DenseElementsAttr elements = elementsOf(constant))
-      constant.setValueAttr(elements);
+  auto resource = constant ? dyn_cast<DenseResourceElementsAttr>(constant.getValue()) : nullptr;
+  if (!resource)
+    return;
+  // No board keeps this much on chip, and every later form would have a copy of the elements.
+  constexpr size_t largestTable = 32 << 20;
+  if (dataOf(resource).size() > largestTable &&
+      llvm::all_of(constant->getUsers(), llvm::IsaPred<linalg::GenericOp>))
+    constant->setAttr(externalAttribute, UnitAttr::get(constant.getContext()));
+  else if (DenseElementsAttr elements = elementsOf(constant))
+    constant.setValueAttr(elements);
+}
+
+/// Each operand is a FIFO, so what is read twice in the same way is read once.
+static void mergeEqualInputs(linalg::GenericOp generic) {
+  DenseMap<std::pair<Value, AffineMap>, Value> first;
+  for (OpOperand *input : generic.getDpsInputOperands()) {
+    Value element = generic.getMatchingBlockArgument(input);
+    auto [earlier, isNew] =
+        first.try_emplace({input->get(), generic.getMatchingIndexingMap(input)}, element);
+    if (!isNew)
+      element.replaceAllUsesWith(earlier->second);
+  }
 }
 
 /// A task sees nothing outside its kernel, so each body computes the scalars that it needs.
@@ -169,6 +189,8 @@ FailureOr<linalg::GenericOp> legalizeGeneric(linalg::GenericOp generic) {
   if (generic.getNumDpsInits() == 1 && !hasPlainMap(*generic.getDpsInitOperand(0)))
     generic = giveOutputItsOwnLoops(generic);
   restoreFills(generic);
+  if (!generic->hasAttr(instructionAttribute))
+    mergeEqualInputs(generic);
   sinkScalars(generic);
   expandClamps(generic);
   eraseDeadOps(generic);
@@ -231,7 +253,8 @@ static void copyWhatIsNoStream(func::FuncOp function) {
 
 static LogicalResult checkTopLevel(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
-      constant && isa<ShapedType>(constant.getType()) && !denseConstant(constant))
+      constant && isa<ShapedType>(constant.getType()) && !denseConstant(constant) &&
+      isOnChipConstant(constant))
     return op->emitError("hardware needs this constant's values as dense elements");
   if (isNest(op) || hostCallee(op) ||
       isa<KernelOp, bufferization::ToBufferOp, bufferization::ToTensorOp, memref::AllocOp,

@@ -1,6 +1,7 @@
 #include "compiler/hardware/PassSupport.h"
 #include "compiler/hardware/TensorPasses.h"
 #include "compiler/hardware/itensors/Routes.h"
+#include "compiler/hardware/linalg/Constants.h"
 #include "compiler/hardware/linalg/Generics.h"
 #include "compiler/hardware/tiles/Nest.h"
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
@@ -121,6 +122,7 @@ struct SplitSlicedOps : impl::SplitSlicedOpsBase<SplitSlicedOps> {
       // From the last, since splitting an op slices those before it.
       SmallVector<Operation *> ops(llvm::make_pointer_range(function.getOps()));
       llvm::for_each(llvm::reverse(ops), split);
+      llvm::for_each(function.getOps<tensor::ExtractSliceOp>(), foldWeightSlice);
     }
   }
 };

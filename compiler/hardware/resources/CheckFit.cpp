@@ -3,6 +3,7 @@
 #include "compiler/hardware/StreamPasses.h"
 #include "compiler/hardware/resources/Usage.h"
 #include "semantics/ir/dataflow/Clock.h"
+#include "semantics/ir/dataflow/Parts.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -16,9 +17,8 @@ namespace lockstep::hardware {
 #define GEN_PASS_DEF_CHECKFIT
 #include "compiler/hardware/StreamPasses.h.inc"
 
-static LogicalResult checkResources(KernelOp kernel, const Board &board, Rates rates,
-                                    int64_t dspBudget) {
-  Resources needed = Usage::of(kernel, board, rates).total;
+static LogicalResult checkResources(Operation *design, const Resources &needed, int64_t charged,
+                                    const Board &board, int64_t dspBudget) {
   Resources onDies;
   for (const Resources &die : board.dies)
     onDies += die;
@@ -29,14 +29,14 @@ static LogicalResult checkResources(KernelOp kernel, const Board &board, Rates r
                                         most, amount - most));
   };
   if (dspBudget >= 0)
-    require(chargedDsp(kernel), "DSPs", "the budget is", dspBudget);
+    require(charged, "DSPs", "the budget is", dspBudget);
   for (const ResourceKind &kind : resourceKinds)
     require(needed.*kind.amount, kind.plural, "board '" + board.name + "' has",
             std::min(board.resources.*kind.amount, onDies.*kind.amount));
   if (shortages.empty())
     return success();
-  return emitError(kernel.getLoc()) << "the design needs " << llvm::join(shortages, "; it needs ")
-                                    << "; choose another --dsp or a larger --board";
+  return emitError(design->getLoc()) << "the design needs " << llvm::join(shortages, "; it needs ")
+                                     << "; choose another --dsp or a larger --board";
 }
 
 static LogicalResult checkTimeout(KernelOp kernel, const Board &board) {
@@ -64,12 +64,20 @@ struct CheckFit : impl::CheckFitBase<CheckFit> {
   void runOnOperation() override {
     Rates rates = vendorRates ? Rates::Vendor : Rates::Cells;
     FailureOr<Board> chosen = loadBoard(board, getOperation());
-    if (failed(chosen) || failed(requireSchedule(getOperation())) ||
-        failed(forEach<KernelOp>(getOperation(), [&](KernelOp kernel) {
-          return success(succeeded(checkResources(kernel, *chosen, rates, dsp)) &&
-                         succeeded(checkTimeout(kernel, *chosen)));
-        })))
-      signalPassFailure();
+    ModuleOp module = getOperation();
+    if (failed(chosen) || failed(requireSchedule(module)))
+      return signalPassFailure();
+    auto needs = [&](KernelOp kernel) { return Usage::of(kernel, *chosen, rates).total; };
+    auto charge = [](KernelOp kernel) { return Resources{.dsp = chargedDsp(kernel)}; };
+    for (KernelOp kernel : collect<KernelOp>(module))
+      if (failed(checkResources(kernel, needs(kernel), charge(kernel).dsp, *chosen, dsp)) ||
+          failed(checkTimeout(kernel, *chosen)))
+        return signalPassFailure();
+    for (Operation &entry : module.getOps())
+      if (isSequence(&entry) &&
+          failed(checkResources(&entry, resourcesOnChip(module, needs),
+                                resourcesOnChip(module, charge).dsp, *chosen, dsp)))
+        return signalPassFailure();
   }
 };
 

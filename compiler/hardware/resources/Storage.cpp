@@ -173,6 +173,31 @@ static SmallVector<Storage> searchKinds(ArrayRef<OnChipMemory> memories, ArrayRe
   });
 }
 
+void spareBram(ArrayRef<OnChipMemory> memories, MutableArrayRef<Storage> kinds, int64_t halves,
+               int64_t uram) {
+  constexpr auto inBram = static_cast<size_t>(Storage::Bram);
+  constexpr auto inUram = static_cast<size_t>(Storage::Uram);
+  StorageUnits used{};
+  SmallVector<std::pair<double, size_t>> movable;
+  for (auto [position, memory, kind] : llvm::enumerate(memories, kinds)) {
+    StorageUnits units = memory.units();
+    used[size_t(kind)] += units[size_t(kind)];
+    // URAM is for memories that would fill a block of BRAM or more for each block of it.
+    if (kind == Storage::Bram && !isa<memref::GetGlobalOp>(memory.op) && !storageOf(memory.op) &&
+        units[inBram] > 2 * units[inUram])
+      movable.emplace_back(static_cast<double>(units[inUram]) / static_cast<double>(units[inBram]),
+                           position);
+  }
+  llvm::sort(movable);
+  for (size_t position : llvm::make_second_range(movable))
+    if (StorageUnits units = memories[position].units();
+        used[inBram] > halves && used[inUram] + units[inUram] <= uram) {
+      kinds[position] = Storage::Uram;
+      used[inBram] -= units[inBram];
+      used[inUram] += units[inUram];
+    }
+}
+
 StoragePlan planStorage(ArrayRef<OnChipMemory> memories, StorageUnits budget, bool keepsKinds) {
   auto kept = [&](size_t memory) {
     return keepsKinds ? storageOf(memories[memory].op) : std::nullopt;

@@ -40,4 +40,9 @@ StoragePlan planStorage(llvm::ArrayRef<OnChipMemory> memories, StorageUnits budg
 
 inline constexpr int64_t bitsPerLut = 64;
 
+/// Moves memories from BRAM to URAM, those that gain most first, until they take no more than
+/// `halves` of BRAM or would take more than `uram`.
+void spareBram(llvm::ArrayRef<OnChipMemory> memories,
+               llvm::MutableArrayRef<dataflow::Storage> kinds, int64_t halves, int64_t uram);
+
 } // namespace lockstep::hardware

@@ -96,9 +96,9 @@ static void delayWiring(const Body &body, int64_t interval, MutableArrayRef<int6
 
 /// A pipeline holds back the results in flight until its next input comes, and the FIFOs around it
 /// must then hold what those stand for. So a short task gets no overlap, where that costs next to
-/// nothing beside the kernel's longest.
+/// nothing beside the kernel's longest, or where its inputs take `pace` cycles to come anyway.
 static int64_t relaxedInterval(PipelineOp pipeline, const Body &body, ArrayRef<int64_t> cycles,
-                               int64_t longest) {
+                               int64_t longest, int64_t pace) {
   constexpr int64_t share = 256;
   int64_t firstRead = INT64_MAX;
   int64_t lastWrite = -1;
@@ -108,7 +108,12 @@ static int64_t relaxedInterval(PipelineOp pipeline, const Body &body, ArrayRef<i
   }
   if (lastWrite <= firstRead)
     return 1;
-  return std::min(lastWrite - firstRead + 1, longest / share / pipeline.getIterationCount());
+  int64_t apart = lastWrite - firstRead + 1;
+  // In a short run the last iterations would be late by more than the first ones gain.
+  constexpr int64_t longRun = 1 << 14;
+  if (longest >= longRun && 2 * apart * pipeline.getIterationCount() <= pace)
+    return apart;
+  return std::min(apart, longest / share / pipeline.getIterationCount());
 }
 
 /// Gates that take no cycle work in front of the next operator, which leaves room for two levels of
@@ -133,7 +138,7 @@ static int64_t dspOf(Operation *op, const Board &board, ValueRanges &ranges) {
   return perLane == 0 ? 0 : perLane * laneCount(op->getResult(0).getType());
 }
 
-static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) {
+static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest, int64_t pace) {
   PipelineOp pipeline = pipelineOf(task);
   if (!pipeline)
     return task.emitOpError("is not one pipeline; run 'lockstep-pipeline-loops' first");
@@ -160,7 +165,7 @@ static LogicalResult schedule(TaskOp task, const Board &board, int64_t longest) 
   auto wanted = dyn_cast_if_present<IntegerAttr>(directiveOf(pipeline, pipelineDirective));
   int64_t least = wanted ? std::clamp<int64_t>(wanted.getValue().getSExtValue(), 1, 1 << 16) : 1;
   if (auto cycles = earliestCycles(body, 1 + llvm::sum_of(body.latencies)))
-    least = std::max(least, relaxedInterval(pipeline, body, *cycles, longest));
+    least = std::max(least, relaxedInterval(pipeline, body, *cycles, longest, pace));
   for (int64_t interval = least; interval <= least + llvm::sum_of(body.latencies); ++interval) {
     auto cycles = earliestCycles(body, interval);
     if (!cycles)
@@ -184,7 +189,19 @@ static LogicalResult scheduleKernel(KernelOp kernel, const Board &board) {
   int64_t longest = 1;
   for (PipelineOp pipeline : collect<PipelineOp>(kernel))
     longest = std::max(longest, pipeline.getIterationCount());
-  return forEach<TaskOp>(kernel, [&](TaskOp task) { return schedule(task, board, longest); });
+  // By FIFO, the fewest cycles in which all its tokens can come. Writers stand before readers.
+  DenseMap<Value, int64_t> paces;
+  return forEach<TaskOp>(kernel, [&](TaskOp task) {
+    int64_t pace = 0;
+    task.walk([&](StreamReadOp read) { pace = std::max(pace, paces.lookup(read->getOperand(0))); });
+    if (failed(schedule(task, board, longest, pace)))
+      return failure();
+    PipelineOp pipeline = pipelineOf(task);
+    pace = std::max(pace, pipeline.getIterationCount() *
+                              static_cast<int64_t>(pipeline.getInterval().value_or(1)));
+    task.walk([&](StreamWriteOp write) { paces[write->getOperand(1)] = pace; });
+    return success();
+  });
 }
 
 namespace {

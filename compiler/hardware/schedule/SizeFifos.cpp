@@ -104,16 +104,27 @@ private:
   Trial confirm(Depths depths, const Trial &ample, Trial best) {
     for (auto [depth, most] : llvm::zip(depths, ample.depths))
       depth = std::min(depth, most);
-    while (std::optional<Trial> trial = runDeepening(depths)) {
+    // Where doubling is too slow for the runs that are left, the steps grow.
+    for (int64_t factor = 2; std::optional<Trial> trial = runDeepening(depths);
+         factor = spent > effort / 4 ? 8 : 2) {
       if (bitsOf(trial->depths) > mostBits)
         break;
       if (trial->cycles <= allowedCycles || withSlack(trial->cycles) < best.cycles)
         best = *trial;
       Depths before = depths;
-      for (auto [depth, filled, most] : llvm::zip(depths, trial->depths, ample.depths))
+      // Each gets an equal share of the memory that is left, so wide ones cannot crowd out the
+      // rest.
+      int64_t full = 1;
+      for (auto [depth, filled] : llvm::zip(depths, trial->depths))
+        full += filled >= depth ? 1 : 0;
+      int64_t share = std::max<int64_t>(0, mostBits - bitsOf(trial->depths)) / full;
+      for (auto [fifo, depth, filled, most] : llvm::enumerate(depths, trial->depths, ample.depths))
         if (filled >= depth)
-          depth = trial->wasDeepened ? filled : std::max(depth, std::min(2 * depth, most));
-      if (best.cycles <= allowedCycles || spent > effort / 2 || depths == before)
+          depth = trial->wasDeepened
+                      ? filled
+                      : std::max(depth,
+                                 std::min({factor * depth, most, depth + share / bitsOf(fifo, 1)}));
+      if (best.cycles <= allowedCycles || spent > effort || depths == before)
         break;
     }
     return best;

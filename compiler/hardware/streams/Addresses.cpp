@@ -8,11 +8,10 @@ using namespace lockstep::dataflow;
 
 namespace lockstep::hardware {
 
-static std::optional<StridedWalk> walkOfSum(ValueRange terms, ArrayRef<int64_t> weights,
-                                            Operation *op) {
+static std::optional<LinearForm> formOfSum(ValueRange terms, ArrayRef<int64_t> weights,
+                                           Operation *op) {
   MLIRContext *context = op->getContext();
   Values indices;
-  SmallVector<int64_t> trips;
   SmallVector<AffineExpr> inCounters;
   for (scf::ForOp loop : loopsAround(op)) {
     std::optional<APInt> count = loop.getStaticTripCount();
@@ -22,7 +21,6 @@ static std::optional<StridedWalk> walkOfSum(ValueRange terms, ArrayRef<int64_t> 
       return std::nullopt;
     inCounters.push_back(getAffineDimExpr(indices.size(), context) * *step + *first);
     indices.push_back(loop.getInductionVar());
-    trips.push_back(count->getSExtValue());
   }
   AffineExpr sum = getAffineConstantExpr(0, context);
   for (auto [value, weight] : llvm::zip(terms, weights)) {
@@ -32,21 +30,35 @@ static std::optional<StridedWalk> walkOfSum(ValueRange terms, ArrayRef<int64_t> 
     sum = sum + term.replaceDims(inCounters) * weight;
   }
   // Divisions by a loop's step, and those of a reshape, cancel out.
-  std::optional<LinearForm> form =
-      LinearForm::of(simplifyAffineExpr(sum, trips.size(), 0), trips.size());
+  return LinearForm::of(simplifyAffineExpr(sum, indices.size(), 0), indices.size());
+}
+
+SmallVector<int64_t> tripsAround(Operation *op) {
+  return llvm::map_to_vector(loopsAround(op), [](scf::ForOp loop) {
+    return loop.getStaticTripCount().value_or(APInt(64, 1)).getSExtValue();
+  });
+}
+
+static std::optional<StridedWalk> walkOf(const std::optional<LinearForm> &form, Operation *op) {
   if (!form)
     return std::nullopt;
   StridedWalk walk{.start = form->constant};
-  for (auto [count, stride] : llvm::zip(trips, form->coefficients))
+  for (auto [count, stride] : llvm::zip(tripsAround(op), form->coefficients))
     walk.addInnerLoop(count, stride);
   return walk;
 }
 
-std::optional<StridedWalk> walkOf(Value index, Operation *op) { return walkOfSum(index, 1, op); }
+std::optional<StridedWalk> walkOf(Value index, Operation *op) {
+  return walkOf(formOfSum(index, 1, op), op);
+}
+
+std::optional<LinearForm> startOf(const MemoryAccess &access, Operation *op) {
+  return formOfSum(access.offsets,
+                   computeStrides(cast<ShapedType>(access.memory.getType()).getShape()), op);
+}
 
 std::optional<StridedWalk> walkOf(const MemoryAccess &access, Operation *op) {
-  return walkOfSum(access.offsets,
-                   computeStrides(cast<ShapedType>(access.memory.getType()).getShape()), op);
+  return walkOf(startOf(access, op), op);
 }
 
 bool isAligned(const StridedWalk &walk, int64_t size) {

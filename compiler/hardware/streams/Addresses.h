@@ -12,6 +12,12 @@ std::optional<dataflow::StridedWalk> walkOf(mlir::Value index, mlir::Operation *
 /// The row-major positions at which the tiles of `op`'s access start.
 std::optional<dataflow::StridedWalk> walkOf(const MemoryAccess &access, mlir::Operation *op);
 
+/// The same, by the counters of the loops around `op`.
+std::optional<dataflow::LinearForm> startOf(const MemoryAccess &access, mlir::Operation *op);
+
+/// Of the loops around `op`, outermost first. One whose count is not known has 1.
+llvm::SmallVector<int64_t> tripsAround(mlir::Operation *op);
+
 /// Whether `size` divides every value of the walk.
 bool isAligned(const dataflow::StridedWalk &walk, int64_t size);
 

@@ -6,6 +6,7 @@
 #include "compiler/hardware/itensors/Lanes.h"
 #include "compiler/hardware/itensors/Runs.h"
 #include "compiler/hardware/streams/Addresses.h"
+#include "compiler/hardware/weights/ChannelShares.h"
 #include "semantics/ir/dataflow/Memories.h"
 
 using namespace mlir;
@@ -155,7 +156,11 @@ static void setTiming(PortOp port, const Board &board) {
   bool isExternal = traits.kind == PortKind::External;
   port.setLatency(isExternal ? std::max(board.memory.latency, traits.cellLatency() + 1)
                              : traits.cellLatency());
-  port.setOutstanding(isExternal ? board.memory.outstanding : nearOutstanding);
+  // A long token is several of the memory's words, so fewer cover its latency.
+  int64_t words = llvm::divideCeilSigned(8 * traits.tokenBytes, board.memory.wordBits);
+  int64_t far = std::max(board.memory.outstanding / words,
+                         std::min(board.memory.outstanding, 2 * traits.burst));
+  port.setOutstanding(isExternal ? far : nearOutstanding);
 }
 
 static LogicalResult split(Operation *op, const Board &board) {
@@ -199,8 +204,29 @@ static LogicalResult split(Operation *op, const Board &board) {
   return success();
 }
 
-/// Ports on one channel take turns. Without a connectivity, ports beyond the board's channels
-/// share them all evenly.
+static SmallVector<ChannelShare> shareAmong(ArrayRef<PortOp> ports, const Board &board) {
+  auto words = llvm::map_to_vector(ports, [&](PortOp port) {
+    int64_t perToken =
+        llvm::divideCeilSigned(8 * PortTraits::of(port).tokenBytes, board.memory.wordBits);
+    return perToken * computeProduct(tripsAround(*port->user_begin()));
+  });
+  // A kernel's memories are in the order of the program, and its DMAs need not be.
+  auto order = llvm::to_vector(llvm::seq(ports.size()));
+  auto rank = [&](size_t port) {
+    auto input = dyn_cast<BlockArgument>(PortOp(ports[port]).getMemory());
+    return std::pair(input ? input.getArgNumber() : 0, port);
+  };
+  if (std::ssize(ports) > board.memory.channels)
+    llvm::sort(order, [&](size_t a, size_t b) { return rank(a) < rank(b); });
+  SmallVector<ChannelShare> shares(ports.size());
+  for (auto [port, share] : llvm::zip(
+           order,
+           shareChannels(llvm::map_to_vector(order, [&](size_t at) { return words[at]; }), board)))
+    shares[port] = share;
+  return shares;
+}
+
+/// Ports that a connectivity puts on one channel take turns. Without one, they are dealt out here.
 static LogicalResult setIntervals(KernelOp kernel, const Board &board) {
   auto channels = kernel->getAttrOfType<DenseI64ArrayAttr>(channelsAttribute);
   auto channelOf = [&](PortOp port) -> int64_t {
@@ -213,13 +239,14 @@ static LogicalResult setIntervals(KernelOp kernel, const Board &board) {
     return PortTraits::of(port).kind == PortKind::External;
   });
   SmallVector<int64_t> taken = llvm::map_to_vector(ports, channelOf);
-  for (PortOp port : ports) {
+  for (auto [port, share] : llvm::zip(ports, shareAmong(ports, board))) {
     if (channelOf(port) >= board.memory.channels)
       return emitError(kernel.getLoc())
              << "the connectivity uses channel " << channelOf(port) << ", and board '" << board.name
              << "' has " << board.memory.channels << "; generate it with that 'num-hbm-port'";
-    int64_t turns = channels ? llvm::count(taken, channelOf(port))
-                             : llvm::divideCeilSigned(std::ssize(taken), board.memory.channels);
+    int64_t turns = channels ? llvm::count(taken, channelOf(port)) : share.turns;
+    if (!channels && std::ssize(ports) > board.memory.channels)
+      port->setAttr(portChannelAttribute, Builder(port).getI64IntegerAttr(share.channel));
     int64_t bytes = PortTraits::of(port).tokenBytes;
     int64_t word = std::min({bytes, board.memory.wordBits / 8, PortTraits::widestBeatBytes});
     port.setInterval(turns * llvm::divideCeilSigned(bytes, word) * board.requestInterval(word));

@@ -25,6 +25,13 @@ bool isStreamed(Value operand) {
          !isOnChipConstant(operand);
 }
 
+int64_t wiredLanes(Value operand, ArrayRef<int64_t> tile) {
+  // A packed weight moves in whole words, and is never banked.
+  constexpr int64_t lanesAsOne = 16;
+  return llvm::divideCeilSigned(
+      computeProduct(tile), isStreamed(operand) && View::of(operand).isPackable() ? lanesAsOne : 1);
+}
+
 static double ratio(int64_t part, int64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
@@ -113,7 +120,7 @@ public:
       describe(link);
   }
 
-  void run() {
+  Plan run() {
     ChoiceGraph graph;
     for (const Node &node : nodes)
       graph.costs.push_back(node.costs);
@@ -124,11 +131,34 @@ public:
     // The twins' neighbours were chosen to suit other orders.
     if (pinTwins(graph, chosen))
       chosen = graph.solve();
-    for (auto [node, number] : llvm::zip(nodes, chosen))
-      node.schedules[number].attachTo(node.generic);
+    Plan plan;
+    for (auto [node, number] : llvm::zip(nodes, chosen)) {
+      plan.schedules.push_back(node.schedules[number]);
+      plan.path.tasks.push_back(timeAlone(node, node.schedules[number]));
+    }
+    for (const Link &link : links)
+      plan.path.tasks[link.to].waits.push_back(
+          {link.from,
+           Route::fromStream(link.view, link.made[chosen[link.from]], link.wanted[chosen[link.to]])
+               .lag});
+    return plan;
   }
 
 private:
+  CriticalPath::Task timeAlone(Node &node, const Schedule &schedule) const {
+    int64_t results = node.nest.orderOf(*node.generic.getDpsInitOperand(0), schedule).tokens();
+    CriticalPath::Task task{.lead = ratio(computeProduct(schedule.interleave), results)};
+    for (OpOperand &use : node.generic->getOpOperands())
+      if (isStreamed(use.get()))
+        if (View view = View::of(use.get());
+            !numbers.contains(view.source.getDefiningOp()) && !view.isPackable())
+          task.memoryCycles =
+              std::max(task.memoryCycles, Route::fromMemory(view, node.nest.orderOf(use, schedule),
+                                                            node.cycles, memory)
+                                              .movingCycles);
+    return task;
+  }
+
   void addNode(const Candidates &task, size_t count) {
     size_t number = nodes.size();
     Node node{task.generic, Nest(task.generic), task.cycles, task.cycles, llvm::BitVector(count)};
@@ -148,10 +178,17 @@ private:
     nodes.push_back(std::move(node));
   }
 
+  double priceOfBits(int64_t bits) const {
+    return static_cast<double>(bits) /
+           (priority == Priority::Latency
+                ? std::max(unitBits, 4 * static_cast<double>(memory.largestBufferBits))
+                : unitBits);
+  }
+
   double price(const Route &route, int64_t pace, int64_t tokenCycles, size_t sharers = 1) const {
     int64_t wiring = route.banks * laneBits * (route.banks > maxBanks ? 100 : 1);
     double lag = std::max(route.lag, 1 / static_cast<double>(route.first.tokens()));
-    return static_cast<double>(route.storedBits + wiring) / unitBits /
+    return (priceOfBits(route.storedBits) + static_cast<double>(wiring) / unitBits) /
                static_cast<double>(sharers) +
            lag * ratio(pace, period) + ratio(std::max<int64_t>(0, tokenCycles - period), period);
   }
@@ -160,14 +197,14 @@ private:
   double priceAlone(Node &node, const Schedule &schedule) {
     double cost = 0;
     if (node.nest.needsSumTree(schedule.unroll))
-      cost = priority == Priority::Speed ? std::min(sumTreeCost, ratio(sumTreeCycles, period))
-                                         : sumTreeCost;
+      cost = priority != Priority::OrderOfSums ? std::min(sumTreeCost, ratio(sumTreeCycles, period))
+                                               : sumTreeCost;
     int64_t waitingTiles = computeProduct(schedule.interleave) - 1;
     for (OpOperand &use : node.generic->getOpOperands()) {
       if (!isStreamed(use.get()) && !node.generic.isDpsInit(&use))
         continue;
       Order order = node.nest.orderOf(use, schedule);
-      cost += static_cast<double>(computeProduct(order.tile) * laneBits) / unitBits;
+      cost += static_cast<double>(wiredLanes(use.get(), order.tile) * laneBits) / unitBits;
       if (node.generic.isDpsInit(&use))
         cost += static_cast<double>(waitingTiles * computeProduct(order.tile) *
                                     tokenBits(getElementTypeOrSelf(use.get()))) /
@@ -175,8 +212,9 @@ private:
       if (isStreamed(use.get()))
         if (View view = View::of(use.get()); !numbers.contains(view.source.getDefiningOp())) {
           Route route = Route::fromMemory(view, order, node.cycles, memory);
-          int64_t moving = route.first.tokens() * memory.intervalOf(view.isArgument());
-          cost += price(route, moving, moving);
+          // Tasks that wait for each other leave time to fetch their weights ahead.
+          bool isEarly = priority == Priority::Latency && view.isPackable();
+          cost += price(route, isEarly ? 0 : route.movingCycles, route.movingCycles);
         }
     }
     for (Value result : node.generic->getBlock()->getTerminator()->getOperands())
@@ -285,7 +323,7 @@ private:
         }
         Route route = Route::fromStream(link.view, link.made[row], link.wanted[column]);
         costs.push_back(price(route, nodes[link.from].pace, route.mostTokens, link.twins.size()) +
-                        route.lag * static_cast<double>(link.bypassBits) / unitBits);
+                        route.lag * priceOfBits(link.bypassBits));
       }
     return costs;
   }
@@ -356,8 +394,8 @@ private:
 
 } // namespace
 
-void chooseSchedules(ArrayRef<Candidates> tasks, const MemoryLimits &memory, Priority priority) {
-  Chooser(tasks, memory, priority).run();
+Plan chooseSchedules(ArrayRef<Candidates> tasks, const MemoryLimits &memory, Priority priority) {
+  return Chooser(tasks, memory, priority).run();
 }
 
 } // namespace lockstep::hardware

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/hardware/itensors/Routes.h"
+#include "compiler/hardware/tiles/CriticalPath.h"
 #include "compiler/hardware/tiles/Nest.h"
 
 namespace lockstep::hardware {
@@ -17,14 +18,24 @@ struct Candidates {
   std::vector<Factors> factors; ///< At least one.
 };
 
-/// Whether a floating sum gives up its order only for a large gain, or for a small one too.
-enum class Priority : uint8_t { OrderOfSums, Speed };
+/// Whether a floating sum gives up its order only for a large gain, or for a small one too; or
+/// whether, beyond that, a shorter wait is worth much of the chip's memory.
+enum class Priority : uint8_t { OrderOfSums, Speed, Latency };
 
-/// Attaches a schedule to each generic. They are in program order, and their attributes are valid.
-void chooseSchedules(llvm::ArrayRef<Candidates> tasks, const MemoryLimits &memory,
+/// A schedule for each task, and who then waits for whom.
+struct Plan {
+  std::vector<Schedule> schedules;
+  CriticalPath path;
+};
+
+/// The generics are in program order, and their attributes are valid.
+Plan chooseSchedules(llvm::ArrayRef<Candidates> tasks, const MemoryLimits &memory,
                      Priority priority = Priority::OrderOfSums);
 
 /// Whether a task takes or gives this operand through a FIFO.
 bool isStreamed(mlir::Value operand);
+
+/// What such a tile of the operand counts for, in lanes of FIFOs and banks.
+int64_t wiredLanes(mlir::Value operand, llvm::ArrayRef<int64_t> tile);
 
 } // namespace lockstep::hardware

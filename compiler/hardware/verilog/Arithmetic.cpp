@@ -137,8 +137,8 @@ static Signal join(const Signal &low, const Signal &high, unsigned bits, Datapat
   Signal lower = path.temporary(low.lanes, bits);
   Signal upper = path.temporary(high.lanes, bits);
   Signal both = path.temporary(low.lanes + high.lanes, bits);
-  path.driveLanes(lower, low.lane("i", bits));
-  path.driveLanes(upper, high.lane("i", bits));
+  path.driveFrom(lower, low, llvm::to_vector(llvm::seq(low.lanes)));
+  path.driveFrom(upper, high, llvm::to_vector(llvm::seq(high.lanes)));
   path.addLine("assign " + both.name + " = {" + upper.name + ", " + lower.name + "};");
   return both;
 }

@@ -164,7 +164,8 @@ void Datapath::addLaneCell(StringRef cell, StringRef parameters,
   for (const auto &[port, signal] : ports)
     pins += text(isGrouped ? ", .{0}({1}[n*{2}+:Lanes*{2}])" : ", .{0}({1})", port, signal.name,
                  signal.bits);
-  addLine(text("{0}  .clk_i, .enable_i(advance_o){1});", indent, pins));
+  addLine(text("{0}  .clk_i(data_clk), .enable_i(advance_o){1});", indent, pins));
+  cellLanes += result.lanes;
   if (isGrouped)
     addLine("end");
 }
@@ -212,11 +213,12 @@ std::string Datapath::finish() {
     for (int64_t cycle = chain.firstCycle; cycle <= chain.lastCycle; ++cycle) {
       Signal signal = inCycle(chain.first, cycle);
       declare(signal.name, signal.lanes, signal.bits);
+      heldLanes += cycle > chain.firstCycle ? signal.lanes : 0;
       if (cycle > chain.firstCycle)
         registers += text("      {0} <= {1};\n", signal.name, inCycle(chain.first, cycle - 1).name);
     }
   if (!registers.empty())
-    registers = "\n  always_ff @(posedge clk_i) begin\n    if (advance_o) begin\n" + registers +
+    registers = "\n  always_ff @(posedge data_clk) begin\n    if (advance_o) begin\n" + registers +
                 "    end\n  end\n";
   StringRef groups =
       R"(  // Lanes in a cell. Synthesis maps one lane once, and a simulator is quickest with loops.
@@ -226,7 +228,21 @@ std::string Datapath::finish() {
   localparam int Group = 32;
 `endif
 )";
-  return (hasGroups ? groups.str() : "") + declarations + "\n" + body + registers;
+  StringRef clock = "  wire data_clk = clk_i;\n";
+  // Each clock costs a simulator a little in every cycle, so light tasks share the one.
+  constexpr int64_t lanesOfCell = 16;
+  constexpr int64_t heavy = 48;
+  if (cellLanes * lanesOfCell + heldLanes >= heavy)
+    clock = R"(  // A simulator passes over logic whose clock stands still. The registers hold either way.
+`ifdef LOCKSTEP_SKIP_STALLS
+  logic advances_q;
+  always_ff @(negedge clk_i) advances_q <= advance_o;
+  wire data_clk = clk_i && advances_q;
+`else
+  wire data_clk = clk_i;
+`endif
+)";
+  return (hasGroups ? groups.str() : "") + clock.str() + declarations + "\n" + body + registers;
 }
 
 } // namespace lockstep::hardware

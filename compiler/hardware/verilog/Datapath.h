@@ -87,6 +87,8 @@ private:
   std::string body;
   std::string registers;
   bool hasGroups = false;
+  int64_t cellLanes = 0;
+  int64_t heldLanes = 0; ///< In registers.
 };
 
 /// The same elements, with floats as the integers that have their bits.

@@ -75,6 +75,8 @@ static json::Array describePorts(const Design &design, const Board &board) {
       fields["base_register"] = baseRegister(masters);
       fields["base_alignment"] = PortTraits::pageBytes;
       fields["channel"] = masters++ % board.memory.channels;
+      if (auto dealt = port->getAttrOfType<IntegerAttr>(portChannelAttribute))
+        fields["channel"] = dealt.getValue().getLimitedValue(board.memory.channels - 1);
       if (auto input = dyn_cast<BlockArgument>(port.getMemory());
           input && channels && input.getArgNumber() < channels.size())
         fields["channel"] = channels[input.getArgNumber()];

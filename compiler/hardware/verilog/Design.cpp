@@ -1,6 +1,7 @@
 #include "compiler/hardware/verilog/Design.h"
 
 #include "compiler/hardware/verilog/Datapath.h"
+#include "compiler/hardware/weights/Weights.h"
 #include "semantics/ir/Weights.h"
 #include "semantics/ir/dataflow/Memories.h"
 #include "semantics/ir/dataflow/Schedule.h"
@@ -252,20 +253,9 @@ llvm::Expected<System> System::of(FunctionOpInterface entry) {
 
 std::optional<Tensor> contentsOf(memref::GetGlobalOp table) {
   auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(table, table.getNameAttr());
-  Attribute value = global ? global.getConstantInitValue() : nullptr;
-  Tensor contents(
+  return contentsOf(
+      global ? global.getConstantInitValue() : nullptr,
       RankedTensorType::get(table.getType().getShape(), table.getType().getElementType()));
-  if (auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value)) {
-    for (auto [position, element] : llvm::enumerate(bitPatterns(dense).getValues<APInt>()))
-      contents.setBits(static_cast<int64_t>(position), element);
-    return contents;
-  }
-  auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(value);
-  if (!resource || dataOf(resource).size() != contents.bytes().size())
-    return std::nullopt;
-  llvm::copy(dataOf(resource), contents.mutableBytes().begin());
-  contents.clearUnusedBits();
-  return contents;
 }
 
 std::string hexFileOf(StringRef tensor) {

@@ -30,6 +30,7 @@ static void listFiles(const FileTexts &files, Manifest &manifest) {
   manifest.details["roms"] = std::move(roms);
   json::Object &bench = *manifest.details.getObject("bench");
   bench["top"] = benchModule;
+  bench["reads_raw"] = true;
   bench["sources"] = std::move(benchSources);
 }
 

@@ -14,6 +14,7 @@ from ..errors import InputError, UnsupportedError
 from . import case_folder
 from .torch_export import FlatModel
 from .torch_graph import Imported, State, import_graph
+from .torch_sizes import Bounds, Dims, Sizes
 from .torch_values import check_tensor, tensors_in, to_numpy
 
 # Counted from a helper here, through `lockstep.from_torch` and `Program.create`.
@@ -26,6 +27,8 @@ def write_case(
     args: object,
     kwargs: Mapping[str, object] | None,
     folder: str | os.PathLike[str],
+    sizes: Bounds | None = None,
+    dims: Dims | None = None,
 ) -> None:
     """Writes the program of `model(*args, **kwargs)`, and PyTorch's result as the expected one.
 
@@ -46,14 +49,18 @@ def write_case(
     for position, tensor in enumerate(inputs):
         check_tensor(tensor, f"input {position}")
 
+    declared = Sizes.of(sizes, dims, inputs)
     if isinstance(model, ExportedProgram):
+        if declared.bounds:
+            raise InputError("'sizes' needs the model itself, and not an ExportedProgram")
         outputs = FlatModel(model.module(), args, kwargs).run(inputs)
         imported = _import(model, pytree.tree_leaves((args, kwargs)))
     elif callable(model):
         flat = FlatModel(model, args, kwargs)
         _warn_of_training(flat.root)
         # First, since it refuses a model that would change its own parameters.
-        imported = _import(flat.export(inputs), inputs)
+        exported = flat.export(inputs, declared.dynamic_shapes())
+        imported = _import(exported, _symbolic(exported) if declared.bounds else inputs, declared)
         outputs = flat.run(inputs)
     else:
         raise InputError(
@@ -70,13 +77,22 @@ def write_case(
     )
 
 
-def _import(exported: ExportedProgram, inputs: Sequence[object]) -> Imported:
+def _symbolic(exported: ExportedProgram) -> list[torch.Tensor]:
+    """The inputs as they were traced, with symbols for extents."""
+    placeholders = exported.graph.find_nodes(op="placeholder")
+    specs = zip(placeholders, exported.graph_signature.input_specs, strict=True)
+    return [node.meta["val"] for node, spec in specs if spec.kind == InputKind.USER_INPUT]
+
+
+def _import(
+    exported: ExportedProgram, inputs: Sequence[object], sizes: Sizes | None = None
+) -> Imported:
     signature = exported.graph_signature
     if not any(isinstance(spec.arg, TensorArgument) for spec in signature.output_specs):
         raise InputError("the model returns no tensor, so there is nothing to check")
     # A graph that is already functional returns what it updates before its results.
     updates = sum(spec.kind != OutputKind.USER_OUTPUT for spec in signature.output_specs)
-    imported = import_graph(exported.graph_module, _arguments(exported, inputs), updates)
+    imported = import_graph(exported.graph_module, _arguments(exported, inputs), updates, sizes)
     for state in imported.updated:
         if isinstance(state.value, torch.nn.Parameter):
             raise UnsupportedError(f"the model changes its parameter {state.name} as it runs")

@@ -1,7 +1,7 @@
 """Takes torch-mlir's `torch` dialect to linalg on tensors, as text that MLIR 22 reads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
@@ -36,7 +36,11 @@ _FOREIGN_DIALECTS = {
 
 
 def to_linalg(
-    module: ir.Module, weight_names: Sequence[str], front: str, guarded: bool = False
+    module: ir.Module,
+    weight_names: Sequence[str],
+    front: str,
+    guarded: bool = False,
+    finish: Callable[[ir.Operation], None] | None = None,
 ) -> str:
     """Lowers `module`, and overwrites its locations. `front` lists the first passes to run.
 
@@ -62,6 +66,8 @@ def to_linalg(
         if guarded:
             add_guards(entry)
         _name_layers(entry, origins)
+        if finish:
+            finish(entry)
         return print_function(entry)
 
 

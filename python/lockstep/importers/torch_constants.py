@@ -32,7 +32,7 @@ def fold_constants(module: GraphModule, known: dict[Node, Any]) -> dict[Node, to
         if node.op == "get_attr":
             known[node] = getattr(module, node.target)
             stored.add(node)
-        elif isinstance(value := node.meta.get("val"), torch.Tensor) and value.numel() == 0:
+        elif isinstance(value := node.meta.get("val"), torch.Tensor) and _is_empty(value):
             known[node] = torch.empty(value.shape, dtype=value.dtype)
             stored.add(node)
         elif _can_fold(node) and all(each in known for each in node.all_input_nodes):
@@ -59,6 +59,10 @@ def _choose_ahead(where: Node, condition: torch.Tensor) -> None:
             where.replace_all_uses_with(chosen)
 
 
+def _is_empty(value: torch.Tensor) -> bool:
+    return all(isinstance(extent, int) for extent in value.shape) and value.numel() == 0
+
+
 def _can_fold(node: Node) -> bool:
     if node.target is operator.getitem:
         return True
@@ -66,7 +70,8 @@ def _can_fold(node: Node) -> bool:
         return False
     if node.target.overloadpacket in _UNFILLED:
         return False
-    return sum(tensor.numel() for tensor in tensors_in(node.meta.get("val"))) <= _MOST_ELEMENTS
+    elements = sum(tensor.numel() for tensor in tensors_in(node.meta.get("val")))
+    return isinstance(elements, int) and elements <= _MOST_ELEMENTS
 
 
 def _is_broadcast(value: torch.Tensor) -> bool:

@@ -54,12 +54,17 @@ class FlatModel(torch.nn.Module):
                 message = f"the model fails on these inputs in PyTorch itself{failure}"
                 raise InputError(message) from error
 
-    def export(self, inputs: Sequence[torch.Tensor]) -> torch.export.ExportedProgram:
+    def export(
+        self, inputs: Sequence[torch.Tensor], dynamic_shapes: Any = None
+    ) -> torch.export.ExportedProgram:
         try:
             with _borrowed(self), quiet():
                 # Copies, since a tensor that is passed twice would be traced as one.
                 return torch.export.export(
-                    self, tuple(tensor.detach().clone() for tensor in inputs), strict=False
+                    self,
+                    tuple(tensor.detach().clone() for tensor in inputs),
+                    dynamic_shapes=dynamic_shapes,
+                    strict=False,
                 )
         except Exception as error:
             failure = error
@@ -67,6 +72,10 @@ class FlatModel(torch.nn.Module):
         reason = summary(failure)
         if "DataDependent" in type(failure).__name__ or "data-dependent" in reason:
             reason = "its control flow or shapes depend on a tensor's values; use torch.where"
+        elif "Constraints violated" in reason:
+            reason = "it does not take every run-time size within the bounds: " + " ".join(
+                str(failure).splitlines()[1:2]
+            ).strip(" -")
         raise UnsupportedError(
             f"torch.export cannot trace the model{self._where(failure)}: {reason}"
         )

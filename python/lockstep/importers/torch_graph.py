@@ -15,6 +15,7 @@ from .case_folder import Array
 from .origins import UNKNOWN, Origin
 from .torch_constants import fold_constants, is_uniform
 from .torch_export import summary
+from .torch_sizes import Sizes
 from .torch_tracing import is_update, retrace
 from .torch_values import check_tensor, tensors_in, to_numpy
 from .torch_widening import widen_narrow_types
@@ -41,7 +42,10 @@ class Imported:
 
 
 def import_graph(
-    source: GraphModule, arguments: Sequence[object], first_result: int = 0
+    source: GraphModule,
+    arguments: Sequence[object],
+    first_result: int = 0,
+    sizes: Sizes | None = None,
 ) -> Imported:
     """Each argument of the graph is given as a `State`, an example of an input, or a fixed value.
 
@@ -64,8 +68,14 @@ def import_graph(
     graph, weights = _with_weights_last(module.graph, inputs, state, constants)
     widen_narrow_types(graph)
     program = lowering.to_linalg(
-        _to_torch_dialect(graph), list(weights), lowering.FROM_FX, guarded=True
+        _to_torch_dialect(graph),
+        list(weights),
+        lowering.FROM_FX,
+        guarded=True,
+        finish=sizes.declare_on if sizes else None,
     )
+    if sizes:
+        sizes.refuse_assumptions([each for each in tensors if isinstance(each, torch.Tensor)])
     return Imported(program, weights, updated)
 
 

@@ -1,12 +1,14 @@
-"""Retraces an FX graph as functional ATen ops of fixed shapes that torch-mlir lowers well."""
+"""Retraces an FX graph as functional ATen ops that torch-mlir lowers well."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._subclasses import FakeTensor
 from torch.fx import GraphModule, Node
 from torch.fx.experimental.proxy_tensor import get_proxy_mode, make_fx
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 
 from .origins import UNKNOWN, Origin
 from .torch_decompositions import decompositions
@@ -54,6 +56,12 @@ def _trace(
 
     # Layouts mean nothing in the IR, but decide which views are legal, so they are kept.
     tensors = [each.detach() for each in arguments if isinstance(each, torch.Tensor)]
+    # Beside inputs with run-time sizes, weights would get symbols for their extents too.
+    if mode := next((each.fake_mode for each in tensors if isinstance(each, FakeTensor)), None):
+        tensors = [
+            each if isinstance(each, FakeTensor) else mode.from_tensor(each, static_shapes=True)
+            for each in tensors
+        ]
     try:
         with quiet(), torch.no_grad(), torch.backends.mkldnn.flags(enabled=False):
             traced: GraphModule = make_fx(
@@ -79,7 +87,7 @@ class _Interpreter(torch.fx.Interpreter):
         if n.op.startswith("call"):
             self.origin = n.meta.get("origin") or _origin(n)
         result = super().run_node(n)
-        if not all(isinstance(tensor.numel(), int) for tensor in tensors_in(result)):
+        if has_free_unbacked_symbols(tensors_in(result)):
             raise ValueError(
                 "the shape of its result depends on a tensor's values; use torch.where"
             )

@@ -4,6 +4,7 @@
 #include "semantics/ir/dataflow/Directives.h"
 #include "semantics/ir/dataflow/Host.h"
 #include "semantics/ir/dataflow/Memories.h"
+#include "semantics/ir/dataflow/Parts.h"
 #include "semantics/ir/dataflow/Schedule.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -113,23 +114,40 @@ llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
   if (kernels.empty())
     return makeProblem(ProblemKind::Unsupported,
                        "an estimate needs a kernel, and this program has none", module);
-  auto entry = dyn_cast<FunctionOpInterface>(kernels.front()->getParentOp());
-  Estimate result;
-  for (KernelOp kernel : kernels) {
-    if (!entry || kernel->getBlock() != &entry.front())
+  SmallVector<KernelOp> launches = launchesOf(module);
+  for (KernelOp kernel : kernels)
+    if (!llvm::is_contained(launches, kernel) || !kernel->getBlock()->isEntryBlock())
       return makeProblem(ProblemKind::Unsupported,
                          "an estimate needs the kernels one after the other in one function",
                          kernel);
-    if (llvm::Error error = addKernel(kernel, deadline, result))
-      return error;
+
+  Estimate result;
+  FunctionOpInterface entry;
+  for (FunctionOpInterface run : runsOf(module)) {
+    entry = run;
+    // What an earlier part gives is no result of the program.
+    result.firstResultCycle.reset();
+    for (Operation &op : run.front()) {
+      if (func::FuncOp function = hostCallee(&op))
+        result.host.push_back({function->getAttrOfType<StringAttr>(hostWorkAttribute).str(),
+                               describeLocation(op.getLoc()), result.kernelCycles.size()});
+      auto kernel = dyn_cast<KernelOp>(op);
+      if (!kernel)
+        continue;
+      size_t tasks = result.tasks.size();
+      size_t fifos = result.fifos.size();
+      bool isRepeat =
+          llvm::is_contained(ArrayRef(launches).take_front(result.kernelCycles.size()), kernel);
+      if (llvm::Error error = addKernel(kernel, deadline, result))
+        return error;
+      result.tasks.resize(isRepeat ? tasks : result.tasks.size());
+      result.fifos.resize(isRepeat ? fifos : result.fifos.size());
+    }
   }
-  size_t kernelsBefore = 0;
-  for (Operation &op : entry.front()) {
-    kernelsBefore += isa<KernelOp>(op) ? 1 : 0;
-    if (func::FuncOp function = hostCallee(&op))
-      result.host.push_back({function->getAttrOfType<StringAttr>(hostWorkAttribute).str(),
-                             describeLocation(op.getLoc()), kernelsBefore});
-  }
+  result.resources = resourcesOnChip(module, recordedResources);
+  result.dsp = result.resources.dsp;
+  for (auto function : module.getOps<FunctionOpInterface>())
+    entry = isSequence(function) ? function : entry;
   for (Value argument : entry.getArguments()) {
     auto type = dyn_cast<ShapedType>(argument.getType());
     int64_t elements = type && type.hasStaticShape() ? type.getNumElements() : 1;

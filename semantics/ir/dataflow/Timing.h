@@ -60,7 +60,8 @@ struct Bounds {
 };
 
 /// Kernels run one after the other, and each is a design of its own. So cycles add up, while
-/// resources and storage are those of the kernel that takes most.
+/// resources and storage are those of the kernel that takes most. The resources of parts add up. A
+/// kernel that runs again has its tasks and FIFOs listed for the first time alone.
 struct Estimate {
   int64_t cycles = 0;
   int64_t dsp = 0; ///< The DSP blocks that the schedule charges.
