@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import mixed
+import numpy as np
 import pytest
 from support import PROGRAMS, ROOT, compile_design, replace_in, run
 
@@ -53,10 +54,19 @@ def test_stalls_find_a_master_that_ignores_them(tmp_path: Path) -> None:
 
 
 def test_stopping_the_clocks_of_stalled_tasks_changes_nothing(tmp_path: Path) -> None:
-    counts = []
-    for folder, flags in (("plain", []), ("gated", ["-DLOCKSTEP_SKIP_STALLS"])):
-        manifest = compile_design(PROGRAMS / "mixed.mlir", tmp_path / folder)
-        assert any("advances_q" in task.read_text() for task in tmp_path.glob("*/rtl/task_*.sv"))
-        build_bench(tmp_path / folder, flags + manifest["sources"] + manifest["bench"]["sources"])
-        counts.append([simulate(tmp_path / folder, seed, f"+stall={seed}") for seed in range(4)])
-    assert all(counts[0]) and counts[0] == counts[1]
+    runs = {}
+    for name, flags in (("plain", []), ("gated", ["-DLOCKSTEP_SKIP_STALLS"])):
+        folder = tmp_path / name
+        manifest = compile_design(ROOT / "tests/cases/float/dense_relu", folder, "--dsp", "32")
+        assert any("advances_q" in task.read_text() for task in folder.glob("rtl/task_*.sv"))
+        build_bench(folder, flags + manifest["sources"] + manifest["bench"]["sources"])
+        for seed in range(1, 4):
+            random = np.random.default_rng(seed)
+            for tensor in manifest["inputs"]:
+                values = random.standard_normal(tensor["shape"], np.float32)
+                (folder / f"{tensor['name']}.hex").write_text(values.tobytes().hex("\n") + "\n")
+            state = ["+verilator+rand+reset+2", f"+verilator+seed+{seed}", f"+stall={seed}"]
+            done = re.findall(r"^done: \d+$", run("obj_dir/simulate", *state, folder=folder), re.M)
+            runs.setdefault(name, []).append((*done, (folder / "output_0.hex").read_text()))
+    assert runs["plain"] == runs["gated"]
+    assert len({output for _, output in runs["plain"]}) == 3

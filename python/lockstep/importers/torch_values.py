@@ -11,7 +11,11 @@ import torch
 from ..errors import UnsupportedError
 from .case_folder import Array
 
-_OPAQUE = (torch.nn.Module, type, types.ModuleType, types.FunctionType, types.MethodType)
+_OPAQUE = (
+    *(torch.nn.Module, type, types.ModuleType, types.FunctionType, types.MethodType),
+    # A traced size leads to all that the tracer knows, by more ways than can be walked.
+    *(torch.SymInt, torch.SymFloat, torch.SymBool),
+)
 _DTYPES = {
     *(torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
     *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
