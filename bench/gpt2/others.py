@@ -28,7 +28,9 @@ def smollm2() -> dict[str, bool]:
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
     model = transformers.AutoModel.from_pretrained(name, num_hidden_layers=1, dtype=torch.float32)
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
-    states = model.embed_tokens(tokenizer("Water boils when it is hot", return_tensors="pt").input_ids)
+    states = model.embed_tokens(
+        tokenizer("Water boils when it is hot", return_tensors="pt").input_ids
+    )
     program = lockstep.from_torch(
         model.eval(), (), {"inputs_embeds": states.detach(), "use_cache": False}
     )
@@ -37,7 +39,9 @@ def smollm2() -> dict[str, bool]:
 
 def resnet18() -> dict[str, bool]:
     folder = metadata.distribution("scikit-image").locate_file("skimage/data")
-    pictures = [Image.open(f"{folder}/{name}").convert("RGB").resize((224, 224)) for name in PICTURES]
+    pictures = [
+        Image.open(f"{folder}/{name}").convert("RGB").resize((224, 224)) for name in PICTURES
+    ]
     model: Any = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
     pixels = (np.array(pictures) / 255 - model.pretrained_cfg["mean"]) / model.pretrained_cfg["std"]
     images = torch.tensor(pixels, dtype=torch.float32).permute(0, 3, 1, 2).contiguous()

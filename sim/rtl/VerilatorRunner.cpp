@@ -42,7 +42,9 @@ llvm::Error checkPresent(StringRef folder, std::initializer_list<const json::Arr
 }
 
 int64_t evaluationsOf(const BenchFolder &bench) {
-  return bench.manifest.details.getObject("bench")->getInteger("evaluations").value_or(bench.cycleLimit);
+  return bench.manifest.details.getObject("bench")
+      ->getInteger("evaluations")
+      .value_or(bench.cycleLimit);
 }
 
 std::string makeFlags(const BenchFolder &bench) {

@@ -28,7 +28,9 @@ def product(folder, depth, width, weight, cast="", values=None):
 
 
 def cycles(program, *flags):
-    return json.loads(run(LOCKSTEP, "estimate", program, "--json", "-", *flags))["estimate"]["cycles"]
+    return json.loads(run(LOCKSTEP, "estimate", program, "--json", "-", *flags))["estimate"][
+        "cycles"
+    ]
 
 
 @pytest.mark.parametrize("cast", ["", "{cast = #linalg.type_fn<cast_unsigned>}"])

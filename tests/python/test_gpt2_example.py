@@ -21,8 +21,14 @@ WORDS = [f"w{number}" for number in range(48)]
 def gpt2():
     torch.manual_seed(0)
     config = transformers.GPT2Config(
-        n_embd=16, n_head=2, n_layer=2, n_positions=32, vocab_size=len(WORDS),
-        initializer_range=0.3, bos_token_id=0, eos_token_id=0,
+        n_embd=16,
+        n_head=2,
+        n_layer=2,
+        n_positions=32,
+        vocab_size=len(WORDS),
+        initializer_range=0.3,
+        bos_token_id=0,
+        eos_token_id=0,
     )
     return transformers.GPT2LMHeadModel(config).eval()
 
@@ -65,7 +71,9 @@ def test_it_writes_pytorchs_text_on_rtl(gpt2, generate):
 @pytest.mark.parametrize(("bits", "error"), [(8, 0.05), (4, 0.5)])
 def test_the_cache_gives_pytorchs_logits_at_every_length(gpt2, example, bits, error):
     writer = example("writer")
-    forms = writer.import_forms(gpt2, bits, 4, 8).map(lambda _, form: lockstep.compile(form, NATIVE))
+    forms = writer.import_forms(gpt2, bits, 4, 8).map(
+        lambda _, form: lockstep.compile(form, NATIVE)
+    )
     tokens = [7, 1, 30, 12, 4, 4, 41, 19]
     exact = gpt2(torch.tensor([tokens])).logits[0].detach()
     for first in (1, 3, 6):

@@ -233,7 +233,8 @@ std::string Datapath::finish() {
   constexpr int64_t lanesOfCell = 16;
   constexpr int64_t heavy = 48;
   if (cellLanes * lanesOfCell + heldLanes >= heavy)
-    clock = R"(  // A simulator passes over logic whose clock stands still. The registers hold either way.
+    clock =
+        R"(  // A simulator passes over logic whose clock stands still. The registers hold either way.
 `ifdef LOCKSTEP_SKIP_STALLS
   logic advances_q;
   always_ff @(negedge clk_i) advances_q <= advance_o;

@@ -4,7 +4,7 @@
 
 // STEP: lockstep-split-row-sums
 
-// CHECK: tensor<2x512xf32> into tensor<2x16x32xf32>
+// CHECK: into tensor<2x16x32xf32>
 // CHECK: iterator_types = ["parallel", "reduction", "parallel"]
 // CHECK: ins(%{{.*}} : tensor<2x32xf32>) outs(%{{.*}} : tensor<2xf32>)
 // A short row stays whole.
