@@ -20,6 +20,20 @@ function(lockstep_tablegen source output)
   add_dependencies(lockstep_generated ${target})
 endfunction()
 
+# lockstep_embed(FOLDER OUTPUT) writes the files under FOLDER as rows of a table, to generated/OUTPUT.
+function(lockstep_embed folder output)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
+  set(table ${PROJECT_BINARY_DIR}/generated/${output})
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
+  add_custom_command(
+    OUTPUT ${table}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${folder} -DOUTPUT=${table} -P ${script}
+    DEPENDS ${files} ${script})
+  string(MAKE_C_IDENTIFIER "generate_${output}" target)
+  add_custom_target(${target} DEPENDS ${table})
+  add_dependencies(lockstep_generated ${target})
+endfunction()
+
 # Gives TARGET the shared flags, the generated code and the precompiled header.
 function(lockstep_configure target)
   target_link_libraries(${target} PUBLIC lockstep_settings)

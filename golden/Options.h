@@ -109,6 +109,13 @@ struct Options : CaseOptions {
   std::string traceFile;    ///< Of an estimate, for Perfetto.
   bool synthesize = false;  ///< Whether an estimate runs Yosys too.
   bool showGpuCounts = false;
+  bool drawsReport = false; ///< Whether a report gets its `drawings`.
+
+  std::string bundleFolder; ///< A check writes a bundle there, in place of running the code.
+  std::vector<std::string> xclbins; ///< For a bundle or a device: each kernel's device binary.
+  std::string device;               ///< `ssh://HOST`, where a check runs the code.
+  std::string resultFolder;         ///< A bundle that has been run, whose outputs a check takes.
+  std::string intermediatesFolder;  ///< Gets each op's value on a device that disagrees.
 };
 
 } // namespace lockstep

@@ -10,15 +10,7 @@ lockstep_tablegen(ir/dataflow/FunctionOps.td FunctionOps.h.inc -gen-op-decls)
 lockstep_tablegen(ir/dataflow/FunctionOps.td FunctionOps.cpp.inc -gen-op-defs)
 
 # hw/ is data. It is built into the library so that the command works from any folder.
-file(GLOB_RECURSE hardware_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hw/*)
-set(hardware_table ${PROJECT_BINARY_DIR}/generated/semantics/ir/HardwareFiles.inc)
-add_custom_command(
-  OUTPUT ${hardware_table}
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/hw -DOUTPUT=${hardware_table}
-          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
-  DEPENDS ${hardware_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
-add_custom_target(generate_hardware_table DEPENDS ${hardware_table})
-add_dependencies(lockstep_generated generate_hardware_table)
+lockstep_embed(${PROJECT_SOURCE_DIR}/hw semantics/ir/HardwareFiles.inc)
 
 find_package(tomlplusplus REQUIRED)
 lockstep_room(ir ir tomlplusplus::tomlplusplus)

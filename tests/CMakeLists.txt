@@ -25,7 +25,8 @@ add_test(NAME hardware
 add_test(NAME vitis COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/vitis)
 add_test(NAME cuda COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
 add_test(NAME cpu COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cpu)
-set_tests_properties(python hardware vitis cuda cpu
+add_test(NAME devices COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/devices)
+set_tests_properties(python hardware vitis cuda cpu devices
                      PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.

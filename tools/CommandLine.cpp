@@ -5,8 +5,8 @@
 namespace lockstep {
 
 static void addCommands(const Subcommand &root, const Options &defaults) {
-  for (auto add : {addRun, addCheck, addCompile, addEstimate, addTune, addQuantize, addReduce,
-                   addGolden, addFuzz, addDoctor})
+  for (auto add : {addRun, addCheck, addCompile, addBundle, addEstimate, addSweep, addTune,
+                   addQuantize, addReduce, addGolden, addFuzz, addDoctor})
     add(root, defaults);
 }
 

@@ -141,6 +141,16 @@ static std::string explain(const CLI::App &app, const CLI::ParseError &error) {
   return (hasCommands ? "there is no command '" : "one argument too many: '") + strays[0] + "'";
 }
 
+/// Reversed, as CLI11 takes them. As for make, `-j` needs no number.
+static std::vector<std::string> argumentsOf(int argc, char **argv) {
+  std::vector<std::string> words(argv + 1, argv + argc);
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word)
+    if ((*word == "-j" || *word == "--jobs") &&
+        (word + 1 == words.end() || !llvm::all_of(word[1], llvm::isDigit)))
+      word = words.insert(word + 1, "0");
+  return {words.rbegin(), words.rend()};
+}
+
 int parseAndRun(int argc, char **argv, const std::function<void(const Subcommand &)> &declare) {
   CLI::App app("Compiles tensor programs, and checks every step against an interpreter.",
                "lockstep");
@@ -149,7 +159,7 @@ int parseAndRun(int argc, char **argv, const std::function<void(const Subcommand
   declare({app, chosen});
   std::string words;
   try {
-    app.parse(argc, argv);
+    app.parse(argumentsOf(argc, argv));
   } catch (const CLI::Success &success) {
     return app.exit(success);
   } catch (const CLI::ParseError &error) {

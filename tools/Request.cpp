@@ -1,6 +1,7 @@
 #include "tools/Request.h"
 
 #include "golden/Commands.h"
+#include "golden/report/Page.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Overwriting.h"
 #include "tools/ExtensionFlags.h"
@@ -58,6 +59,26 @@ void addWaveformFlag(const Subcommand &command, Options &options) {
                  "Writes the signals of the first run: FST for rtl, and VCD for hls");
 }
 
+void addPageFlag(const Subcommand &command, Request &request) {
+  command.option("--report", request.page, "FILE", "Writes one HTML file that works offline");
+}
+
+void addJobsFlag(const Subcommand &command, BatchOptions &batch) {
+  command.option("-j,--jobs", batch.jobs, 0, 4096,
+                 "How many to work on at once; with 0 or no number, one on each core (default: 1)");
+}
+
+void addBatchFlags(const Subcommand &command, BatchOptions &batch) {
+  addJobsFlag(command, batch);
+  command.option("--journal", batch.journal, "FILE",
+                 "Keeps each result until the end, so that the same command resumes");
+  command.option("--shard", batch.shard, "K/N", "Takes every Nth job from the Kth, counted from 0");
+}
+
+void addXclbinFlag(const Subcommand &command, Options &options) {
+  command.list("--xclbin", options.xclbins, "FILE", "Your build of the next kernel, for a board");
+}
+
 void addJsonFlag(const Subcommand &command, std::string &file) {
   command.option("--json", file, "FILE", "Writes the report as JSON; - is standard output");
 }
@@ -94,7 +115,10 @@ static Finish present(const Request &request, const Report &report) {
   os.flush();
   for (const std::string &error : report.errors)
     llvm::errs() << "lockstep: error: " << error << '\n';
-  return {static_cast<int>(report.exitCode), llvm::formatv("{0}", toJson(report))};
+  llvm::json::Value fields = toJson(report);
+  if (!request.page.empty())
+    (*fields.getAsObject())[drawingsKey] = drawingsOf(report);
+  return {static_cast<int>(report.exitCode), llvm::formatv("{0}", fields)};
 }
 
 static Report describeCrash(Options options, const Crash &crash) {
@@ -114,6 +138,7 @@ static Finish serveProgram(const Request &request, size_t position,
                            llvm::function_ref<Report(llvm::StringRef, const Options &)> work) {
   const std::string &program = request.programs[position];
   Options options = request.options;
+  options.drawsReport = !request.page.empty();
   if (request.programs.size() > 1 && !options.reproducerFolder.empty())
     options.reproducerFolder = joinPath(options.reproducerFolder, llvm::Twine(position));
   // Made here, so that its folder outlives a crash and is then removed.
@@ -153,7 +178,11 @@ static llvm::Error checkOutputFiles(const Request &request) {
   if (trace == "-" || request.options.waveformFile == "-" ||
       (!trace.empty() && trace == request.json))
     return makeProblem(ProblemKind::BadInput, "a trace or a waveform needs a file of its own");
-  return checkJsonFile(request.json);
+  if (!request.page.empty() &&
+      llvm::is_contained({trace, request.json, std::string("-")}, request.page))
+    return makeProblem(ProblemKind::BadInput, "'--report' needs a file of its own");
+  llvm::Error error = checkReplacesPage(request.page);
+  return error ? std::move(error) : checkJsonFile(request.json);
 }
 
 llvm::Error writeJson(llvm::StringRef file, const llvm::json::Value &value) {
@@ -175,6 +204,22 @@ int exitCodeOf(llvm::Expected<ExitCode> ending) {
   return static_cast<int>(report.exitCode);
 }
 
+/// `texts` has each report's JSON.
+static llvm::Error writeReports(const Request &request, llvm::ArrayRef<std::string> texts) {
+  auto value = llvm::json::parse("[" + llvm::join(texts, ",") + "]");
+  if (!value)
+    return value.takeError();
+  llvm::json::Array &reports = *value->getAsArray();
+  llvm::Error error =
+      request.page.empty() ? llvm::Error::success() : writePage(request.page, *value);
+  if (request.json.empty())
+    return error;
+  for (llvm::json::Value &report : reports)
+    report.getAsObject()->erase(drawingsKey);
+  return llvm::joinErrors(std::move(error),
+                          writeJson(request.json, reports.size() == 1 ? reports.front() : *value));
+}
+
 int serve(const Request &request,
           llvm::function_ref<Report(llvm::StringRef, const Options &)> work) {
   if (llvm::Error error = checkOutputFiles(request)) {
@@ -190,11 +235,9 @@ int serve(const Request &request,
     code = std::max(code, finish.exitCode);
     reports.push_back(std::move(finish.text));
   }
-  if (request.json.empty())
+  if (request.json.empty() && request.page.empty())
     return code;
-  std::string all = llvm::join(reports, ",");
-  auto value = llvm::json::parse(reports.size() == 1 ? all : "[" + all + "]");
-  if (llvm::Error error = value ? writeJson(request.json, *value) : value.takeError()) {
+  if (llvm::Error error = writeReports(request, reports)) {
     llvm::errs() << "lockstep: error: " << llvm::toString(std::move(error)) << '\n';
     code = std::max(code, static_cast<int>(ExitCode::BadInput));
   }

@@ -1,7 +1,7 @@
 // What the commands that work on programs share: their flags, and a process for each program.
 #pragma once
 
-#include "golden/Options.h"
+#include "golden/batch/Batch.h"
 #include "golden/report/Report.h"
 #include "tools/Flags.h"
 
@@ -11,6 +11,7 @@ struct Request {
   Options options;
   std::vector<std::string> programs;
   std::string json; ///< A file, `-` for standard output, or empty.
+  std::string page; ///< The HTML report's file, or empty.
 };
 
 inline constexpr const char *programHelp = "A case folder, or an MLIR file at any level";
@@ -26,6 +27,11 @@ void addReportFlags(const Subcommand &command, Request &request);
 void addRunningFlags(const Subcommand &command, Options &options);
 void addSizeFlag(const Subcommand &command, Options &options);
 void addWaveformFlag(const Subcommand &command, Options &options);
+void addPageFlag(const Subcommand &command, Request &request);
+void addJobsFlag(const Subcommand &command, BatchOptions &batch);
+/// `--jobs`, `--journal` and `--shard`.
+void addBatchFlags(const Subcommand &command, BatchOptions &batch);
+void addXclbinFlag(const Subcommand &command, Options &options);
 
 /// Does `work` on each program in a process of its own, so that one crash costs one report. Shows
 /// the reports, writes their JSON and gives the exit code.

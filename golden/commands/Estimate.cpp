@@ -2,6 +2,7 @@
 #include "golden/commands/WithCase.h"
 #include "golden/estimate/Bounds.h"
 #include "golden/estimate/Costs.h"
+#include "golden/estimate/Drawing.h"
 #include "golden/estimate/Timeline.h"
 #include "golden/intrinsics/Declared.h"
 #include "golden/intrinsics/Implementations.h"
@@ -42,6 +43,8 @@ Report estimateProgram(llvm::StringRef program, const Options &options) {
     if (!options.traceFile.empty())
       if (llvm::Error error = writeTimeline(lowered, *estimate, options.traceFile, deadline))
         return error;
+    if (llvm::Error error = drawDesign(lowered, source.options, deadline, report))
+      return error;
     return addCosts(source, **target, lowered, report);
   });
 }

@@ -17,6 +17,13 @@ using llvm::StringRef;
 
 namespace lockstep {
 
+static constexpr std::array<std::pair<StringRef, std::string FuzzFailure::*>, 5> textFields{
+    {{"status", &FuzzFailure::status},
+     {"pass", &FuzzFailure::pass},
+     {"reason", &FuzzFailure::reason},
+     {"folder", &FuzzFailure::folder},
+     {"reduced", &FuzzFailure::reduced}}};
+
 namespace {
 
 /// What a campaign needs of a report, in a form that can leave a child process.
@@ -99,36 +106,55 @@ static std::string reduceFailure(StringRef program, StringRef folder, Options op
   return fs::exists(joinPath(options.outputFolder, "program.mlir")) ? options.outputFolder : "";
 }
 
-static llvm::Error addProgram(const CampaignOptions &settings, Options options,
-                              Campaign &campaign) {
-  GeneratorOptions generator = settings.first;
-  generator.seed += campaign.programs;
-  GeneratedProgram generated = generateProgram(generator);
+static json::Value toJson(const FuzzFailure &failure) {
+  json::Object fields{{"seed", failure.seed}};
+  for (auto [name, text] : textFields)
+    if (!(failure.*text).empty())
+      fields[name] = asJsonText(failure.*text);
+  return fields;
+}
+
+/// Gives the failure, or else whether the agreement is exact.
+static llvm::Expected<json::Value> checkGenerated(const CampaignOptions &settings, Options options,
+                                                  const GeneratorOptions &generator) {
   std::string folder = freshFolder(settings.folder, generator.seed);
   std::string program = joinPath(folder, "program.mlir");
-  if (llvm::Error error = writeFile(program, generated.text))
+  if (llvm::Error error = writeFile(program, generateProgram(generator).text))
     return error;
   options.seed = static_cast<int64_t>(generator.seed);
   options.reproducerFolder = joinPath(folder, "finding");
   Summary summary = checkIsolated(program, options);
-  ++campaign.programs;
-  campaign.mix += generated.mix;
 
   if (summary.exitCode == ExitCode::Done) {
-    campaign.exact += summary.exact ? 1 : 0;
     if (!settings.keep)
       std::ignore = fs::remove_directories(folder);
-    return llvm::Error::success();
+    return summary.exact;
   }
   if (summary.exitCode == ExitCode::BadInput || summary.exitCode == ExitCode::Unavailable)
     if (llvm::Error error = checkOptions(options)) {
       std::ignore = fs::remove_directories(folder);
       return error;
     }
-  campaign.failures.push_back({generator.seed, statusOf(summary), summary.pass, summary.reason,
-                               folder,
-                               settings.reduce ? reduceFailure(program, folder, options) : ""});
-  return llvm::Error::success();
+  return toJson(FuzzFailure{generator.seed, statusOf(summary), summary.pass, summary.reason, folder,
+                            settings.reduce ? reduceFailure(program, folder, options) : ""});
+}
+
+/// Gives the program's failure, or null.
+static const FuzzFailure *addResult(const GeneratorOptions &generator,
+                                    llvm::Expected<json::Value> result, Campaign &campaign) {
+  ++campaign.programs;
+  campaign.mix += generateProgram(generator).mix;
+  if (std::optional<bool> isExact = result ? result->getAsBoolean() : std::nullopt) {
+    campaign.exact += *isExact ? 1 : 0;
+    return nullptr;
+  }
+  FuzzFailure &failure = campaign.failures.emplace_back(generator.seed, "fault");
+  if (!result)
+    failure.reason = "Lockstep " + llvm::toString(result.takeError());
+  else if (const json::Object *fields = result->getAsObject())
+    for (auto [name, text] : textFields)
+      failure.*text = fields->getString(name).value_or("");
+  return &failure;
 }
 
 llvm::Expected<Campaign>
@@ -149,13 +175,29 @@ runCampaign(const CampaignOptions &campaign, const Options &options,
       std::ignore = fs::remove(settings.folder);
   });
 
+  auto generatorOf = [&](size_t job) {
+    GeneratorOptions generator = campaign.first;
+    generator.seed += job;
+    return generator;
+  };
+  // With the seed left out, campaigns that overlap share their results.
+  Options unseeded = options;
+  unseeded.seed.reset();
+  std::string shared = llvm::formatv("{0}\n{1} {2} {3}", identityOf(unseeded), campaign.folder,
+                                     campaign.keep, campaign.reduce);
   Campaign result;
-  while (result.programs < settings.count) {
-    size_t failures = result.failures.size();
-    if (llvm::Error error = addProgram(settings, options, result))
-      return error;
-    onProgram(result, result.failures.size() > failures ? &result.failures.back() : nullptr);
-  }
+  Batch batch{static_cast<size_t>(campaign.count),
+              [&](size_t job) {
+                GeneratorOptions own = generatorOf(job);
+                return shared + std::to_string(own.seed) + generateProgram(own).text;
+              },
+              [&](size_t job) { return checkGenerated(settings, options, generatorOf(job)); },
+              [&](size_t job, llvm::Expected<json::Value> answer) {
+                onProgram(result, addResult(generatorOf(job), std::move(answer), result));
+                return llvm::Error::success();
+              }};
+  if (llvm::Error error = batch.run(campaign.batch))
+    return error;
   return result;
 }
 
@@ -174,17 +216,8 @@ static json::Object toJson(const std::map<std::string, int> &counts) {
 
 json::Value toJson(const Campaign &campaign) {
   json::Array failures;
-  for (const FuzzFailure &failure : campaign.failures) {
-    json::Object fields{{"seed", failure.seed}};
-    for (auto [name, text] : {std::pair{"status", &failure.status},
-                              {"pass", &failure.pass},
-                              {"reason", &failure.reason},
-                              {"folder", &failure.folder},
-                              {"reduced", &failure.reduced}})
-      if (!text->empty())
-        fields[name] = json::isUTF8(*text) ? *text : json::fixUTF8(*text);
-    failures.push_back(std::move(fields));
-  }
+  for (const FuzzFailure &failure : campaign.failures)
+    failures.push_back(toJson(failure));
   return json::Object{{"format", 1},
                       {"programs", campaign.programs},
                       {"agreed", campaign.programs - std::ssize(campaign.failures)},

@@ -1,7 +1,7 @@
 // Checks many random programs. docs/fuzzing.md describes the command.
 #pragma once
 
-#include "golden/Options.h"
+#include "golden/batch/Batch.h"
 #include "golden/fuzz/Generator.h"
 #include "golden/report/Report.h"
 
@@ -13,6 +13,7 @@ struct CampaignOptions {
   std::string folder; ///< Gets a folder for each failure. Empty for a temporary one.
   bool keep = false;  ///< Also saves the programs that pass.
   bool reduce = true;
+  BatchOptions batch;
 };
 
 /// A program whose check did not end in agreement.

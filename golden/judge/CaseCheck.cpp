@@ -4,7 +4,9 @@
 #include "compiler/hardware/vitis/VendorRules.h"
 #include "golden/Commands.h"
 #include "golden/cases/Reproducer.h"
+#include "golden/device/Elsewhere.h"
 #include "golden/estimate/Bounds.h"
+#include "golden/estimate/Drawing.h"
 #include "golden/intrinsics/Declared.h"
 #include "golden/intrinsics/Implementations.h"
 #include "golden/intrinsics/LinkedFunctions.h"
@@ -14,8 +16,7 @@
 #include "golden/judge/GpuCounts.h"
 #include "golden/judge/StepCheck.h"
 #include "golden/judge/Stoppage.h"
-
-#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "golden/report/Stalls.h"
 
 namespace lockstep {
 
@@ -39,9 +40,12 @@ private:
                                              size_t start, const Deadline &deadline,
                                              Effort effort = Effort::Full);
   llvm::Expected<Outcome> checkBackend(PathReport &path, const Target &target,
-                                       mlir::ModuleOp lowered, const StepFindings &findings,
+                                       const Lowering &lowering, const StepFindings &findings,
                                        const Implementations &implementations,
                                        const Deadline &deadline);
+  llvm::Error establishReference();
+  llvm::Error bundle(PathReport &path, BundleContents contents);
+  void explainDevice(PathReport &path, const Target &target);
   void addPath(llvm::StringRef name, bool named,
                llvm::function_ref<llvm::Error(PathReport &)> check);
   void blame(BlameKind kind, const PathReport &path, const Lowering *lowering = nullptr,
@@ -74,11 +78,22 @@ void Check::blameSource(BlameKind kind, PathReport &path) {
   blame(kind, path);
 }
 
+llvm::Error Check::establishReference() {
+  if (const std::string &bundle = source.options.resultFolder; !bundle.empty()) {
+    auto sets = readBundledInputs(bundle, source.module.get().getContext());
+    return sets ? reference.adopt(std::move(*sets)) : sets.takeError();
+  }
+  llvm::Error error = reference.establish(report.notes);
+  if (!error && !source.options.sets)
+    reference.addSetsIfSmall();
+  return error;
+}
+
 llvm::Error Check::checkSource(PathReport &path) {
   auto expected = source.readExpected();
   if (!expected)
     return expected.takeError();
-  if (llvm::Error error = reference.establish(report.notes)) {
+  if (llvm::Error error = establishReference()) {
     Problem problem = takeProblem(std::move(error));
     path.outcome = Outcome::of(problem);
     if (problem.kind == ProblemKind::Limit)
@@ -91,8 +106,6 @@ llvm::Error Check::checkSource(PathReport &path) {
     return llvm::Error::success();
   }
 
-  if (!source.options.sets)
-    reference.addSetsIfSmall();
   for (const InputSet &set : reference.sets())
     report.inputSets.push_back(set.name);
   const InputSet &first = reference.sets().front();
@@ -167,10 +180,13 @@ llvm::Error Check::checkUserPasses(PathReport &path) {
 }
 
 llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &target,
-                                            mlir::ModuleOp lowered, const StepFindings &findings,
+                                            const Lowering &lowering, const StepFindings &findings,
                                             const Implementations &implementations,
                                             const Deadline &deadline) {
-  auto backend = Backend::build(source, target, lowered, deadline);
+  mlir::ModuleOp lowered = *lowering.last;
+  auto backend = runsElsewhere(source.options)
+                     ? fetchResult({source, target, lowering, reference}, deadline)
+                     : Backend::build(source, target, lowered, deadline);
   if (!backend)
     return backend.takeError();
   // By route, where a path builds the program in several ways.
@@ -198,10 +214,11 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
                     .inputSet = position});
   }
   Leeway leeway = findings.leeway;
-  // A real tensor core rounds in a way of its own.
-  if (implementations.reorder ||
-      (path.ran == RunMode::Device && findOp(lowered, llvm::IsaPred<mlir::nvgpu::MmaSyncOp>)))
+  if (implementations.reorder)
     leeway.kind = Leeway::Rounding;
+  if (path.ran == RunMode::Device)
+    if (llvm::Error error = allowForDevice(source, path.name, lowered, leeway))
+      return error;
   Outcome outcome;
   for (auto &[route, results] : routes) {
     implementations.excuse(reference.sets(), findings.accepted, results, path.name, report);
@@ -218,6 +235,40 @@ llvm::Expected<Outcome> Check::checkBackend(PathReport &path, const Target &targ
         path.name + ": these routes ran: " + llvm::join(llvm::make_first_range(routes), ", "));
   outcome.merge(timing);
   return outcome;
+}
+
+llvm::Error Check::bundle(PathReport &path, BundleContents contents) {
+  path.ran = RunMode::Interpreted;
+  if (report.estimate)
+    contents.estimatedSeconds = latencySeconds(*report.estimate);
+  const std::string &folder = source.options.bundleFolder;
+  llvm::Error error = allowForDevice(source, path.name, *contents.lowering.last, contents.leeway);
+  if (llvm::Error failure = error ? std::move(error) : writeBundle(contents, folder))
+    return failure;
+  report.outputs.push_back("wrote " + joinPath(folder, "run") +
+                           "; the compiled code has not run yet");
+  return llvm::Error::success();
+}
+
+/// Sets its time beside the estimate, and looks for the op behind a difference.
+void Check::explainDevice(PathReport &path, const Target &target) {
+  if (path.seconds) {
+    std::string line = llvm::formatv("{0}: {1:f6} s {2}", path.name, *path.seconds,
+                                     path.ran == RunMode::Device
+                                         ? "measured on the device"
+                                         : "for the emulation, which says nothing of a device");
+    if (report.estimate)
+      line += llvm::formatv("; the estimate is {0:f6} s", latencySeconds(*report.estimate));
+    report.outputs.push_back(line);
+  }
+  const std::string &folder = source.options.intermediatesFolder;
+  std::optional<size_t> set = path.outcome.inputSet;
+  if (folder.empty() || !set || !path.outcome.difference || !isFinding(path.outcome.status))
+    return;
+  llvm::Error error = locateOnDevice(source, target, reference.sets()[*set].inputs, path.outcome);
+  report.notes.push_back(error ? "no intermediate tensor was kept: " +
+                                     llvm::toString(std::move(error))
+                               : "each op's value on the device is in " + folder);
 }
 
 /// Of a pipeline of Lockstep's own that did not end.
@@ -259,8 +310,11 @@ llvm::Error Check::checkMapping(PathReport &path) {
 
 llvm::Error Check::checkTarget(PathReport &path) {
   auto target = targetOf(path.name, source.options);
-  if (llvm::Error error = target ? runnerOf(path.name).takeError() : target.takeError())
-    return error;
+  if (!target)
+    return target.takeError();
+  if (!runsElsewhere(source.options))
+    if (llvm::Error error = runnerOf(path.name).takeError())
+      return error;
   Deadline deadline = source.options.deadline();
   auto lowering = Lowering::run(source, **target, deadline);
   if (!lowering)
@@ -289,8 +343,15 @@ llvm::Error Check::checkTarget(PathReport &path) {
     if (llvm::Error error =
             estimateOnBoard(lowered, source.options, deadline).moveInto(report.estimate))
       return error;
+    if (llvm::Error error = drawDesign(lowered, source.options, deadline, report))
+      return error;
   }
-  auto outcome = checkBackend(path, **target, lowered, *findings, *implementations, deadline);
+  if (!source.options.bundleFolder.empty()) {
+    findings->leeway.kind = implementations->reorder ? Leeway::Rounding : findings->leeway.kind;
+    return bundle(path,
+                  {source, **target, *lowering, reference, &findings->accepted, findings->leeway});
+  }
+  auto outcome = checkBackend(path, **target, *lowering, *findings, *implementations, deadline);
   if (!outcome) {
     Problem problem = takeProblem(outcome.takeError());
     outcome = Outcome::of(problem);
@@ -306,6 +367,8 @@ llvm::Error Check::checkTarget(PathReport &path) {
   path.outcome.merge(*outcome);
   if (!llvm::StringRef(path.outcome.reason).contains(findings->unchecked))
     path.outcome.reason += (path.outcome.reason.empty() ? "" : "; ") + findings->unchecked;
+  if (runsElsewhere(source.options))
+    explainDevice(path, **target);
   if (isFinding(path.outcome.status))
     blame(BlameKind::Backend, path);
   return llvm::Error::success();
@@ -402,6 +465,8 @@ llvm::Error Check::run() {
 }
 
 llvm::Error checkCase(Case &source, UserPasses passes, Report &report) {
+  if (llvm::Error error = prepareElsewhere(source))
+    return error;
   if (llvm::Error error = adoptCompiledFolder(source))
     return error;
   if (llvm::Error error = checkWaveform(source.options))

@@ -1,9 +1,11 @@
 #include "golden/judge/Evidence.h"
 
+#include "golden/batch/Batch.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/passes/PassKinds.h"
 #include "golden/passes/UserPasses.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Weights.h"
 
 using namespace mlir;
 
@@ -125,6 +127,22 @@ static llvm::Error saveReproducer(Blame &found, const Evidence &evidence) {
   return writeForm(joinPath(folder, "after.mlir"), evidence, evidence.suspects.back() + 1);
 }
 
+/// The IR that `steps` steps left, without its large constants.
+static llvm::json::Value drawForm(const Lowering &lowering, size_t steps) {
+  constexpr size_t longest = 4 << 20;
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (steps > lowering.forms.size())
+    os << lowering.wreck;
+  else if (auto unread = lowering.unread.find(steps - 1); unread != lowering.unread.end())
+    os << unread->second.text;
+  else if (ModuleOp form = lowering.before(steps))
+    printWithoutWeights(form, os,
+                        OpPrintingFlags().elideLargeElementsAttrs(64).elideLargeResourceString(64));
+  return asJsonText(
+      text.size() > longest ? text.substr(0, longest) + "\n// The reproducer has the rest." : text);
+}
+
 void fileBlame(Report &report, BlameKind kind, const PathReport &path, StringRef inputs,
                const Evidence &evidence) {
   if (report.blame)
@@ -138,6 +156,10 @@ void fileBlame(Report &report, BlameKind kind, const PathReport &path, StringRef
   } else {
     for (size_t step : evidence.suspects)
       found.candidates.emplace_back(step, evidence.lowering->steps[step].pass);
+  }
+  if (evidence.files.options.drawsReport && !evidence.suspects.empty()) {
+    report.drawings["before"] = drawForm(*evidence.lowering, evidence.suspects.front());
+    report.drawings["after"] = drawForm(*evidence.lowering, evidence.suspects.back() + 1);
   }
   bool isWanted = !found.reproducer.empty() || evidence.files.options.savesReproducer;
   if (llvm::Error error = isWanted ? saveReproducer(found, evidence) : llvm::Error::success()) {

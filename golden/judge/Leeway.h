@@ -18,6 +18,7 @@ struct Leeway {
   /// Whether a pass has declared that a large value's rounding reaches results that it had no part
   /// in.
   bool spreads = false;
+  bool flushes = false; ///< Whether any op may take or give zero in place of a subnormal.
   /// The programs that gave the two results, where they can be interpreted. They sharpen the test.
   std::optional<Form> before, after;
 

@@ -132,6 +132,16 @@ llvm::Error Reference::establish(std::vector<std::string> &notes) {
   return establish(source.options.sets.value_or(allGiven ? 2 : 3), notes);
 }
 
+llvm::Error Reference::adopt(std::vector<InputSet> sets) {
+  for (InputSet &given : sets) {
+    auto set = runSource(given.name, std::move(given.inputs), source.interpreterOptions());
+    if (!set)
+      return set.takeError();
+    inputSets.push_back(std::move(*set));
+  }
+  return llvm::Error::success();
+}
+
 void Reference::addSetsIfSmall() {
   constexpr int64_t mostSteps = 2'000'000;
   constexpr unsigned round = InputGenerator::distributions;
@@ -228,6 +238,18 @@ Outcome Reference::judge(size_t set, size_t output, const Tensor &accepted, cons
   return outcome;
 }
 
+bool Reference::isJudged(size_t set, const Leeway &leeway) const {
+  // Another way to a sum, such as Winograd's, may carry a NaN to other elements.
+  return leeway.kind == Leeway::None || inputSets[set].name != nameOf(Probe::Special);
+}
+
+llvm::Expected<std::vector<Tensor>> Reference::boundsOf(size_t set, size_t output,
+                                                        const Leeway &leeway) {
+  if (leeway.kind == Leeway::None || !coarsestFloatType(program.module))
+    return std::vector<Tensor>();
+  return roundingOn(set).boundsOf(output, leeway);
+}
+
 Outcome Reference::judge(const Results &accepted, const Results &actual, const Leeway &leeway) {
   Outcome all;
   Outcome doubt;
@@ -239,8 +261,7 @@ Outcome Reference::judge(const Results &accepted, const Results &actual, const L
               .reason = llvm::formatv("expected {0} outputs, found {1}", accepted[set].size(),
                                       actual[set].size()),
               .inputSet = set};
-    // Another way to a sum, such as Winograd's, may carry a NaN to other elements.
-    if (leeway.kind != Leeway::None && inputSets[set].name == nameOf(Probe::Special))
+    if (!isJudged(set, leeway))
       continue;
     Outcome outcome;
     for (size_t output = 0; output < actual[set].size() && !isFinding(outcome.status); ++output)

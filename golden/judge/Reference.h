@@ -36,6 +36,9 @@ public:
   /// The same with as many sets as `--sets` asks for, or three in all.
   llvm::Error establish(std::vector<std::string> &notes);
 
+  /// In place of `establish`: runs the source on these sets' inputs.
+  llvm::Error adopt(std::vector<InputSet> sets);
+
   /// Adds more generated sets where the source takes few steps, since they then cost little.
   void addSetsIfSmall();
 
@@ -51,6 +54,10 @@ public:
                 const Leeway &leeway);
   /// The same for every output on every set.
   Outcome judge(const Results &accepted, const Results &actual, const Leeway &leeway);
+
+  bool isJudged(size_t set, const Leeway &leeway) const;
+  /// As `RoundingJudge` gives them. None where an output has to be exact.
+  llvm::Expected<std::vector<Tensor>> boundsOf(size_t set, size_t output, const Leeway &leeway);
 
   /// What the first set shows of the source itself: ill-conditioning, and overflows if asked for.
   void describeSource(Report &report);

@@ -52,10 +52,11 @@ RoundingJudge::RoundingJudge(const Form &program, ArrayRef<Tensor> inputs, Array
     : program(program), inputs(inputs), outputs(outputs), options(options),
       twins(program, inputs, options), truth(twins.truth().value_or(this->outputs)) {}
 
-Yardstick &RoundingJudge::yardstickFor(double ulps) {
-  Noise noise;
-  noise.functionUlps = std::max(noise.functionUlps, ulps);
-  return yardsticks.try_emplace(noise.functionUlps, program, inputs, outputs, truth, noise)
+Yardstick &RoundingJudge::yardstickFor(const Leeway &leeway) {
+  Noise noise{.flushes = leeway.flushes};
+  noise.functionUlps = std::max(noise.functionUlps, leeway.ulps);
+  return yardsticks
+      .try_emplace({noise.functionUlps, noise.flushes}, program, inputs, outputs, truth, noise)
       .first->second;
 }
 
@@ -151,7 +152,7 @@ Outcome RoundingJudge::judgeInside(const Comparison &comparison, const Leeway &l
 
 Outcome RoundingJudge::judge(size_t output, const Tensor &accepted, const Tensor &actual,
                              const Leeway &leeway) {
-  Yardstick &yardstick = yardstickFor(leeway.ulps);
+  Yardstick &yardstick = yardstickFor(leeway);
   ArrayRef<double> right = yardstick.truth(output);
   if (std::ssize(right) != actual.size())
     return compareExactly(output, accepted, actual);
@@ -183,6 +184,21 @@ Outcome RoundingJudge::judge(size_t output, const Tensor &accepted, const Tensor
   }
   bool isOutside = comparison.any([&](size_t at) { return comparison.isOutside(at); });
   return isOutside ? judgeOutside(comparison, leeway) : judgeInside(comparison, leeway);
+}
+
+llvm::Expected<std::vector<Tensor>> RoundingJudge::boundsOf(size_t output, const Leeway &leeway) {
+  Yardstick &yardstick = yardstickFor(leeway);
+  ArrayRef<double> right = yardstick.truth(output);
+  if (std::ssize(right) != outputs[output].size())
+    return std::vector<Tensor>();
+  // No bound covers these, so it makes all the runs that could help.
+  auto bound = yardstick.bound(output, std::vector(right.size(), HUGE_VAL), options());
+  if (!bound)
+    return bound.takeError();
+  RankedTensorType type =
+      outputs[output].type().clone(Float64Type::get(program.module.getContext()));
+  return std::vector{tensorOf(type, right), tensorOf(type, *bound),
+                     tensorOf(type, scalesOf(right))};
 }
 
 std::string RoundingJudge::describeConditioning() const {

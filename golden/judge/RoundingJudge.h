@@ -18,13 +18,17 @@ public:
   /// `accepted` and `actual` have one type, and differ.
   Outcome judge(size_t output, const Tensor &accepted, const Tensor &actual, const Leeway &leeway);
 
+  /// For a judge with no interpreter, three f64 tensors: each element's true value, the distance
+  /// from it that rounding explains, and its scale. None if the output's shape is not known so.
+  llvm::Expected<std::vector<Tensor>> boundsOf(size_t output, const Leeway &leeway);
+
   /// Says so if the program's own rounding has cost it half its digits. Otherwise empty.
   std::string describeConditioning() const;
 
 private:
   struct Comparison;
 
-  Yardstick &yardstickFor(double ulps);
+  Yardstick &yardstickFor(const Leeway &leeway);
   bool isOwnRounding(const Comparison &comparison, const Leeway &leeway);
   Outcome judgeOutside(const Comparison &comparison, const Leeway &leeway);
   Outcome judgeInside(const Comparison &comparison, const Leeway &leeway);
@@ -35,7 +39,7 @@ private:
   Twins twins;
   /// In f64, or else the program's own outputs.
   std::vector<Tensor> truth;
-  std::map<double, Yardstick> yardsticks;
+  std::map<std::pair<double, bool>, Yardstick> yardsticks;
 };
 
 } // namespace lockstep

@@ -74,6 +74,28 @@ static std::vector<std::string> draw(llvm::ArrayRef<int64_t> shape,
   return lines;
 }
 
+static Difference::Heat heatOf(const Tensor &expected, const Tensor &actual,
+                               const std::vector<bool> &marks) {
+  constexpr int64_t mostCells = 128;
+  int64_t width = 1;
+  for (int64_t extent : expected.shape())
+    width = extent > 1 ? extent : width;
+  int64_t height = expected.size() / width;
+  Difference::Heat heat{.shape = expected.shape().vec(),
+                        .across = llvm::divideCeilSigned(width, mostCells),
+                        .down = llvm::divideCeilSigned(height, mostCells / 2)};
+  heat.columns = llvm::divideCeilSigned(width, heat.across);
+  heat.errors.resize(heat.columns * llvm::divideCeilSigned(height, heat.down));
+  for (auto [position, want, have] : llvm::enumerate(numbersOf(expected), numbersOf(actual))) {
+    double error = std::abs(want - have);
+    double &cell = heat.errors[(position / width / heat.down * heat.columns) +
+                               (position % width / heat.across)];
+    if (marks[position])
+      cell = std::max(cell, error > 0 ? error : HUGE_VAL);
+  }
+  return heat;
+}
+
 Difference Difference::of(const Tensor &expected, const Tensor &actual,
                           const std::vector<bool> &marks, std::optional<int64_t> shown) {
   int64_t position = shown.value_or(llvm::find(marks, true) - marks.begin());
@@ -82,7 +104,8 @@ Difference Difference::of(const Tensor &expected, const Tensor &actual,
           .actual = elementText(actual, position),
           .count = llvm::count(marks, true),
           .total = expected.size(),
-          .picture = draw(expected.shape(), marks)};
+          .picture = draw(expected.shape(), marks),
+          .heat = heatOf(expected, actual, marks)};
 }
 
 std::string Difference::text() const {

@@ -16,6 +16,14 @@ struct Difference {
   std::optional<double> bound;      ///< What rounding could explain there.
   std::vector<std::string> picture; ///< Lines that show where the tensor differs.
 
+  /// The last axis runs across, and all the others down. A cell stands for `down` by `across`.
+  struct Heat {
+    std::vector<int64_t> shape;
+    int64_t columns = 1, across = 1, down = 1;
+    std::vector<double> errors; ///< The worst of each cell. Infinite where it has no size.
+  };
+  Heat heat;
+
   /// `marks` has a flag for each element, and at least one is set. `shown` is the element to
   /// quote; by default the first that is marked.
   static Difference of(const Tensor &expected, const Tensor &actual, const std::vector<bool> &marks,

@@ -122,6 +122,7 @@ struct Report {
   std::vector<IntrinsicReport> intrinsics;
   std::vector<std::string> warnings;
   std::optional<std::vector<KernelCounts>> gpuCounts; ///< If asked for.
+  llvm::json::Object drawings;                        ///< What only the HTML report shows.
 
   /// Raises the verdict and the exit code to what `status` calls for.
   void conclude(Status status, llvm::StringRef why);

@@ -23,6 +23,7 @@ struct Shake {
   size_t terms = 0;   ///< How many of `operands`, from the last, set the scale with the result.
   size_t factors = 0; ///< How many, from the last, make the op exact by being a power of two.
   uint64_t key = 0;
+  bool isFlush = false; ///< The error is all of a subnormal, and nothing otherwise.
 };
 
 /// Builds f64 arithmetic on scalars or vectors of one shape.
@@ -89,6 +90,12 @@ Value Shaker::shake(Value value, const Shake &shake) {
   Precision precision = Precision::of(type);
   Value x = widened(value);
   Value magnitude = make<math::AbsFOp>(x);
+  if (shake.isFlush) {
+    auto element = cast<FloatType>(getElementTypeOrSelf(type));
+    double normal = APFloat::getSmallestNormalized(element.getFloatSemantics()).convertToDouble();
+    Value zero = make<math::CopySignOp>(constant(builder.getZeroAttr(element)), value);
+    return make<arith::SelectOp>(isAtMost(magnitude, std::nextafter(normal, 0)), zero, value);
+  }
   Value scale = magnitude;
   Value least; // Of the terms of a plain sum.
   Value isExact = shake.sparesIntegers ? isWhole(x) : nullptr;
@@ -243,10 +250,38 @@ static void jitterOp(Operation *op, Rounding rounding, const Noise &noise, std::
     use->set(shaken);
 }
 
-void addJitter(ModuleOp module, const Noise &noise) {
+static void loadShakingDialects(ModuleOp module) {
   module.getContext()
       ->loadDialect<arith::ArithDialect, math::MathDialect, linalg::LinalgDialect,
                     tensor::TensorDialect>();
+}
+
+void addFlushing(ModuleOp module) {
+  loadShakingDialects(module);
+  std::vector<Operation *> sites;
+  module.walk([&](Operation *op) {
+    if (!isa<vector::MaskOp>(op->getParentOp() ? op->getParentOp() : op) &&
+        (roundingOf(op) != Rounding::None ||
+         isa<arith::CmpFOp, arith::ExtFOp, arith::MaximumFOp, arith::MaxNumFOp, arith::MinimumFOp,
+             arith::MinNumFOp, math::CeilOp, math::FloorOp>(op)))
+      sites.push_back(op);
+  });
+  for (Operation *op : sites) {
+    ImplicitLocOpBuilder builder(op->getLoc(), op);
+    for (OpOperand &operand : op->getOpOperands())
+      if (isShakeable(operand.get()))
+        operand.set(shakeValue(builder, operand.get(), {.isFlush = true}));
+    builder.setInsertionPointAfter(op);
+    Value result = op->getResult(0);
+    auto uses = llvm::map_to_vector(result.getUses(), [](OpOperand &use) { return &use; });
+    Value flushed = isShakeable(result) ? shakeValue(builder, result, {.isFlush = true}) : result;
+    for (OpOperand *use : uses)
+      use->set(flushed);
+  }
+}
+
+void addJitter(ModuleOp module, const Noise &noise) {
+  loadShakingDialects(module);
   // Taken as one op, a softmax would get far more noise than its steps have.
   module.walk([](linalg::SoftmaxOp op) {
     IRRewriter rewriter(op);

@@ -20,4 +20,7 @@ enum class Rounding : uint8_t {
 /// and a sum that stalls still happen.
 void addJitter(mlir::ModuleOp module, const Noise &noise);
 
+/// Has each op that computes on floats take and give zero in place of a subnormal.
+void addFlushing(mlir::ModuleOp module);
+
 } // namespace lockstep

@@ -12,6 +12,8 @@ struct Noise {
   /// The error that a math function is allowed.
   double functionUlps = 4;
   uint64_t seed = 0;
+  /// Whether every other run also makes zero of each subnormal that an op takes or gives.
+  bool flushes = false;
   /// Constants with these values count as rounded too.
   llvm::DenseSet<mlir::Attribute> constants;
 };

@@ -73,7 +73,10 @@ Yardstick::Yardstick(Form program, ArrayRef<Tensor> inputs, ArrayRef<Tensor> own
 llvm::Error Yardstick::addRun(InterpreterOptions options) {
   ++noise.seed;
   OwningOpRef<ModuleOp> shaken = program.module.clone();
-  offloadContractions(*shaken, noise, options);
+  if (noise.flushes && noise.seed % 2 == 1)
+    addFlushing(*shaken);
+  else
+    offloadContractions(*shaken, noise, options);
   addJitter(*shaken, noise);
   options.maxSteps.reset();
   auto results = program.run(*shaken, inputs, options);

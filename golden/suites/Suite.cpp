@@ -3,7 +3,6 @@
 #include "golden/cases/Reproducer.h"
 #include "golden/judge/Backend.h"
 #include "golden/suites/Recording.h"
-#include "semantics/ir/Isolated.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -44,34 +43,41 @@ static llvm::Expected<std::set<std::string>> readIndex(StringRef suite) {
   return std::set(names.begin(), names.end());
 }
 
-static CaseVerdict inOwnProcess(const std::string &name,
-                                llvm::function_ref<llvm::Error(CaseVerdict &)> work) {
-  auto start = std::chrono::steady_clock::now();
-  auto answer = runIsolated(
-      [&] {
-        CaseVerdict found;
-        if (llvm::Error error = work(found))
-          found.paths.push_back(PathVerdict::of("", takeProblem(std::move(error))));
-        return llvm::formatv("{0}", toJSON(found)).str();
-      },
-      {});
-  auto parsed = answer ? json::parse<CaseVerdict>(*answer) : answer.takeError();
-  CaseVerdict verdict =
-      parsed ? std::move(*parsed)
-             : CaseVerdict{.paths = {{.change = Change::Error,
-                                      .reason = "Lockstep " + llvm::toString(parsed.takeError()),
-                                      .exitCode = ExitCode::Fault}}};
-  verdict.name = name;
-  verdict.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return verdict;
-}
-
-static void add(CaseVerdict verdict, SuiteReport &report, llvm::raw_ostream &os) {
-  if (verdict.paths.empty())
-    return;
-  verdict.print(os);
-  report.exitCode = std::max(report.exitCode, verdict.exitCode());
-  report.cases.push_back(std::move(verdict));
+/// Does `work` on each case, and adds its verdict to the report.
+static llvm::Error forEachCase(const SuiteRequest &request, llvm::ArrayRef<std::string> names,
+                               llvm::function_ref<llvm::Error(size_t, CaseVerdict &)> work,
+                               SuiteReport &report, llvm::raw_ostream &os) {
+  std::string shared = request.batch.journal.empty() ? "" : identityOf(request.options);
+  auto identify = [&](size_t job) {
+    return llvm::join_items('\n', shared, std::to_string(request.slack.amount),
+                            request.slack.isPercent ? "%" : "", names[job],
+                            identityOfPath(joinPath(request.suite, names[job])));
+  };
+  auto judge = [&](size_t job) {
+    auto start = std::chrono::steady_clock::now();
+    CaseVerdict found;
+    if (llvm::Error error = work(job, found))
+      found.paths.push_back(PathVerdict::of("", takeProblem(std::move(error))));
+    found.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return toJSON(found);
+  };
+  auto take = [&](size_t job, llvm::Expected<json::Value> result) {
+    CaseVerdict verdict;
+    json::Path::Root root;
+    if (!result || !fromJSON(*result, verdict, root))
+      verdict = {.paths = {{.change = Change::Error,
+                            .reason = result ? "the journal's result is damaged"
+                                             : "Lockstep " + llvm::toString(result.takeError()),
+                            .exitCode = ExitCode::Fault}}};
+    verdict.name = names[job];
+    if (!verdict.paths.empty()) {
+      verdict.print(os);
+      report.exitCode = std::max(report.exitCode, verdict.exitCode());
+      report.cases.push_back(std::move(verdict));
+    }
+    return llvm::Error::success();
+  };
+  return Batch{names.size(), identify, judge, take}.run(request.batch);
 }
 
 static SuiteReport conclude(StringRef suite,
@@ -172,13 +178,12 @@ SuiteReport recordSuite(const SuiteRequest &request, llvm::raw_ostream &os) {
     auto names = chooseNames(request);
     if (!names)
       return names.takeError();
-    for (auto [name, program] : llvm::zip(*names, request.cases))
-      add(inOwnProcess(name,
-                       [&](CaseVerdict &verdict) {
-                         return recordCase(program, request.options, joinPath(drafts, name),
-                                           verdict);
-                       }),
-          report, os);
+    auto record = [&](size_t job, CaseVerdict &verdict) {
+      return recordCase(request.cases[job], request.options, joinPath(drafts, (*names)[job]),
+                        verdict);
+    };
+    if (llvm::Error error = forEachCase(request, *names, record, report, os))
+      return error;
     if (report.exitCode != ExitCode::Done) {
       os << "nothing was recorded\n";
       return llvm::Error::success();
@@ -208,22 +213,20 @@ static llvm::Error verifyAll(const SuiteRequest &request, StringRef drafts, Suit
     if (!index->contains(name))
       return makeProblem(ProblemKind::BadInput, "has no case '" + name + "'", request.suite);
   }
-  for (const std::string &name : names)
-    add(inOwnProcess(name,
-                     [&](CaseVerdict &verdict) {
-                       std::string folder = joinPath(request.suite, name);
-                       llvm::Error outside = checkInside(folder, request.suite);
-                       return outside ? std::move(outside)
-                                      : verifyCase(folder, request.options, request.slack,
-                                                   drafts.empty() ? "" : joinPath(drafts, name),
-                                                   verdict);
-                     }),
-        report, os);
+  auto verify = [&](size_t job, CaseVerdict &verdict) {
+    std::string folder = joinPath(request.suite, names[job]);
+    llvm::Error outside = checkInside(folder, request.suite);
+    return outside ? std::move(outside)
+                   : verifyCase(folder, request.options, request.slack,
+                                drafts.empty() ? "" : joinPath(drafts, names[job]), verdict);
+  };
+  if (llvm::Error error = forEachCase(request, names, verify, report, os))
+    return error;
   for (const std::string &path : listFolder(request.suite))
     if (StringRef name = llvm::sys::path::filename(path);
         isCaseName(name) && !index->contains(name.str()) && fs::exists(joinPath(path, recordName)))
       os << "note: '" << name << "' is not listed in " << indexName << ", and was passed over\n";
-  if (report.cases.empty())
+  if (report.cases.empty() && request.batch.shard.empty())
     return makeProblem(ProblemKind::BadInput,
                        names.empty() ? "has no case" : "has no result for these paths",
                        request.suite);

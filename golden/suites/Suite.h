@@ -1,6 +1,7 @@
 // A regression suite: a folder of cases, each with the results that it gave when it was recorded.
 #pragma once
 
+#include "golden/batch/Batch.h"
 #include "golden/suites/Verifying.h"
 
 namespace lockstep::suites {
@@ -13,6 +14,7 @@ struct SuiteRequest {
   std::string name;     ///< For a single recorded case.
   bool replace = false; ///< Whether recording may replace a case of the same name.
   CycleSlack slack;
+  BatchOptions batch; ///< Only verifying takes a journal or a shard.
 };
 
 /// Each writes a few lines on each case to `os` as it goes, and handles each in a process of its

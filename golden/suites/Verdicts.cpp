@@ -80,7 +80,7 @@ bool fromJSON(const json::Value &value, PathVerdict &path, json::Path place) {
               fields.map("recorded_cycles", path.recordedCycles);
   path.change = static_cast<Change>(llvm::find(changeNames, status) - changeNames.begin());
   path.exitCode = static_cast<ExitCode>(code);
-  return read;
+  return read && llvm::is_contained(changeNames, status);
 }
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -93,7 +93,8 @@ json::Value toJSON(const CaseVerdict &verdict) {
 
 bool fromJSON(const json::Value &value, CaseVerdict &verdict, json::Path place) {
   json::ObjectMapper fields(value, place);
-  return fields && fields.map("results", verdict.paths) && fields.map("notes", verdict.notes);
+  return fields && fields.map("results", verdict.paths) && fields.map("notes", verdict.notes) &&
+         fields.map("seconds", verdict.seconds);
 }
 
 json::Value SuiteReport::json() const {

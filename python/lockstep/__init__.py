@@ -1,7 +1,18 @@
 """A tensor compiler that checks itself. docs/python.md is the manual."""
 
 from lockstep import golden, torch_backend
-from lockstep.commands import check, compile, doctor, estimate, fuzz, reduce, run, tune
+from lockstep.commands import (
+    bundle,
+    check,
+    compile,
+    doctor,
+    estimate,
+    fuzz,
+    reduce,
+    run,
+    sweep,
+    tune,
+)
 from lockstep.compiled import Compiled
 from lockstep.errors import (
     Diagnostic,
@@ -32,6 +43,7 @@ __all__ = [
     "RunError",
     "UnavailableError",
     "UnsupportedError",
+    "bundle",
     "check",
     "compile",
     "doctor",
@@ -44,5 +56,6 @@ __all__ = [
     "quantize",
     "reduce",
     "run",
+    "sweep",
     "tune",
 ]

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 from lockstep.compiled import Compiled, Interpreted, Runnable
+from lockstep.executors import run_jobs
 from lockstep.flags import Flag
 from lockstep.importing import as_program, is_onnx_file
 from lockstep.invocation import FAULT, FINDING, Invocation, as_list
 from lockstep.program import PathLike, Program, ProgramLike, quantization_in
-from lockstep.reports import DoctorReport, EstimateReport, FuzzReport, Report, RunReport, TuneReport
+from lockstep.reports import (
+    DoctorReport,
+    EstimateReport,
+    FuzzReport,
+    Report,
+    RunReport,
+    SweepReport,
+    TuneReport,
+)
 from lockstep.scratch import Scratch
 from lockstep.tensors import Tensor, like_inputs, read_array
 
@@ -110,10 +120,34 @@ def reduce(program: ProgramLike, output: PathLike, **flags: Any) -> Report:
         return call.run(Report, [call.add_program(program)], {"output": output, **flags})
 
 
-def fuzz(**flags: Any) -> FuzzReport:
+def fuzz(*, executor: Executor | None = None, **flags: Any) -> FuzzReport:
     """Checks random programs, and reduces those that fail."""
     with Invocation("fuzz") as call:
-        return call.run(FuzzReport, [], flags)
+        return run_jobs(call, FuzzReport, [], flags, executor)
+
+
+def sweep(
+    program: ProgramLike,
+    vary: Mapping[str, Iterable[object]],
+    *,
+    executor: Executor | None = None,
+    **flags: Any,
+) -> SweepReport:
+    """Estimates the hardware at each combination of values, as in `{"dsp": [32, 64]}`."""
+    flags["vary"] = {
+        name.replace("_", "-"): values if isinstance(values, str) else ",".join(map(str, values))
+        for name, values in vary.items()
+    }
+    with Invocation("sweep") as call:
+        source = call.add_program(_import_onnx(program, flags))
+        return run_jobs(call, SweepReport, [source], flags, executor)
+
+
+def bundle(program: ProgramLike, target: str, output: PathLike, **flags: Any) -> Report:
+    """Packs the checked program with its inputs and golden outputs, to be run on a device."""
+    with Invocation("bundle") as call:
+        source = call.add_program(_import_onnx(program, flags))
+        return call.run(Report, [source], {"target": target, "output": output, **flags})
 
 
 def doctor(*parts: str, **flags: Any) -> DoctorReport:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Executor
 from typing import Any
 
+from lockstep.executors import run_jobs
 from lockstep.invocation import Invocation
 from lockstep.program import PathLike, ProgramLike
 from lockstep.reports import SuiteReport
@@ -18,10 +20,12 @@ def record(suite: PathLike, *programs: ProgramLike, **flags: Any) -> SuiteReport
         return call.run(SuiteReport, [suite, *cases], flags)
 
 
-def verify(suite: PathLike, *names: str, **flags: Any) -> SuiteReport:
+def verify(
+    suite: PathLike, *names: str, executor: Executor | None = None, **flags: Any
+) -> SuiteReport:
     """Compares every case, or those named, with its record."""
     with Invocation("golden", "verify") as call:
-        return call.run(SuiteReport, [suite, *names], flags)
+        return run_jobs(call, SuiteReport, [suite, *names], flags, executor)
 
 
 def update(suite: PathLike, *names: str, **flags: Any) -> SuiteReport:

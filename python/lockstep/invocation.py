@@ -47,7 +47,7 @@ class Invocation(contextlib.ExitStack):
         self.folder = self.enter_context(Scratch("call"))
         self.worker = self.enter_context(Worker(keeps_files=True))
         self._callbacks = self.enter_context(Callbacks(self.folder))
-        self._command = list(command)
+        self.command = list(command)
         self._programs: list[Program] = []
 
     def add_program(self, value: ProgramLike) -> Program:
@@ -65,10 +65,10 @@ class Invocation(contextlib.ExitStack):
         raises_from: int = BAD_INPUT,
     ) -> _Result:
         """An exit code of `raises_from` or more is an exception."""
-        known = self.worker.call(Jobs.flags, self._command)
-        flags = Flags(".".join(self._command), (Flag(*each) for each in known))
+        known = self.worker.call(Jobs.flags, self.command)
+        flags = Flags(".".join(self.command), (Flag(*each) for each in known))
         json_file = self.folder / "report.json"
-        arguments = [*self._command, "--json", str(json_file)]
+        arguments = [*self.command, "--json", str(json_file)]
         for flag, value in flags.match({**keywords, "json": None}).items():
             if flag.name in ("input", "expect"):
                 value = self._tensor_files(flag, as_list(value))

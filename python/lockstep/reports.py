@@ -326,6 +326,20 @@ class EstimateReport(Report):
         return self.estimate.fifos
 
 
+class SweepPoint(Record):
+    settings: dict[str, str]
+    cycles: int | None
+    latency_seconds: float | None
+    resources: Resources | None
+    fronts: list[str]
+    """The resources on whose Pareto front against cycles it lies."""
+    error: str | None
+
+
+class SweepReport(Result):
+    points: list[SweepPoint]
+
+
 class FuzzFailure(Record):
     seed: int
     status: str

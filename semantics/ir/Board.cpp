@@ -35,6 +35,14 @@ public:
     return node ? node->value_or(std::string()) : std::string();
   }
 
+  /// False if it is absent.
+  bool truth(const std::string &key) {
+    const toml::node *node = find(key);
+    if (node && !node->is_boolean())
+      complain(node, "'" + key + "' needs true or false");
+    return node && node->value_or(false);
+  }
+
   const toml::node *find(const std::string &key) {
     known.insert(key);
     const toml::node *node = table.at_path(key).node();
@@ -189,6 +197,7 @@ static llvm::Expected<Board> readBoard(Fields fields) {
     fields.complain(fields.find("memory.word_bits"), "'memory.word_bits' needs a power of two");
   readOperators(fields, board);
   board.vitis = readVitis(fields);
+  board.flushesSubnormals = fields.truth("flushes_subnormals");
   if (format == 1)
     fillInFormat1(board);
   else

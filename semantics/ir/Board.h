@@ -77,6 +77,7 @@ struct Board {
   Luts luts;
   Floats f16, bf16, f32, f64;
   Vitis vitis;
+  bool flushesSubnormals = false; ///< Whether its floating cores take and give zero in their place.
 
   /// A built-in board by its name, or else a board file by its path.
   static llvm::Expected<Board> load(llvm::StringRef nameOrPath);

@@ -18,6 +18,11 @@ static constexpr char endMark = '.';
 
 llvm::Expected<std::string> runIsolated(llvm::function_ref<std::string()> work,
                                         const Deadline &deadline) {
+  auto started = IsolatedWork::start(work);
+  return started ? started->finish(deadline) : started.takeError();
+}
+
+llvm::Expected<IsolatedWork> IsolatedWork::start(llvm::function_ref<std::string()> work) {
   llvm::outs().flush();
   std::fflush(nullptr);
   std::array<int, 2> ends{};
@@ -35,12 +40,24 @@ llvm::Expected<std::string> runIsolated(llvm::function_ref<std::string()> work,
   }
 
   close(ends[1]);
+  return IsolatedWork(child, ends[0]);
+}
+
+IsolatedWork::~IsolatedWork() {
+  if (child == 0)
+    return;
+  close(answers);
+  kill(child, SIGKILL);
+  waitForChild(child);
+}
+
+llvm::Expected<std::string> IsolatedWork::finish(const Deadline &deadline) {
   std::string answer;
-  bool inTime = readPipe(ends[0], deadline, answer);
-  close(ends[0]);
+  bool inTime = readPipe(answers, deadline, answer);
+  close(answers);
   if (!inTime)
     kill(child, SIGKILL);
-  int status = waitForChild(child);
+  int status = waitForChild(std::exchange(child, 0));
   if (!inTime)
     return makeProblem(ProblemKind::Limit, "passed the time limit");
   if (WIFSIGNALED(status))

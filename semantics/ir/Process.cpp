@@ -40,6 +40,28 @@ llvm::Expected<std::string> findProgram(llvm::ArrayRef<llvm::StringRef> names,
   _exit(127);
 }
 
+/// Starts a process that kills `group` if this one dies, however that happens. The program's own
+/// death signal would not reach the compilers that it has started.
+static pid_t startGuard(pid_t group) {
+  pid_t parent = getpid();
+  sigset_t signals;
+  sigset_t before;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, &before);
+  pid_t guard = fork();
+  if (guard != 0) {
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return guard;
+  }
+  setpgid(0, group);
+  close_range(0, ~0U, 0);
+  prctl(PR_SET_PDEATHSIG, SIGHUP);
+  for (int signal = 0; getppid() == parent;)
+    sigwait(&signals, &signal);
+  kill(-group, SIGKILL);
+  _exit(0);
+}
+
 bool readPipe(int pipe, const Deadline &deadline, std::string &text, size_t kept) {
   std::array<char, 1 << 16> chunk{};
   while (!hasPassed(deadline)) {
@@ -86,6 +108,10 @@ llvm::Expected<CommandResult> runCommand(const Command &command) {
   if (child < 0)
     return refuse();
   setpgid(child, child);
+  llvm::scope_exit dismissGuard([guard = startGuard(child)] {
+    if (guard > 0 && kill(guard, SIGKILL) == 0)
+      waitForChild(guard);
+  });
 
   CommandResult result;
   bool inTime = readPipe(ends[0], command.deadline, result.output, /*kept=*/1 << 20);

@@ -31,7 +31,15 @@ void addCheck(const Subcommand &root, const Options &defaults) {
   addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);
   addReportFlags(command, *request);
+  addPageFlag(command, *request);
   addWaveformFlag(command, options);
+  command.option("--device", options.device, "ssh://HOST", "Runs the one named path there");
+  command.option(
+      "--intermediates", options.intermediatesFolder, "DIR",
+      "If the device disagrees, saves each op's value there and names the first wrong one");
+  addXclbinFlag(command, options);
+  command.option("--result", options.resultFolder, "DIR",
+                 "Takes the outputs from this bundle, which has been run");
   addThreadsFlag(command, options);
   command.list("--expect", options.expectedFiles, "FILE", "The next expected output");
   command.option("--sets", options.sets, "N",

@@ -14,6 +14,7 @@ void addEstimate(const Subcommand &root, const Options &defaults) {
   addImportingFlags(command, request->options);
   addSizeFlag(command, request->options);
   addReportFlags(command, *request);
+  addPageFlag(command, *request);
   command.option("--trace", request->options.traceFile, "FILE",
                  "Writes a timeline of tasks, stalls and FIFOs, which Perfetto opens");
   command.flag("--synthesize", request->options.synthesize,

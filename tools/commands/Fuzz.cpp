@@ -124,6 +124,7 @@ void addFuzz(const Subcommand &root, const Options &defaults) {
                  "Saves each failure in DIR/seed-N (default: a temporary folder)");
   command.flag("--keep", request->campaign.keep, "Also saves the programs that pass");
   command.flag("--no-reduce", request->noReduce, "Saves failures as they are");
+  addBatchFlags(command, request->campaign.batch);
   command.onRun([request] { return exitCodeOf(fuzz(*request)); });
 }
 

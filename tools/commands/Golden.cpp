@@ -93,6 +93,7 @@ static void addRecord(const Subcommand &golden, const Options &defaults) {
   command.flag("--every-pass", options.everyPass, "Compares after every pass, however slow");
   command.option("--name", request->name, "NAME", "The case's name in the suite");
   command.flag("--replace", request->replace, "Replaces a case of the same name");
+  addJobsFlag(command, request->batch);
   command.onRun([request] {
     return serveSuite(*request, [&](llvm::raw_ostream &os) { return recordSuite(*request, os); });
   });
@@ -118,6 +119,7 @@ void addGolden(const Subcommand &root, const Options &defaults) {
   Subcommand verify =
       addAction(golden, "verify", "Fails, naming the pass, where a result has changed", *request);
   addVerifyingFlags(verify, *request);
+  addBatchFlags(verify, request->batch);
   verify.onRun([request] {
     return serveSuite(*request, [&](llvm::raw_ostream &os) { return verifySuite(*request, os); });
   });
@@ -125,6 +127,7 @@ void addGolden(const Subcommand &root, const Options &defaults) {
   Subcommand update =
       addAction(golden, "update", "Shows what has changed, then stores it", *request);
   addVerifyingFlags(update, *request);
+  addJobsFlag(update, request->batch);
   update.flag("-y,--yes", request->yes, "Stores without asking");
   update.onRun([request] {
     auto confirm = [&](const std::string &question) { return request->yes || ask(question); };
