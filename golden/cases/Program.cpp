@@ -111,6 +111,30 @@ static llvm::Expected<OwningOpRef<ModuleOp>> parseBytecode(StringRef contents, S
                      name);
 }
 
+/// MLIR's parser goes down its stack for each bracket, with no limit of its own.
+static llvm::Error checkNesting(StringRef text, StringRef name) {
+  constexpr int deepest = 256;
+  int depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    StringRef rest = text.substr(at);
+    if (rest.starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (rest.front() == '"') {
+      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n';)
+        at += text[at] == '\\' ? 2 : 1;
+    } else if (rest.starts_with("->") || rest.starts_with("<=") || rest.starts_with(">=")) {
+      ++at;
+    } else if (StringRef(")]}>").contains(rest.front())) {
+      depth = std::max(0, depth - 1);
+    } else if (StringRef("([{<").contains(rest.front()) && ++depth > deepest) {
+      return makeProblem(ProblemKind::BadInput,
+                         "brackets may nest at most " + Twine(deepest) + " deep",
+                         (name + ":" + Twine(text.take_front(at).count('\n') + 1)).str());
+    }
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>> parseProgram(StringRef contents, StringRef name,
                                                    MLIRContext *context, unsigned firstLine) {
   if (isBytecode(llvm::MemoryBufferRef(contents, name)))
@@ -119,6 +143,8 @@ llvm::Expected<OwningOpRef<ModuleOp>> parseProgram(StringRef contents, StringRef
   if (!text)
     return text.takeError();
   text->insert(0, firstLine - 1, '\n');
+  if (llvm::Error error = checkNesting(*text, name))
+    return error;
   auto module = parseBuffer(llvm::MemoryBuffer::getMemBuffer(*text, name), {}, context);
   if (module)
     return module;

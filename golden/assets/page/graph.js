@@ -68,7 +68,7 @@ function drawGraph(kernel) {
     svg("g", { class: "task", transform: `translate(${places[number].x} ${places[number].y})`, onclick: () => choose(number) },
       svg("title", {}, task.name),
       svg("rect", { class: "box", width: BOX.width, height: BOX.height, rx: 4 }),
-      svg("text", { x: 6, y: 15 }, shorten(task.name, 23)),
+      svg("text", { x: 6, y: 15 }, shorten(task.name, 21)),
       [["read", task.busy + stalledOf(task)], ["busy", task.busy]].map(([kind, cycles]) =>
         svg("rect", { class: kind, x: 6, y: 22, height: 6, width: ((BOX.width - 12) * cycles) / kernel.cycles }))));
   const picture = svg("svg", { viewBox: `0 0 ${width} ${height}` }, kernel.channels.map((channel) => drawEdge(channel, places, kernel.cycles)), boxes);

@@ -32,7 +32,7 @@ function drawKernels(kernels) {
 
 function drawHardware({ estimate, drawings }) {
   if (!estimate || !drawings.kernels) return null;
-  const bound = (name, found) => found && ` That is ${found.ratio.toFixed(2)} times the ${name} bound.`;
+  const bound = (name, found) => found && ` The ${name} bound is ${count(found.cycles)}.`;
   return [
     section("resources", "Hardware, estimated",
       html("p", {}, html("b", {}, `${count(estimate.cycles)} cycles`), `, or ${count(Number((1e6 * estimate.latency_seconds).toPrecision(4)))} µs at ${estimate.clock_mhz} MHz.`,
