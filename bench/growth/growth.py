@@ -21,7 +21,8 @@ def network(layers: int) -> str:
     ]
     for n in range(layers):
         lines += [
-            f"%p{n} = linalg.matmul ins(%x{n}, %w : {TYPE}, {TYPE}) outs(%zeros : {TYPE}) -> {TYPE}",
+            f"%p{n} = linalg.matmul ins(%x{n}, %w : {TYPE}, {TYPE})",
+            f"    outs(%zeros : {TYPE}) -> {TYPE}",
             f"%r{n} = arith.maximumf %p{n}, %zeros : {TYPE}",
             f"%x{n + 1} = arith.subf %x{n}, %r{n} : {TYPE}",
         ]

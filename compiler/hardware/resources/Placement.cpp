@@ -5,6 +5,8 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVector.h"
 
+#include <map>
+
 namespace lockstep::hardware {
 
 using Dies = std::vector<std::optional<size_t>>;
@@ -106,6 +108,38 @@ static void improve(const PlacementProblem &problem, Dies &dies) {
       die = llvm::max_element(own) - own.begin();
 }
 
+/// The integer program grows far faster than its tasks, so neighbours in a large kernel move as
+/// one.
+static void improveInGroups(const PlacementProblem &problem, Dies &dies) {
+  constexpr size_t mostGroups = 256;
+  size_t length = llvm::divideCeil(dies.size(), mostGroups);
+  if (length <= 1)
+    return improve(problem, dies);
+  PlacementProblem coarse = problem;
+  coarse.tasks.clear();
+  coarse.links.clear();
+  Dies ofGroups;
+  std::vector<size_t> groups;
+  for (auto [number, task, die] : llvm::enumerate(problem.tasks, dies)) {
+    if (number % length == 0 || die != ofGroups.back()) {
+      coarse.tasks.emplace_back();
+      ofGroups.push_back(die);
+    }
+    coarse.tasks.back().needs += task.needs;
+    coarse.tasks.back().memoryWires += task.memoryWires;
+    groups.push_back(ofGroups.size() - 1);
+  }
+  std::map<std::pair<size_t, size_t>, int64_t> wires;
+  for (const PlacementProblem::Link &link : problem.links)
+    if (groups[link.from] != groups[link.to])
+      wires[std::minmax(groups[link.from], groups[link.to])] += link.wires;
+  for (auto [ends, count] : wires)
+    coarse.links.push_back({.from = ends.first, .to = ends.second, .wires = count});
+  improve(coarse, ofGroups);
+  for (auto [die, group] : llvm::zip(dies, groups))
+    die = ofGroups[group];
+}
+
 static double fullestShare(const PlacementProblem &problem, const Dies &dies) {
   std::vector<Resources> used(problem.dies.size());
   for (auto [task, die] : llvm::zip(problem.tasks, dies))
@@ -145,7 +179,7 @@ Dies placeOnDies(PlacementProblem problem) {
     if (llvm::any_of(problem.dies, [&](const Resources &die) { return needs.fitsIn(die); })) {
       placeInOrder(problem, dies);
       if (searches++ < mostSearches)
-        improve(problem, dies);
+        improveInGroups(problem, dies);
       if (fullestShare(problem, dies) <= 1)
         break;
     }
