@@ -37,7 +37,7 @@ def subjects() -> dict[str, Subject]:
     return {
         "cpu-residual": kernel("residual", NATIVE),
         "cpu-convolution": Subject(NATIVE, convolution, [(1, 48, 30, 30), (96, 48, 3, 3)]),
-        "rtl-2mm-500": kernel("2mm", "rtl", dsp=500),
+        "rtl-3mm-500": kernel("3mm", "rtl", dsp=500),
         "rtl-2mm-1000": kernel("2mm", "rtl", dsp=1000),
         "rtl-attention": kernel("attention", "rtl", dsp=512),
         "cuda-attention": kernel("attention", "cuda"),

@@ -22,7 +22,7 @@ struct Shard {
 /// Starts jobs, and holds the results that come before their turn.
 class Workshop {
 public:
-  Workshop(const Batch &batch, const BatchJournal &journal, bool identifies)
+  Workshop(const Batch &batch, BatchJournal &journal, bool identifies)
       : batch(batch), journal(journal), identifies(identifies) {}
 
   size_t busy() const { return running.size(); }
@@ -30,8 +30,8 @@ public:
 
   llvm::Error start(size_t job) {
     std::string identity = identifies ? batch.identify(job) : "";
-    if (const json::Value *known = journal.find(identity)) {
-      results.try_emplace(job, *known);
+    if (std::optional<json::Value> known = journal.take(identity)) {
+      results.try_emplace(job, std::move(*known));
       return llvm::Error::success();
     }
     auto child = IsolatedWork::start([&] { return llvm::formatv("{0}", answerOf(job)).str(); });
@@ -102,7 +102,7 @@ private:
   }
 
   const Batch &batch;
-  const BatchJournal &journal;
+  BatchJournal &journal;
   bool identifies;
   std::list<Running> running;
   std::map<size_t, std::variant<json::Value, Problem>> results;
@@ -140,7 +140,7 @@ llvm::Error Batch::run(const BatchOptions &options) const {
       return error;
   }
   if (options.shard.empty())
-    journal->remove();
+    journal->close();
   return llvm::Error::success();
 }
 

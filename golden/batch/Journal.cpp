@@ -45,9 +45,13 @@ llvm::Expected<BatchJournal> BatchJournal::open(StringRef path) {
   return journal;
 }
 
-const json::Value *BatchJournal::find(StringRef identity) const {
+std::optional<json::Value> BatchJournal::take(StringRef identity) {
   auto found = results.find(keyOf(identity));
-  return found == results.end() ? nullptr : &found->second;
+  if (found == results.end())
+    return std::nullopt;
+  json::Value result = std::move(found->second);
+  results.erase(found);
+  return result;
 }
 
 llvm::Error BatchJournal::add(StringRef identity, const json::Value &result) const {
@@ -73,8 +77,11 @@ llvm::Error BatchJournal::append(StringRef text) const {
              : llvm::Error::success();
 }
 
-void BatchJournal::remove() const {
-  if (!path.empty())
+void BatchJournal::close() const {
+  if (!results.empty())
+    llvm::errs() << "note: " << path << " is kept, since " << results.size()
+                 << " of its results are of other jobs\n";
+  else if (!path.empty())
     std::ignore = fs::remove(path);
 }
 

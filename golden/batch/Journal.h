@@ -13,15 +13,17 @@ public:
   /// With no `path`, it holds nothing. A line that an interruption has cut off is passed over.
   static llvm::Expected<BatchJournal> open(llvm::StringRef path);
 
-  const llvm::json::Value *find(llvm::StringRef identity) const;
+  /// The job's result, which this journal then counts as used.
+  std::optional<llvm::json::Value> take(llvm::StringRef identity);
   llvm::Error add(llvm::StringRef identity, const llvm::json::Value &result) const;
-  void remove() const;
+  /// Removes the file, unless it holds results that were not used.
+  void close() const;
 
 private:
   llvm::Error append(llvm::StringRef text) const;
 
   std::string path;
-  llvm::StringMap<llvm::json::Value> results;
+  llvm::StringMap<llvm::json::Value> results; ///< Those that have not been used.
 };
 
 } // namespace lockstep

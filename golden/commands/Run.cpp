@@ -55,6 +55,18 @@ static llvm::Expected<std::vector<Tensor>> generateInputs(const Case &source, bo
   return reference.sets().front().inputs;
 }
 
+static llvm::Error checkFixedSizes(const Case &source, llvm::ArrayRef<Tensor> inputs) {
+  auto entry = findEntry(*source.module, source.options.entry.value_or(""));
+  auto sizes = entry ? RunTimeSizes::of(*entry) : entry.takeError();
+  auto fixed = sizes ? sizes->parseSettings(source.options.sizes) : sizes.takeError();
+  if (!fixed)
+    return fixed.takeError();
+  for (auto [position, input] : llvm::enumerate(inputs.take_front(sizes->inputs.size())))
+    if (llvm::Error error = sizes->learn(position, input.shape(), *fixed))
+      return error;
+  return llvm::Error::success();
+}
+
 /// The given inputs, with generated ones in the gaps.
 static llvm::Expected<std::vector<Tensor>> chooseInputs(const Case &source, bool interpreting,
                                                         Report &report) {
@@ -66,6 +78,8 @@ static llvm::Expected<std::vector<Tensor>> chooseInputs(const Case &source, bool
   std::vector<Tensor> inputs;
   for (std::optional<Tensor> &input : *given)
     inputs.push_back(std::move(input).value_or(Tensor()));
+  if (llvm::Error error = checkFixedSizes(source, inputs))
+    return error;
   return inputs;
 }
 

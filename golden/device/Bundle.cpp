@@ -57,7 +57,8 @@ public:
     for (size_t set = 0; set < contents.reference.sets().size(); ++set)
       if (llvm::Error failure = writeSet(set))
         return failure;
-    return writeIndex();
+    llvm::Error failure = writeChecksums();
+    return failure ? std::move(failure) : writeIndex();
   }
 
 private:
@@ -190,6 +191,19 @@ private:
     return writeRaw(set, "output", golden);
   }
 
+  /// Of what nobody edits, so that a bad copy is not taken for a fault of the program.
+  llvm::Error writeChecksums() const {
+    auto summed = runCommand({{"/bin/sh", "-c",
+                               "for file in program judge compiled/weights.bin sets/*/*; do "
+                               R"([ ! -f "$file" ] || cksum "$file" || exit; done >checksums)"},
+                              folder,
+                              options.deadline()});
+    if (!summed || summed->exitCode == 0)
+      return summed.takeError();
+    return makeProblem(ProblemKind::BadInput, "cannot write the checksums: " + summed->output,
+                       folder);
+  }
+
   llvm::Error writeIndex() const {
     std::string id = llvm::utohexstr(llvm::xxh3_64bits(identityOfPath(folder)), /*LowerCase=*/true);
     std::vector<std::string> names;
@@ -234,8 +248,8 @@ private:
 } // namespace
 
 static bool isBundleFile(StringRef name) {
-  return llvm::is_contained({"bundle.json", "settings.sh", "run", "program", "judge", "judge.c",
-                             "compiled", "sets", "result"},
+  return llvm::is_contained({"bundle.json", "checksums", "settings.sh", "run", "program", "judge",
+                             "judge.c", "compiled", "sets", "result"},
                             name);
 }
 

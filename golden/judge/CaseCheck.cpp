@@ -253,12 +253,12 @@ llvm::Error Check::bundle(PathReport &path, BundleContents contents) {
 /// Sets its time beside the estimate, and looks for the op behind a difference.
 void Check::explainDevice(PathReport &path, const Target &target) {
   if (path.seconds) {
-    std::string line = llvm::formatv("{0}: {1:f6} s {2}", path.name, *path.seconds,
+    std::string line = llvm::formatv("{0}: {1:f9} s {2}", path.name, *path.seconds,
                                      path.ran == RunMode::Device
                                          ? "measured on the device"
                                          : "for the emulation, which says nothing of a device");
     if (report.estimate)
-      line += llvm::formatv("; the estimate is {0:f6} s", latencySeconds(*report.estimate));
+      line += llvm::formatv("; the estimate is {0:f9} s", latencySeconds(*report.estimate));
     report.outputs.push_back(line);
   }
   const std::string &folder = source.options.intermediatesFolder;

@@ -44,6 +44,12 @@ static llvm::Expected<std::vector<Point>> listPoints(const SweepOptions &sweep,
       return makeProblem(ProblemKind::BadInput, "'--vary' takes each of " +
                                                     llvm::join(axisNames, ", ") + " once, found '" +
                                                     name + "'");
+    bool isFixed = false;
+    CaseOptions::forEach([&]<typename T>(StringRef key, T CaseOptions::*member) {
+      isFixed |= key == name && options.*member != T();
+    });
+    if (isFixed)
+      return makeProblem(ProblemKind::BadInput, "'" + name + "' is varied, so leave out --" + name);
     if (points.size() * (StringRef(values).count(',') + 1) > mostPoints)
       return makeProblem(ProblemKind::BadInput,
                          "a sweep may have at most " + llvm::Twine(mostPoints) + " points");

@@ -128,14 +128,16 @@ def fuzz(*, executor: Executor | None = None, **flags: Any) -> FuzzReport:
 
 def sweep(
     program: ProgramLike,
-    vary: Mapping[str, Iterable[object]],
+    vary: Mapping[str, Iterable[object] | int],
     *,
     executor: Executor | None = None,
     **flags: Any,
 ) -> SweepReport:
     """Estimates the hardware at each combination of values, as in `{"dsp": [32, 64]}`."""
     flags["vary"] = {
-        name.replace("_", "-"): values if isinstance(values, str) else ",".join(map(str, values))
+        name.replace("_", "-"): (
+            str(values) if isinstance(values, str | int) else ",".join(map(str, values))
+        )
         for name, values in vary.items()
     }
     with Invocation("sweep") as call:

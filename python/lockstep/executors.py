@@ -37,6 +37,10 @@ def run_jobs(
 ) -> _Result:
     if executor is None:
         return call.run(kind, operands, flags)
+    if not isinstance(executor, Executor):
+        raise TypeError(
+            "'executor' needs a concurrent.futures one; Dask's is client.get_executor()"
+        )
     shards = flags.get("shards", _SHARDS)
     if not isinstance(shards, int) or shards < 1 or flags.get("shard"):
         raise InputError("an executor takes a number of 'shards' from 1, and no 'shard'")

@@ -214,6 +214,8 @@ RunTimeSizes::parseSettings(ArrayRef<std::string> settings) const {
     }
     if (llvm::Error error = checkBounds(sizes[*size], value, "'--size " + setting + "'"))
       return error;
+    if (values[*size].value_or(value) != value)
+      return makeProblem(ProblemKind::BadInput, "'--size' gives '" + name + "' two values");
     values[*size] = value;
   }
   return values;

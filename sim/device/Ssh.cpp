@@ -17,12 +17,15 @@ static constexpr llvm::StringLiteral remoteCommand =
     R"(trap "exit 2" HUP INT TERM PIPE; cd "$d" && tar -xf - || exit 2; )"
     R"((trap "" PIPE; while sleep 1 2>&-; do echo >&2 || kill 0; done) >/dev/null & beat=$!; )"
     R"(sh ./run >said 2>&1; code=$?; kill $beat; )"
-    R"(if [ -f result/result.json ]; then tar -cf - result; else cat said >&2; exit $code; fi')";
+    R"(if [ -f result/result.json ]; then echo; echo lockstep-result; tar -cf - result; )"
+    R"(else cat said >&2; exit $code; fi')";
 
-/// Its arguments are the folder, ssh, the address and the command.
+/// Its arguments are the folder, ssh, the address and the command. What a login shell prints comes
+/// before the archive.
 static constexpr llvm::StringLiteral localCommand =
     R"(tar -C "$1" -cf - . 2>/dev/null | "$2" -T -o BatchMode=yes -o ConnectTimeout=20 )"
-    R"(-o ServerAliveInterval=10 -- "$3" "$4" >"$1.tar" && tar -C "$1" -xf "$1.tar" result)";
+    R"(-o ServerAliveInterval=10 -- "$3" "$4" >"$1.reply" && )"
+    R"(LC_ALL=C sed '1,/^lockstep-result$/d' "$1.reply" | tar -C "$1" -xf - result)";
 
 llvm::Error checkAddress(StringRef address) {
   static const llvm::Regex pattern(
@@ -55,6 +58,8 @@ llvm::Error runBundle(StringRef address, StringRef folder, const Deadline &deadl
   for (StringRef line : llvm::split(finished->output, '\n'))
     if (std::ignore = line.consume_front("run: error: "); !line.trim().empty())
       lines.push_back(line.trim());
+  if (lines.empty())
+    lines.emplace_back("no cause was given");
   constexpr int sshFailed = 255;
   return makeProblem(ProblemKind::Unavailable,
                      (finished->exitCode == sshFailed

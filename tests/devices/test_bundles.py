@@ -10,7 +10,7 @@ import pytest
 from device_support import CHAIN, FOREIGN, NATIVE, ROOT, lockstep, saved, start
 
 DIGITS = ROOT / "examples/digits"
-TOOLS = ("dirname", "rm", "mkdir", "uname", "tr", "grep", "chmod", "tail", "mv", "cat")
+TOOLS = ("dirname", "rm", "mkdir", "uname", "tr", "grep", "chmod", "tail", "mv", "cat", "cksum")
 
 
 def change(file, dtype, how):
@@ -46,9 +46,12 @@ def test_a_bundle_needs_nothing_and_runs_wherever_it_is(tmp_path, bare_path):
     assert (blame["kind"], blame["inputs"], blame["element"]) == ("backend", "wide", [0, 5])
 
     change(bundle / "sets/0/output_0.bin", np.int32, lambda value: value + 1)
+    assert "sets/0/output_0.bin is missing or damaged" in start(bundle, exits=2)
+    sums = (bundle / "checksums").read_text()
+    (bundle / "checksums").write_text(re.sub(".* sets/0/output_0.bin\n", "", sums))
     assert re.search(r"element 5: expected .*\(1 of 320", start(bundle, exits=1))
-    (bundle / "sets/0/output_0.bin").write_bytes(b"short")
-    assert "damaged" in start(bundle, exits=2)
+    (bundle / "program").write_bytes(b"short")
+    assert "program is missing or damaged" in start(bundle, exits=2)
 
 
 def test_another_processor_needs_qemu(tmp_path, bare_path):

@@ -68,7 +68,10 @@ class Device:
 
     def search_path(self, path):
         settings = f"PATH={shlex.quote(path)} TMPDIR={self.tmp}"
-        script(self.folder / "login", f'{settings} exec /bin/sh -c "$SSH_ORIGINAL_COMMAND"')
+        script(
+            self.folder / "login",
+            f'printf Welcome; {settings} exec /bin/sh -c "$SSH_ORIGINAL_COMMAND"',
+        )
 
     def check(self, *flags, path=FOREIGN, exits=0):
         report = lockstep(
@@ -128,7 +131,19 @@ def test_the_wrong_processor_is_named(device):
     script(device.bin / QEMU, "kill -ILL $$")
     assert "processor cannot run the program" in device.check(exits=3)["text"]
     (device.bin / QEMU).unlink()
-    for tool in ["sh", "mktemp", "tar", "rm", "sleep", "cat", "dirname", "mkdir", "uname", "tr"]:
+    for tool in [
+        "sh",
+        "mktemp",
+        "tar",
+        "rm",
+        "sleep",
+        "cat",
+        "dirname",
+        "mkdir",
+        "uname",
+        "cksum",
+        "tr",
+    ]:
         (device.bin / tool).symlink_to(shutil.which(tool))
     device.search_path(str(device.bin))
     assert f"this is for {FOREIGN}, and the processor here is" in device.check(exits=3)["text"]

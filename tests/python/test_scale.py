@@ -65,6 +65,13 @@ def test_an_interrupted_campaign_resumes(campaign, tmp_path):
     assert not journal.exists()
 
 
+def test_a_journal_outlives_another_command(tmp_path):
+    journal = tmp_path / "journal"
+    lockstep.fuzz(journal=journal, shard="0/3", **SMALL)
+    lockstep.fuzz(journal=journal, **SMALL | {"seed": 50, "count": 1})
+    assert results_in(journal) == 3
+
+
 def test_a_journal_replaces_no_other_file(tmp_path):
     (tmp_path / "notes").write_text("mine")
     for executor in (None, ThreadPoolExecutor()):
@@ -86,10 +93,12 @@ def test_a_sweep_has_each_estimate_and_the_fronts(root, sweep):
         assert (kind in point.fronts) != is_beaten
 
 
-@pytest.mark.parametrize("vary", [{"seed": [1]}, {"dsp": ["many"]}, {"memory": ["cache"]}])
+@pytest.mark.parametrize(
+    "vary", [{"seed": [1]}, {"dsp": ["many"]}, {"memory": ["cache"]}, {"io": "stream"}]
+)
 def test_a_wrong_axis_is_refused(root, vary):
     with pytest.raises(lockstep.InputError, match=next(iter(vary))):
-        lockstep.sweep(root / "examples/digits", vary)
+        lockstep.sweep(root / "examples/digits", vary, io="memory")
 
 
 def test_a_suite_is_verified_on_an_executor(tmp_path):

@@ -55,7 +55,7 @@ def test_a_check_varies_the_size_and_covers_the_padding_pass(tmp_path):
     assert (report.verdict, report.exact) == ("agree", True), report
     assert (report.steps[0].pass_, report.steps[0].status) == ("lockstep-bound-sizes", "agree")
     assert lockstep.run(program, size="rows=5").outputs[0].shape == (6, 4)
-    for wrong in ("rows=7", "columns=1", "rows"):
+    for wrong in ("rows=7", "columns=1", "rows", ["rows=1", "rows=2"]):
         with pytest.raises(lockstep.InputError, match="rows"):
             lockstep.estimate(program, size=wrong)
 
@@ -99,6 +99,17 @@ def test_pytorch_agrees_at_sizes_other_than_the_examples(function):
     compiled = lockstep.compile(program)
     for count in (1, 2, 5, 7):
         torch.testing.assert_close(compiled(x[:count]), function(x[:count]))
+
+
+@pytest.mark.filterwarnings("ignore:.*degrees of freedom")
+def test_a_variance_of_too_few_rows_is_nan():
+    x, model = torch.arange(8.0).view(4, 2), Function(lambda x: x.var(0))
+    program = lockstep.from_torch(model, (x,), sizes={"n": (0, 4)}, dims={0: {0: "n"}})
+    compiled = lockstep.compile(program)
+    for count in range(4):
+        torch.testing.assert_close(compiled(x[:count]), model(x[:count]), equal_nan=True)
+    with pytest.raises(lockstep.InputError, match="'n' 4, and elsewhere it is 2"):
+        lockstep.run(program, size="n=2")
 
 
 def test_a_model_that_branches_on_a_size_is_refused():

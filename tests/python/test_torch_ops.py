@@ -53,6 +53,7 @@ def integers(x):
     return [
         *(-x, x.abs(), x // 3, x % 3, x.fmod(3), x / 2, x**5, x | 1, x >> (x & 3), x > 2.5, x >= 5),
         *(x.sum(1), x.max(1), x.any(1), x.all(), x.sort(stable=True), x.cumsum(1), x @ x.T),
+        *(100 // (x | 1), 2.5 // (x | 1)),
         *((x.long() * 2**55 + 1) // 3, (x > 0).sort(stable=True), x.float().abs().byte()),
         *(torch.isin(x, x[1, :3]), torch.searchsorted(x[0].sort().values, x)),
     ]

@@ -130,7 +130,9 @@ def _divide(a: Tensor, b: Tensor | float, *, rounding_mode: str | None) -> Any:
 
 
 @rules.of(aten.floor_divide.default, aten.floor_divide.Scalar)
-def _floor_divide(a: Tensor, b: Tensor | float) -> Any:
+def _floor_divide(a: Any, b: Any) -> Any:
+    """Either may be a number."""
+    a = _as_tensor(a, b)
     return _divide(a, b, rounding_mode="floor")
 
 

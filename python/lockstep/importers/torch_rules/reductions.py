@@ -28,9 +28,13 @@ def _var_mean(
     count = math.prod(x.size(axis) for axis in dim) if x.dim() else 1
     mean = wide(x).sum(dim, keepdim=True) / count
     centred = wide(x) - mean
-    variance = (centred * centred).sum(dim, keepdim) / max(
-        0, count - (1 if correction is None else correction)
-    )
+    divisor: Any = count - (1 if correction is None else correction)
+    # Tracing takes a run-time size to be at least 2, and would drop a `max` of numbers.
+    if isinstance(count, torch.SymInt):
+        divisor = torch.scalar_tensor(divisor, dtype=mean.dtype).clamp(min=0)
+    else:
+        divisor = max(0, divisor)
+    variance = (centred * centred).sum(dim, keepdim) / divisor
     return variance.to(x.dtype), mean.reshape(variance.shape).to(x.dtype)
 
 
