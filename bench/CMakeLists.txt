@@ -16,3 +16,8 @@ target_link_options(lockstep-readers PRIVATE ${sanitizers})
 target_precompile_headers(lockstep-readers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 target_link_libraries(lockstep-readers PRIVATE lockstep_golden)
 add_dependencies(lockstep-readers lockstep_generated)
+
+# The linter takes each file once, with the usual flags.
+set_target_properties(lockstep-readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_library(readers-linted OBJECT EXCLUDE_FROM_ALL readers/FuzzReaders.cpp)
+lockstep_configure(readers-linted)

@@ -22,7 +22,7 @@ static void readTensors(const std::string &path, MLIRContext *context) {
   std::vector<std::string> sources{path};
   if (auto index = llvm::expectedToOptional(indexArchive(path)))
     for (const std::string &name : ArrayRef(index->names).take_front(2))
-      sources.push_back(path + ":" + name);
+      sources.push_back((Twine(path) + ":" + name).str());
   Builder types(context);
   for (const std::string &source : sources) {
     std::optional<TensorHeader> header = peekTensor(source);

@@ -17,7 +17,9 @@ class Checked:
     """Runs the hardware, and the interpreter on the scheduled IR from which it was written."""
 
     def __init__(self, program: lockstep.Program, path: str, **flags: Any) -> None:
-        self.hardware: Any = lockstep.compile(program, path, keep=True, **flags)
+        compiled = lockstep.compile(program, path, keep=True, **flags)
+        assert isinstance(compiled, lockstep.Compiled)
+        self.hardware = compiled
         self.manifest = self.hardware.manifest
         scheduled = max((self.hardware.folder / "steps").glob("*.mlir"))
         self.estimate = lockstep.estimate(scheduled, **flags)
@@ -30,7 +32,7 @@ class Checked:
         start = time.monotonic()
         actual = self.hardware(*inputs)
         self.seconds += time.monotonic() - start
-        self.cycles = self.hardware.cycles
+        self.cycles = self.hardware.cycles or 0
         if self.cycles != self.estimate.cycles:
             raise Mismatch(f"{self.cycles} cycles, and the estimate is {self.estimate.cycles}")
         pairs = zip(_listed(actual), _listed(self._interpreter(*inputs)), strict=True)

@@ -49,7 +49,8 @@ static llvm::Expected<std::vector<Point>> listPoints(const SweepOptions &sweep,
       isFixed |= key == name && options.*member != T();
     });
     if (isFixed)
-      return makeProblem(ProblemKind::BadInput, "'" + name + "' is varied, so leave out --" + name);
+      return makeProblem(ProblemKind::BadInput,
+                         llvm::formatv("'{0}' is varied, so leave out --{0}", name));
     if (points.size() * (StringRef(values).count(',') + 1) > mostPoints)
       return makeProblem(ProblemKind::BadInput,
                          "a sweep may have at most " + llvm::Twine(mostPoints) + " points");

@@ -129,8 +129,8 @@ SmallVector<Speed> shortenPath(ArrayRef<Speeds> nodes, SmallVector<Speed> speeds
       for (size_t count : {size_t{2}, size_t{4}, size_t{8}, stage.size()})
         teams.emplace(stage.drop_front(first).take_front(count));
 
-  for (double length = lengthAt(speeds, 0); length > static_cast<double>(floor);
-       length = lengthAt(speeds, 0)) {
+  while (lengthAt(speeds, 0) > static_cast<double>(floor)) {
+    double length = lengthAt(speeds, 0);
     double blurred = lengthAt(speeds, blurShare * length);
     Resources used = usedBy(nodes, speeds);
     Resources allowed = budget;

@@ -98,7 +98,8 @@ static void chooseStripes(SmallVector<Flow> &flows, const Board &board, int64_t 
 }
 
 /// For a weight's elements: each stripe's rows, with the tiles in the order in which they are read.
-static std::vector<Tensor> stripe(const Tensor &weight, Flow flow, const StridedWalk &tiles) {
+static std::vector<Tensor> stripe(const Tensor &weight, const Flow &flow,
+                                  const StridedWalk &tiles) {
   StridedWalk within;
   for (auto [size, stride] : llvm::zip(MemoryAccess::of(flow.read).value_or(MemoryAccess()).tile,
                                        computeStrides(weight.shape())))
