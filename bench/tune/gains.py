@@ -39,6 +39,7 @@ def subjects() -> dict[str, Subject]:
         "cpu-odd-matmul": Subject(NATIVE, Formula(torch.matmul), [(67, 131), (131, 97)]),
         "cpu-convolution": Subject(NATIVE, convolution, [(1, 48, 30, 30), (96, 48, 3, 3)]),
         "rtl-3mm-500": kernel("3mm", "rtl", dsp=500),
+        "rtl-3mm-1000": kernel("3mm", "rtl", dsp=1000),
         "rtl-2mm-1000": kernel("2mm", "rtl", dsp=1000),
         "rtl-attention": kernel("attention", "rtl", dsp=512),
         "cuda-attention": kernel("attention", "cuda"),
