@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// `path` is that of one of them, such as `page/page.html`.
+/// `path` is that of one of them, such as `page/head.html`.
 llvm::StringRef assetText(llvm::StringRef path);
 
 } // namespace lockstep

@@ -2,6 +2,7 @@
 
 #include "golden/batch/Journal.h"
 #include "semantics/ir/Isolated.h"
+#include "semantics/ir/Json.h"
 
 #include "llvm/Support/Threading.h"
 
@@ -60,11 +61,12 @@ public:
 
   bool has(size_t job) const { return results.contains(job); }
 
-  llvm::Error handOver(size_t job) {
+  void handOver(size_t job) {
     auto result = std::move(results.extract(job).mapped());
     if (const Problem *death = std::get_if<Problem>(&result))
-      return batch.take(job, llvm::make_error<Problem>(*death));
-    return batch.take(job, std::get<json::Value>(std::move(result)));
+      batch.take(job, llvm::make_error<Problem>(*death));
+    else
+      batch.take(job, std::get<json::Value>(std::move(result)));
   }
 
 private:
@@ -132,11 +134,14 @@ llvm::Error Batch::run(const BatchOptions &options) const {
 
   Workshop workshop(*this, *journal, !options.journal.empty());
   for (size_t started = shard->first, taken = started; taken < count;) {
+    if (workshop.has(taken)) {
+      workshop.handOver(taken);
+      taken += shard->step;
+      continue;
+    }
     bool canStart = started < count && workshop.busy() < width && workshop.held() < mostHeld;
-    if (llvm::Error error =
-            workshop.has(taken) ? workshop.handOver(std::exchange(taken, taken + shard->step))
-            : canStart          ? workshop.start(std::exchange(started, started + shard->step))
-                                : workshop.wait())
+    if (llvm::Error error = canStart ? workshop.start(std::exchange(started, started + shard->step))
+                                     : workshop.wait())
       return error;
   }
   if (options.shard.empty())

@@ -21,7 +21,7 @@ struct Batch {
   /// Runs in a child. A failure ends the batch.
   std::function<llvm::Expected<llvm::json::Value>(size_t)> work;
   /// Hears of each job in order: of its result, or of how its process died.
-  std::function<llvm::Error(size_t, llvm::Expected<llvm::json::Value>)> take;
+  std::function<void(size_t, llvm::Expected<llvm::json::Value>)> take;
 
   llvm::Error run(const BatchOptions &options) const;
 };
@@ -31,8 +31,5 @@ std::string identityOf(const Options &options);
 
 /// The same for a file, or for every file under a folder.
 std::string identityOfPath(llvm::StringRef path);
-
-/// Text of any encoding, as JSON can hold it.
-llvm::json::Value asJsonText(llvm::StringRef text);
 
 } // namespace lockstep

@@ -48,8 +48,4 @@ std::string identityOf(const Options &options) {
   return text;
 }
 
-llvm::json::Value asJsonText(StringRef text) {
-  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-}
-
 } // namespace lockstep

@@ -1,8 +1,8 @@
 #include "golden/estimate/Drawing.h"
 
-#include "golden/batch/Batch.h"
 #include "golden/estimate/Recording.h"
 #include "semantics/ir/Board.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/dataflow/Parts.h"
 
 #include <numeric>

@@ -2,6 +2,7 @@
 
 #include "golden/estimate/Recording.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/dataflow/Parts.h"
 
 #include "llvm/Support/JSON.h"
@@ -15,11 +16,6 @@ namespace json = llvm::json;
 
 /// A longer run is shown in steps of several cycles, so that the file stays small.
 static constexpr int64_t mostSteps = 2048;
-
-static json::Value text(const Twine &words) {
-  std::string value = words.str();
-  return json::isUTF8(value) ? value : json::fixUTF8(value);
-}
 
 namespace {
 
@@ -40,7 +36,7 @@ public:
         fill += step < 0 ? 0 : changes[step];
         os.value(json::Object{{"ph", "C"},
                               {"pid", process},
-                              {"name", text(channelName(channel))},
+                              {"name", asJsonText(channelName(channel))},
                               {"ts", microseconds(run.firstCycleOf(step + 1))},
                               {"args", json::Object{{"tokens", fill}}}});
       }
@@ -55,7 +51,7 @@ private:
                           {"pid", process},
                           {"tid", thread},
                           {"name", kind},
-                          {"args", json::Object{{"name", text(name)}}}});
+                          {"args", json::Object{{"name", asJsonText(name)}}}});
   }
 
   void addTask(const Recording &run, int number, const TaskTiming &task) {
@@ -67,7 +63,7 @@ private:
       os.value(json::Object{{"ph", "X"},
                             {"pid", process},
                             {"tid", thread},
-                            {"name", text(slice.name)},
+                            {"name", asJsonText(slice.name)},
                             {"ts", rounded(slice.first)},
                             {"dur", rounded(slice.end) - rounded(slice.first)},
                             {"args", json::Object{{"first_cycle", slice.first},

@@ -6,6 +6,7 @@
 #include "golden/reduce/Reduce.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Isolated.h"
+#include "semantics/ir/Json.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -194,7 +195,6 @@ runCampaign(const CampaignOptions &campaign, const Options &options,
               [&](size_t job) { return checkGenerated(settings, options, generatorOf(job)); },
               [&](size_t job, llvm::Expected<json::Value> answer) {
                 onProgram(result, addResult(generatorOf(job), std::move(answer), result));
-                return llvm::Error::success();
               }};
   if (llvm::Error error = batch.run(campaign.batch))
     return error;

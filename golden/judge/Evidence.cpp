@@ -1,10 +1,10 @@
 #include "golden/judge/Evidence.h"
 
-#include "golden/batch/Batch.h"
 #include "golden/cases/Reproducer.h"
 #include "golden/passes/PassKinds.h"
 #include "golden/passes/UserPasses.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/Weights.h"
 
 using namespace mlir;

@@ -1,6 +1,7 @@
 #include "golden/report/Report.h"
 
 #include "golden/report/Stalls.h"
+#include "semantics/ir/Json.h"
 
 namespace lockstep {
 
@@ -8,14 +9,9 @@ namespace json = llvm::json;
 
 static constexpr int64_t reportFormat = 1;
 
-/// File names need not be UTF-8, and JSON must be.
-static json::Value text(llvm::StringRef value) {
-  return json::isUTF8(value) ? value.str() : json::fixUTF8(value);
-}
-
 static void setText(json::Object &object, llvm::StringLiteral key, llvm::StringRef value) {
   if (!value.empty())
-    object[key] = text(value);
+    object[key] = asJsonText(value);
 }
 
 /// A number where JSON has one; `nan`, `inf` and integers beyond 64 bits stay strings.
@@ -27,7 +23,7 @@ static json::Value number(llvm::StringRef value) {
   bool isFloat = value == "-0" || value.find_first_of(".e") != llvm::StringRef::npos;
   if (double real = 0; isFloat && !value.getAsDouble(real))
     return real;
-  return text(value);
+  return asJsonText(value);
 }
 
 static json::Object outcomeFields(const Outcome &outcome) {
@@ -63,11 +59,11 @@ static void addDifference(json::Object &fields, const Difference &difference) {
 }
 
 static json::Value overflowFields(const Overflow &overflow) {
-  return json::Object{{"op", text(overflow.op)},
-                      {"location", text(overflow.location)},
+  return json::Object{{"op", asJsonText(overflow.op)},
+                      {"location", asJsonText(overflow.location)},
                       {"count", overflow.count},
                       {"total", overflow.total},
-                      {"example", text(overflow.example)}};
+                      {"example", asJsonText(overflow.example)}};
 }
 
 static json::Object blameFields(const Blame &blame) {
@@ -84,7 +80,7 @@ static json::Object blameFields(const Blame &blame) {
   setText(fields, "reproducer_flags", blame.reproducerFlags);
   json::Array candidates;
   for (const auto &[step, pass] : blame.candidates)
-    candidates.push_back(json::Object{{"pass", text(pass)}, {"step", step}});
+    candidates.push_back(json::Object{{"pass", asJsonText(pass)}, {"step", step}});
   if (!candidates.empty())
     fields["candidates"] = std::move(candidates);
   if (blame.step)
@@ -102,7 +98,7 @@ static json::Object blameFields(const Blame &blame) {
 }
 
 static json::Value intrinsicFields(const IntrinsicReport &use) {
-  json::Object fields{{"name", text(use.name)},
+  json::Object fields{{"name", asJsonText(use.name)},
                       {"path", use.path},
                       {"calls", use.calls},
                       {"built_in", use.isBuiltIn}};
@@ -136,7 +132,7 @@ static void addPace(json::Object &fields, const dataflow::Estimate &estimate) {
 }
 
 static json::Value hostFields(const dataflow::HostWork &work) {
-  json::Object fields{{"op", text(work.op)}, {"kernels_before", work.kernelsBefore}};
+  json::Object fields{{"op", asJsonText(work.op)}, {"kernels_before", work.kernelsBefore}};
   setText(fields, "location", work.location);
   return fields;
 }
@@ -144,7 +140,7 @@ static json::Value hostFields(const dataflow::HostWork &work) {
 static json::Object estimateFields(const dataflow::Estimate &estimate) {
   json::Array tasks;
   for (const dataflow::TaskTiming &task : estimate.tasks) {
-    json::Object fields{{"name", text(task.name)},
+    json::Object fields{{"name", asJsonText(task.name)},
                         {"first_cycle", task.firstCycle},
                         {"last_cycle", task.lastCycle},
                         {"busy_cycles", task.busyCycles},
@@ -157,7 +153,7 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
   }
   json::Array fifos;
   for (const dataflow::FifoTiming &fifo : estimate.fifos) {
-    json::Object fields{{"name", text(fifo.name)},
+    json::Object fields{{"name", asJsonText(fifo.name)},
                         {"depth", fifo.depth},
                         {"bits", fifo.bits},
                         {"high_water", fifo.highWater},
@@ -168,7 +164,7 @@ static json::Object estimateFields(const dataflow::Estimate &estimate) {
   const dataflow::StoredBits &stored = estimate.stored;
   const dataflow::TaskTiming *bottleneck = bottleneckOf(estimate);
   json::Object fields{{"cycles", estimate.cycles},
-                      {"bottleneck", text(bottleneck ? bottleneck->name : "")},
+                      {"bottleneck", asJsonText(bottleneck ? bottleneck->name : "")},
                       {"kernel_cycles", estimate.kernelCycles},
                       {"resources", estimate.resources.toJson()},
                       {"on_chip_bytes", inBytes(stored.activations())},
@@ -190,7 +186,7 @@ json::Value toJson(const Problem &problem) {
                                        "undefined",  "assertion",   "deadlock",    "race",
                                        "invalid-ir", "crash",       "internal"};
   json::Object fields{{"kind", kinds.at(static_cast<size_t>(problem.kind))},
-                      {"message", text(problem.message)}};
+                      {"message", asJsonText(problem.message)}};
   setText(fields, "location", problem.location);
   setText(fields, "op", problem.op);
   setText(fields, "layer", problem.layer);
@@ -204,15 +200,14 @@ static json::Value kernelFields(const KernelCounts &counts) {
                         {"least_transactions", global.leastTransactions},
                         {"elements", global.elements}};
   };
-  return json::Object{
-      {"kernel", json::isUTF8(counts.kernel) ? counts.kernel : json::fixUTF8(counts.kernel)},
-      {"launches", counts.launches},
-      {"global_loads", globalFields(counts.loads)},
-      {"global_stores", globalFields(counts.stores)},
-      {"shared_requests", counts.sharedRequests},
-      {"bank_conflicts", counts.bankConflicts},
-      {"multiplies", counts.multiplies},
-      {"uses_per_load", counts.usesPerLoad()}};
+  return json::Object{{"kernel", asJsonText(counts.kernel)},
+                      {"launches", counts.launches},
+                      {"global_loads", globalFields(counts.loads)},
+                      {"global_stores", globalFields(counts.stores)},
+                      {"shared_requests", counts.sharedRequests},
+                      {"bank_conflicts", counts.bankConflicts},
+                      {"multiplies", counts.multiplies},
+                      {"uses_per_load", counts.usesPerLoad()}};
 }
 
 json::Value toJson(const Report &report) {
@@ -250,10 +245,10 @@ json::Value toJson(const Report &report) {
   if (!report.intrinsics.empty())
     fields["intrinsics"] = json::Array(llvm::map_range(report.intrinsics, intrinsicFields));
   if (!report.warnings.empty())
-    fields["warnings"] = json::Array(llvm::map_range(report.warnings, text));
+    fields["warnings"] = json::Array(llvm::map_range(report.warnings, asJsonText));
   if ((report.verdict || !report.intrinsics.empty() || !report.warnings.empty()) &&
       !report.notes.empty())
-    fields["notes"] = json::Array(llvm::map_range(report.notes, text));
+    fields["notes"] = json::Array(llvm::map_range(report.notes, asJsonText));
   if (!report.problems.empty())
     fields["errors"] = json::Array(
         llvm::map_range(report.problems, [](const Problem &problem) { return toJson(problem); }));

@@ -1,8 +1,8 @@
 #include "golden/report/Page.h"
 
 #include "golden/Assets.h"
-#include "golden/batch/Batch.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 
 namespace lockstep {
 

@@ -67,10 +67,6 @@ static std::string resultFile(StringRef folder, size_t set, StringRef label, siz
   return joinPath(setFolder(folder, set), label + "_" + llvm::Twine(output) + ".npy");
 }
 
-static std::string text(StringRef value) {
-  return json::isUTF8(value) ? value.str() : json::fixUTF8(value);
-}
-
 llvm::Error Record::write(StringRef folder) const {
   std::vector<std::pair<std::string, const Results *>> stored;
   auto describe = [&](json::Object fields, const SharedResults &results, const std::string &label) {
@@ -88,8 +84,9 @@ llvm::Error Record::write(StringRef folder) const {
   for (const PathRecord &path : paths) {
     json::Array steps;
     for (auto [position, step] : llvm::enumerate(path.steps))
-      steps.push_back(describe(json::Object{{"pass", text(step.pass)}, {"ir_sha1", step.digest}},
-                               step.results, path.name + "-step-" + std::to_string(position)));
+      steps.push_back(
+          describe(json::Object{{"pass", asJsonText(step.pass)}, {"ir_sha1", step.digest}},
+                   step.results, path.name + "-step-" + std::to_string(position)));
     json::Object fields = describe(json::Object{{"name", path.name}, {"steps", std::move(steps)}},
                                    path.results, path.name);
     if (!path.cpu.empty())
@@ -112,7 +109,7 @@ llvm::Error Record::write(StringRef folder) const {
           return error;
   }
   return writeVersioned(joinPath(folder, recordName),
-                        json::Object{{"needs", json::Array(llvm::map_range(needs, text))},
+                        json::Object{{"needs", json::Array(llvm::map_range(needs, asJsonText))},
                                      {"sets", std::move(setNames)},
                                      {"paths", std::move(pathList)}});
 }

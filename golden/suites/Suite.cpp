@@ -75,7 +75,6 @@ static llvm::Error forEachCase(const SuiteRequest &request, llvm::ArrayRef<std::
       report.exitCode = std::max(report.exitCode, verdict.exitCode());
       report.cases.push_back(std::move(verdict));
     }
-    return llvm::Error::success();
   };
   return Batch{names.size(), identify, judge, take}.run(request.batch);
 }

@@ -1,5 +1,7 @@
 #include "golden/suites/Verdicts.h"
 
+#include "semantics/ir/Json.h"
+
 using llvm::StringRef;
 
 namespace lockstep::suites {
@@ -49,10 +51,6 @@ void CaseVerdict::print(llvm::raw_ostream &os) const {
   os.flush();
 }
 
-static std::string text(StringRef value) {
-  return json::isUTF8(value) ? value.str() : json::fixUTF8(value);
-}
-
 // NOLINTBEGIN(misc-use-internal-linkage): LLVM's JSON library finds these by argument lookup.
 json::Value toJSON(const PathVerdict &path) {
   json::Object fields{{"status", nameOf(path.change)}, {"exit", static_cast<int>(path.exitCode)}};
@@ -61,7 +59,7 @@ json::Value toJSON(const PathVerdict &path) {
                             {"reason", &path.reason},
                             {"kind", &path.kind}})
     if (!value->empty())
-      fields[key] = text(*value);
+      fields[key] = asJsonText(*value);
   if (path.cycles)
     fields["cycles"] = *path.cycles;
   if (path.recordedCycles)
@@ -85,9 +83,9 @@ bool fromJSON(const json::Value &value, PathVerdict &path, json::Path place) {
 // NOLINTEND(misc-use-internal-linkage)
 
 json::Value toJSON(const CaseVerdict &verdict) {
-  return json::Object{{"name", text(verdict.name)},
+  return json::Object{{"name", asJsonText(verdict.name)},
                       {"results", verdict.paths},
-                      {"notes", json::Array(llvm::map_range(verdict.notes, text))},
+                      {"notes", json::Array(llvm::map_range(verdict.notes, asJsonText))},
                       {"seconds", verdict.seconds}};
 }
 
@@ -100,17 +98,17 @@ bool fromJSON(const json::Value &value, CaseVerdict &verdict, json::Path place) 
 json::Value SuiteReport::json() const {
   StringRef verdict = exitCode == ExitCode::Finding ? "disagree" : "error";
   json::Object fields{{"format", 1},
-                      {"suite", text(suite)},
+                      {"suite", asJsonText(suite)},
                       {"verdict", exitCode == ExitCode::Done ? "agree" : verdict},
                       {"cases", cases}};
   if (!error.empty())
-    fields["reason"] = text(error);
+    fields["reason"] = asJsonText(error);
   for (const CaseVerdict &one : cases) {
     for (const PathVerdict &path : one.paths) {
       if (path.exitCode != ExitCode::Finding || fields.get("blame"))
         continue;
       json::Object blame = std::move(*toJSON(path).getAsObject());
-      blame["case"] = text(one.name);
+      blame["case"] = asJsonText(one.name);
       blame.try_emplace("kind", nameOf(path.change));
       fields["blame"] = std::move(blame);
     }
@@ -120,7 +118,7 @@ json::Value SuiteReport::json() const {
 
 static std::string escapeXml(StringRef raw) {
   // XML has no way to hold most control characters, nor these two.
-  std::string plain = text(raw);
+  std::string plain = asJsonText(raw);
   for (StringRef banned : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"})
     for (size_t at = 0; (at = plain.find(banned, at)) != std::string::npos;)
       plain.replace(at, banned.size(), " ");

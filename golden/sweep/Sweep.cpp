@@ -3,6 +3,7 @@
 #include "golden/Commands.h"
 #include "golden/commands/WithCase.h"
 #include "golden/report/Stalls.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/Weights.h"
 
 namespace lockstep {
@@ -144,9 +145,10 @@ Report sweepProgram(StringRef program, const SweepOptions &sweep, const Options 
     auto points = listPoints(sweep, options);
     if (!points)
       return points.takeError();
-    std::string subject = identityOfPath(source.program) +
-                          identityOfPath(weightsBeside(source.program)) +
-                          identityOf(source.options);
+    std::string subject;
+    if (!sweep.batch.journal.empty())
+      subject = identityOfPath(source.program) + identityOfPath(weightsBeside(source.program)) +
+                identityOf(source.options);
     std::vector<json::Object> results;
     auto take = [&](size_t job, llvm::Expected<json::Value> result) {
       json::Object &point = results.emplace_back();
@@ -162,7 +164,6 @@ Report sweepProgram(StringRef program, const SweepOptions &sweep, const Options 
       if (point.getBoolean("is_fault") == true)
         report.exitCode = ExitCode::Fault;
       source.announce("", llvm::formatv("{0} of {1} points estimated", job + 1, points->size()));
-      return llvm::Error::success();
     };
     Batch batch{points->size(),
                 [&](size_t job) { return subject + identityOf((*points)[job].options); },

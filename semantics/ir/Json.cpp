@@ -43,4 +43,9 @@ llvm::Expected<llvm::json::Value> readJson(StringRef path) {
   return parseJson(*text, path);
 }
 
+std::string asJsonText(const llvm::Twine &text) {
+  std::string whole = text.str();
+  return llvm::json::isUTF8(whole) ? whole : llvm::json::fixUTF8(whole);
+}
+
 } // namespace lockstep

@@ -1,4 +1,4 @@
-// JSON from users' files.
+// JSON from users' files, and users' text in JSON.
 #pragma once
 
 #include "semantics/ir/Problem.h"
@@ -12,5 +12,8 @@ llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef text, llvm::StringRe
 
 /// The same for a file, in any encoding that `decodeText` takes.
 llvm::Expected<llvm::json::Value> readJson(llvm::StringRef path);
+
+/// Names and paths need not be UTF-8, and JSON must be.
+std::string asJsonText(const llvm::Twine &text);
 
 } // namespace lockstep

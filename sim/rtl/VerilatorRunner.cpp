@@ -41,10 +41,10 @@ llvm::Error checkPresent(StringRef folder, std::initializer_list<const json::Arr
   return llvm::Error::success();
 }
 
-int64_t evaluationsOf(const BenchFolder &bench) {
+bool isLongRun(const BenchFolder &bench) {
   return bench.manifest.details.getObject("bench")
-      ->getInteger("evaluations")
-      .value_or(bench.cycleLimit);
+             ->getInteger("evaluations")
+             .value_or(bench.cycleLimit) >= 100'000;
 }
 
 std::string makeFlags(const BenchFolder &bench) {
@@ -52,7 +52,7 @@ std::string makeFlags(const BenchFolder &bench) {
   std::string flags = llvm::sys::findProgramByName("ccache") ? "OBJCACHE=ccache" : "OBJCACHE=";
   // Optimizing a design takes longer than a short run of it does. Without that, most of the time
   // goes to its header, which one file reads only once.
-  flags += evaluationsOf(bench) < 100'000 ? " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0" : " OPT_FAST=-O1";
+  flags += isLongRun(bench) ? " OPT_FAST=-O1" : " OPT_FAST=-O0 VM_PARALLEL_BUILDS=0";
   // It compiles Verilator's long functions several times faster than g++ does.
   if (llvm::sys::findProgramByName("clang++-22"))
     flags += " CXX=clang++-22";
@@ -74,7 +74,7 @@ llvm::Error build(const BenchFolder &bench, bool writesWaveform, const Deadline 
   for (StringRef flag : llvm::split(flags, ' '))
     recipe.arguments.push_back(flag.str());
   recipe.arguments.push_back(makeFlags(bench));
-  if (evaluationsOf(bench) >= 100'000 && !writesWaveform)
+  if (isLongRun(bench) && !writesWaveform)
     recipe.arguments.emplace_back("-DLOCKSTEP_SKIP_STALLS");
   if (writesWaveform)
     recipe.arguments.insert(recipe.arguments.end(), {"--trace-fst", "--trace-max-width", "8192"});
