@@ -200,6 +200,16 @@ static Order withFewerReplays(Order order, int64_t reads) {
   return order;
 }
 
+/// Of the box that the order reaches. The rest of the tensor may have readers of its own.
+static int64_t readsOfPart(const Order &order, ShapedType type) {
+  Extents box(type.getShape());
+  for (auto [dimension, extent] : llvm::enumerate(box)) {
+    auto [begin, end] = order.reach(dimension);
+    extent = std::clamp<int64_t>(end - begin, 1, extent);
+  }
+  return readsOf(order, type.clone(box));
+}
+
 Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
                         const MemoryLimits &memory) {
   std::optional<Order> guide = onSource(view, wanted);
@@ -251,7 +261,8 @@ Route Route::fromMemory(const View &view, const Order &wanted, int64_t cycles,
       consider(withFewerReplays(guide->merged(), reads));
       continue;
     }
-    if (isDirect && readsOf(*guide, view.sourceType) <= reads)
+    if (isDirect && readsOf(*guide, view.sourceType) <= reads &&
+        (reads == INT64_MAX || readsOfPart(*guide, view.sourceType) <= MemoryLimits::maxReads))
       consider(*guide);
     if (reads == 1 || llvm::any_of(guide->loops, std::mem_fn(&Order::Loop::replays)))
       for (int64_t length : lengths)

@@ -33,8 +33,8 @@ struct Trial {
 
 class Sizer {
 public:
-  Sizer(KernelOp kernel, ArrayRef<StreamOp> streams, int64_t mostBits)
-      : atStart(kernel), streams(streams), mostBits(mostBits) {}
+  Sizer(KernelOp kernel, ArrayRef<StreamOp> streams, int64_t boardBits)
+      : atStart(kernel), streams(streams), boardBits(boardBits) {}
 
   Depths chooseDepths(const Depths &planned) {
     Depths least(streams.size(), leastDepth);
@@ -99,8 +99,15 @@ private:
     return run(std::move(clock), depths);
   }
 
-  /// Runs the planned depths, and doubles the FIFOs that fill up until the time is met. Where it
-  /// is not, more memory has to gain more than the slack.
+  /// It has to save more than the slack, and a larger share of the cycles than it takes of the
+  /// board's memory.
+  bool isWorthItsMemory(const Trial &trial, const Trial &best) const {
+    double saved = 1 - static_cast<double>(trial.cycles) / static_cast<double>(best.cycles);
+    auto taken = static_cast<double>(bitsOf(trial.depths) - bitsOf(best.depths));
+    return withSlack(trial.cycles) < best.cycles && taken <= saved * static_cast<double>(boardBits);
+  }
+
+  /// Runs the planned depths, and doubles the FIFOs that fill up until the time is met.
   Trial confirm(Depths depths, const Trial &ample, Trial best) {
     for (auto [depth, most] : llvm::zip(depths, ample.depths))
       depth = std::min(depth, most);
@@ -109,7 +116,7 @@ private:
          factor = spent > effort / 4 ? 8 : 2) {
       if (bitsOf(trial->depths) > mostBits)
         break;
-      if (trial->cycles <= allowedCycles || withSlack(trial->cycles) < best.cycles)
+      if (trial->cycles <= allowedCycles || isWorthItsMemory(*trial, best))
         best = *trial;
       Depths before = depths;
       // Each gets an equal share of the memory that is left, so wide ones cannot crowd out the
@@ -155,7 +162,9 @@ private:
 
   Clock atStart;
   ArrayRef<StreamOp> streams;
-  int64_t mostBits;
+  int64_t boardBits;
+  /// Speed is not bought with more than this; buffers need the rest.
+  int64_t mostBits = boardBits / 4;
   int64_t allowedCycles = 0;
   int64_t effort = 0;
   int64_t spent = 0;
@@ -169,9 +178,8 @@ static void size(KernelOp kernel, const Board &board, int64_t forcedDepth) {
         return forcedDepth > 0 || fifo.getType().getDepth() == 0;
       });
   Depths depths(streams.size(), forcedDepth);
-  // Speed is not bought with more than a quarter of the memory; buffers need the rest.
   if (forcedDepth <= 0 && !streams.empty())
-    depths = Sizer(kernel, streams, (board.onChipBits() + board.resources.lutramBits) / 4)
+    depths = Sizer(kernel, streams, board.onChipBits() + board.resources.lutramBits)
                  .chooseDepths(planDepths(kernel, streams));
   for (auto [stream, depth] : llvm::zip(streams, depths))
     stream.getStream().setType(
