@@ -31,6 +31,10 @@ Tensors = Sequence[Tensor | PathLike] | Tensor | None
 """One for each position from 0: a tensor, or a file as the command takes it."""
 
 
+def native_target() -> str:
+    return "aarch64" if os.uname().machine == "aarch64" else "x86"
+
+
 def check(
     program: ProgramLike,
     inputs: Tensors = None,
@@ -87,7 +91,7 @@ def compile(
             raise TypeError(f"compile() takes no '{unknown[0]}' for the interpreter")
         return Interpreted(as_program(program), entry, cast=cast)
     if target is None:
-        target = "aarch64" if os.uname().machine == "aarch64" else "x86"
+        target = native_target()
     folder = Scratch("compiled") if output is None else output
     with Invocation("compile") as call:
         source = call.add_program(program)

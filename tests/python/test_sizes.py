@@ -91,6 +91,10 @@ def test_a_wrong_declaration_is_refused(tmp_path, old, new, cause):
         pytest.param(lambda x: x.mean(0) + x.amin(0) * x[-1], id="reductions"),
         pytest.param(lambda x: torch.cat([x, x.exp()]), id="concatenation"),
         pytest.param(lambda x: x.T.flatten(), id="reshape"),
+        pytest.param(
+            lambda x: torch.nn.functional.linear(x[None], torch.eye(4).flip(0), torch.arange(4.0)),
+            id="a linear layer on a batch of sequences",
+        ),
     ],
 )
 def test_pytorch_agrees_at_sizes_other_than_the_examples(function):

@@ -13,6 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import lockstep
 
+from ..commands import native_target
 from . import case_folder
 from .torch_graph import import_graph
 from .torch_values import check_tensor, tensors_in, to_numpy
@@ -56,7 +57,7 @@ class _FixedShapes:
     def __init__(
         self, graph: GraphModule, arguments: Sequence[object], options: Mapping[str, Any]
     ) -> None:
-        flags = {"target": "x86", **options}
+        flags = {"target": native_target(), **options}
         check = flags.pop("check", False)
         inputs = tensors_in(arguments)
         for position, tensor in enumerate(inputs):

@@ -46,6 +46,13 @@ def _attention(
     return (weights @ wide(value)).to(query.dtype)
 
 
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    """PyTorch's own way to add the bias fixes each run-time size at the example's."""
+    if bias is None or x.dim() <= 2 or all(isinstance(extent, int) for extent in x.shape):
+        return aten.linear.default.decompose(x, weight, bias)
+    return (wide(x) @ wide(weight).t() + wide(bias)).to(x.dtype)
+
+
 def _adaptive_average(x: Tensor, size: Sequence[int]) -> Any:
     """PyTorch's own shortcut for one output restrides its result in place."""
     if all(extent == 1 for extent in size):
@@ -87,6 +94,7 @@ def _both_branches(
 
 REPLACEMENTS: dict[object, Callable[..., Any]] = {
     aten.scaled_dot_product_attention.default: _attention,
+    aten.linear.default: _linear,
     aten.adaptive_avg_pool2d.default: _adaptive_average,
     aten.adaptive_avg_pool3d.default: _adaptive_average,
     **{
