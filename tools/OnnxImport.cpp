@@ -20,7 +20,8 @@ bool isOnnxFile(llvm::StringRef program) {
   return program.ends_with_insensitive(".onnx") && !llvm::sys::fs::is_directory(program);
 }
 
-OnnxImport::OnnxImport(llvm::StringRef model) : model(model) {
+OnnxImport::OnnxImport(llvm::StringRef model, bool hasSamples)
+    : model(model), hasSamples(hasSamples) {
   if (auto made = llvm::expectedToOptional(ScratchFolder::create()))
     folder.emplace(std::move(*made));
 }
@@ -62,6 +63,8 @@ llvm::Expected<std::vector<std::string>> OnnxImport::import(const Options &optio
     return error;
   std::string answerFile = joinPath(folder->path(), "import.json");
   std::vector<std::string> arguments = flagsOf(options);
+  if (hasSamples)
+    llvm::append_values(arguments, "--samples", "--cast");
   llvm::append_values(arguments, "--", model, folder->path().str(), answerFile);
   auto command = pythonCommand("lockstep.importers.onnx_command", arguments);
   if (!command)
@@ -114,7 +117,8 @@ void OnnxImport::rename(std::string &text) const {
 
 Report OnnxImport::onCase(Options options, Work work) const {
   // The case has these now. Ranges go on to steer further sets of inputs.
-  options.inputFiles.clear();
+  if (!hasSamples)
+    options.inputFiles.clear();
   options.shapes.clear();
   options.onActivity = [&, announce = options.onActivity](Activity activity) {
     activity.program = model;

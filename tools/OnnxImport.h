@@ -18,7 +18,8 @@ class OnnxImport {
 public:
   using Work = llvm::function_ref<Report(llvm::StringRef, const Options &)>;
 
-  explicit OnnxImport(llvm::StringRef model);
+  /// With `hasSamples`, each input file holds the inputs of many runs, and the work gets it too.
+  explicit OnnxImport(llvm::StringRef model, bool hasSamples = false);
 
   /// Imports the model with the inputs that `options` give or steer, and does `work` on the case.
   Report importAnd(const Options &options, Work work) const;
@@ -31,6 +32,7 @@ private:
   void rename(std::string &text) const;
 
   std::string model;
+  bool hasSamples;
   std::optional<ScratchFolder> folder;
 };
 

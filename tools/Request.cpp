@@ -144,7 +144,7 @@ static Finish serveProgram(const Request &request, size_t position,
   // Made here, so that its folder outlives a crash and is then removed.
   std::optional<OnnxImport> model;
   if (isOnnxFile(program))
-    model.emplace(program);
+    model.emplace(program, request.hasSamples);
   auto ending = supervise([&](const Announce &announce) {
     // LLVM would otherwise exit with 1, which means a finding.
     llvm::ScopedFatalErrorHandler handler([](void *, const char *reason, bool) {

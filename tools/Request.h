@@ -10,11 +10,13 @@ namespace lockstep {
 struct Request {
   Options options;
   std::vector<std::string> programs;
-  std::string json; ///< A file, `-` for standard output, or empty.
-  std::string page; ///< The HTML report's file, or empty.
+  std::string json;        ///< A file, `-` for standard output, or empty.
+  std::string page;        ///< The HTML report's file, or empty.
+  bool hasSamples = false; ///< Whether each input file holds the inputs of many runs.
 };
 
-inline constexpr const char *programHelp = "A case folder, or an MLIR file at any level";
+inline constexpr const char *programHelp =
+    "A case folder, an ONNX model, or an MLIR file at any level";
 
 /// `--entry`, and the flags that shape what is compiled.
 void addCompilingFlags(const Subcommand &command, Options &options);

@@ -178,8 +178,8 @@ SuiteReport recordSuite(const SuiteRequest &request, llvm::raw_ostream &os) {
     if (!names)
       return names.takeError();
     auto record = [&](size_t job, CaseVerdict &verdict) {
-      return recordCase(request.cases[job], request.options, joinPath(drafts, (*names)[job]),
-                        verdict);
+      return request.record(request.cases[job], request.options, joinPath(drafts, (*names)[job]),
+                            verdict);
     };
     if (llvm::Error error = forEachCase(request, *names, record, report, os))
       return error;

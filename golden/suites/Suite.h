@@ -2,6 +2,7 @@
 #pragma once
 
 #include "golden/batch/Batch.h"
+#include "golden/suites/Recording.h"
 #include "golden/suites/Verifying.h"
 
 namespace lockstep::suites {
@@ -15,6 +16,8 @@ struct SuiteRequest {
   bool replace = false; ///< Whether recording may replace a case of the same name.
   CycleSlack slack;
   BatchOptions batch; ///< Only verifying takes a journal or a shard.
+  /// For a caller that first makes a case of a program in another form.
+  std::function<decltype(recordCase)> record = recordCase;
 };
 
 /// Each writes a few lines on each case to `os` as it goes, and handles each in a process of its

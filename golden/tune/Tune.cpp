@@ -264,6 +264,9 @@ static llvm::Error tune(StringRef program, const TuneOptions &tuning, const Opti
     return makeProblem(
         ProblemKind::BadInput,
         "tune starts from the default schedule; leave out --schedule, and name its result with -o");
+  if (!options.compiledFolder.empty())
+    return makeProblem(ProblemKind::BadInput,
+                       "tune compiles each schedule that it tries; leave out --compiled");
   if (llvm::Error error = soleTargetOf(tuning.target, options).takeError())
     return error;
   // The winner has to be checked.

@@ -356,3 +356,33 @@ def test_a_quantized_softmax_agrees(tmp_path):
     onnx.save(model_of(text, w=(8, 4)), tmp_path / "float.onnx")
     quantization.quantize_static(tmp_path / "float.onnx", tmp_path / "qdq.onnx", Samples())
     assert_agrees(lockstep.from_onnx(tmp_path / "qdq.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("batch", "flags", "rows"), [("2", [], 2), ("n", [], 1), ("n", ["--shape=x=3x8"], 3)]
+)
+def test_calibration_samples_are_not_the_models_batch(tmp_path, batch, flags, rows):
+    text = f"(float[{batch}, 8] x) => (float[{batch}, 4] y) {{ y = MatMul(x, w) }}"
+    onnx.save(model_of(text, w=(8, 4)), tmp_path / "m.onnx")
+    samples = np.arange(96.0).reshape(12, 8)
+    np.save(tmp_path / "samples.npy", samples)
+    flags = [*flags, "--calibration", tmp_path / "samples.npy", "-o", tmp_path / "q"]
+    code, _, errors = command("quantize", tmp_path / "m.onnx", *flags)
+    assert code == 0, errors
+    assert f"tensor<{rows}x8x" in (tmp_path / "q/program.mlir").read_text()
+    # Every sample is read, the last too.
+    np.save(tmp_path / "samples.npy", np.where(samples == 95, np.nan, samples))
+    code, _, errors = command("quantize", tmp_path / "m.onnx", *flags[:-1], tmp_path / "q2")
+    assert (code, "at (11, 7)" in errors) == (2, True), errors
+
+
+def test_a_suite_records_a_model(tmp_path):
+    onnx.save(network(), tmp_path / "net.onnx")
+    suite = tmp_path / "suite"
+    code, _, errors = command("golden", "record", suite, tmp_path / "net.onnx", "--path=interp")
+    assert code == 0, errors
+    (tmp_path / "net.onnx").write_text("no model")
+    code, report, _ = command("golden", "verify", suite)
+    assert (code, [case["name"] for case in report["cases"]]) == (0, ["net"])
+    code, _, errors = command("golden", "record", suite, tmp_path / "net.onnx", "--replace")
+    assert (code, "net.onnx" in errors) == (2, True)

@@ -1,5 +1,6 @@
 #include "golden/suites/Suite.h"
 #include "semantics/ir/Files.h"
+#include "tools/OnnxImport.h"
 #include "tools/commands/Commands.h"
 #include "tools/commands/PassFlags.h"
 
@@ -79,11 +80,28 @@ static Subcommand addAction(const Subcommand &golden, const char *name, const ch
   return command;
 }
 
+static llvm::Error importAndRecord(llvm::StringRef program, const Options &options,
+                                   llvm::StringRef draft, CaseVerdict &verdict) {
+  if (!isOnnxFile(program))
+    return recordCase(program, options, draft, verdict);
+  Report report =
+      OnnxImport(program).importAnd(options, [&](llvm::StringRef folder, const Options &given) {
+        Report recorded;
+        if (llvm::Error error = recordCase(folder, given, draft, verdict))
+          recorded.fail(takeProblem(std::move(error)));
+        return recorded;
+      });
+  llvm::append_range(verdict.notes, report.notes);
+  return report.problems.empty() ? llvm::Error::success()
+                                 : llvm::make_error<Problem>(report.problems.front());
+}
+
 static void addRecord(const Subcommand &golden, const Options &defaults) {
   auto request = std::make_shared<GoldenRequest>(GoldenRequest{{.options = defaults}});
   Options &options = request->options;
   Subcommand command =
       addAction(golden, "record", "Checks cases, and adds them with their results", *request);
+  request->record = importAndRecord;
   command.list("CASE", request->cases, "", programHelp, Presence::Required);
   command.list("--path", options.paths, "P,Q", "The paths to record (default: all that can run)");
   addCompilingFlags(command, options);

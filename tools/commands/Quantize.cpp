@@ -33,12 +33,14 @@ void addQuantize(const Subcommand &root, const Options &defaults) {
   auto flags = std::make_shared<QuantizeFlags>();
   Options &options = request->options;
   Subcommand command = root.add("quantize", "Makes an integer program of a float one");
-  command.single("PROGRAM", request->programs, "", "A case folder, or linalg on tensors",
-                 Presence::Required);
+  command.single("PROGRAM", request->programs, "",
+                 "A case folder, an ONNX model, or linalg on tensors", Presence::Required);
   command.option("-o,--output", options.outputFolder, "DIR", "The quantized case",
                  Presence::Required);
   command.list("--calibration", options.inputFiles, "FILE",
                "Samples of the next argument (default: the case's inputs)");
+  request->hasSamples = true;
+  command.list("--shape", options.shapes, "ARG=2x8", "The shape of an ONNX model's input");
   command.option("--activations", flags->activations, "static|per-token",
                  "Scales from calibration, or found at run time (default: static)");
   command.option("--weight-bits", flags->scheme.weightBits, 4, 8, "8 or 4 (default: 8)");

@@ -18,6 +18,7 @@ void addReduce(const Subcommand &root, const Options &defaults) {
   addCompilingFlags(command, options);
   addIntrinsicsFlag(command, options);
   addRunningFlags(command, options);
+  addThreadsFlag(command, options);
   addReportFlags(command, *request);
   command.list("--expect", options.expectedFiles, "FILE", "The next expected output");
   command.option("--sets", options.sets, "N", "Input sets to find the fault with");

@@ -126,10 +126,11 @@ def write_case(
     seed: int,
     cast: bool,
     every_input: bool,
+    are_samples: bool = False,
 ) -> list[str]:
     """Takes the flags' values, or tensors in place of files. Gives the inputs that it generated."""
     require_extra("onnx")
-    from . import from_onnx, onnx_model
+    from . import from_onnx, onnx_inputs, onnx_model
 
     extents = _settings(
         "shape", shapes, "0=2x8", lambda text: [int(each) for each in text.split("x") if text]
@@ -137,6 +138,8 @@ def write_case(
     bounds = _settings("range", ranges, "0=0:99", _parse_range)
     model = onnx_model.load(path)
     inputs = _place(sources, [each.name for each in model.inputs])
+    if are_samples:
+        inputs = onnx_inputs.first_batches(model.inputs, inputs, extents)
     generated = [each.name for position, each in enumerate(model.inputs) if position not in inputs]
     if generated and every_input:
         raise InputError(
@@ -161,6 +164,7 @@ def _import(request: argparse.Namespace) -> list[str]:
             seed=request.seed,
             cast=request.cast,
             every_input=request.every_input,
+            are_samples=request.samples,
         )
     notes = [str(each.message) for each in caught if each.category is ImportNote]
     if generated:
@@ -174,7 +178,7 @@ def main() -> None:
         parser.add_argument(name)
     for name in ("--input", "--shape", "--range"):
         parser.add_argument(name, action="append", default=[])
-    for name in ("--cast", "--every-input"):
+    for name in ("--cast", "--every-input", "--samples"):
         parser.add_argument(name, action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     request = parser.parse_args()

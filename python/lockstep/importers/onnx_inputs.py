@@ -102,6 +102,30 @@ def converted(target: Input, tensor: Any, may_change: bool) -> Array:
     return result
 
 
+def first_batches(
+    infos: Sequence[onnx.ValueInfoProto],
+    samples: Mapping[int, Array | bytes],
+    shapes: Mapping[Any, Sequence[int]],
+) -> dict[int, Array | bytes]:
+    """Of arrays with any number of samples along their first axis, what one run takes."""
+    inputs = [declare(info) for info in infos]
+    for each, shape in by_input(inputs, shapes):
+        each.declared = list(shape)
+    batches: dict[int, Array | bytes] = {}
+    for position, each in enumerate(inputs):
+        array = samples.get(position)
+        # Quantizing refuses what fits no input, in its own words.
+        if array is None or isinstance(array, bytes) or array.size == 0:
+            continue
+        declared = [*array.shape] if each.declared is None else each.declared
+        if declared and array.ndim == len(declared):
+            rows = declared[0] if isinstance(declared[0], int) else _DEFAULT_BATCH
+            batches[position] = np.resize(array, (rows, *array.shape[1:]))
+        else:
+            batches[position] = np.asarray(array[0]) if array.ndim else array
+    return batches
+
+
 def settle_shapes(inputs: Sequence[Input]) -> dict[str, int]:
     """Gives every input a shape. Returns the symbols that took a default."""
     symbols: dict[str, int] = {}
