@@ -1,5 +1,6 @@
 #include "compiler/Rewriting.h"
 
+#include "compiler/OptionText.h"
 #include "semantics/ir/Signature.h"
 
 #include "mlir/IR/Dominance.h"
@@ -21,7 +22,7 @@ Operation *findOp(Operation *root, function_ref<bool(Operation *)> matches) {
 }
 
 FunctionOpInterface entryOrDiagnose(ModuleOp module, StringRef name) {
-  auto entry = findEntry(module, name);
+  auto entry = findEntry(module, unquoteOption(name));
   if (entry)
     return *entry;
   emitError(module.getLoc(), takeProblem(entry.takeError()).message);

@@ -34,10 +34,4 @@ llvm::Error runStep(mlir::ModuleOp module, const Step &step) {
   return llvm::Error::success();
 }
 
-std::string quoteOption(llvm::StringRef text) {
-  // Pass options have no escapes, only two kinds of quotes.
-  char quote = text.contains('"') ? '\'' : '"';
-  return quote + text.str() + quote;
-}
-
 } // namespace lockstep

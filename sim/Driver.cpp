@@ -1,5 +1,7 @@
 #include "sim/Driver.h"
 
+#include "semantics/ir/TensorFile.h"
+
 #include <filesystem>
 
 using llvm::StringRef;
@@ -22,14 +24,12 @@ static llvm::Expected<Tensor> readOutput(StringRef path, size_t position,
   auto file = readFile(path);
   if (!file)
     return file.takeError();
-  Tensor output(type);
-  if ((*file)->getBufferSize() != output.bytes().size())
-    return makeProblem(ProblemKind::Crash,
-                       llvm::formatv("output {0} has {1} bytes, and the manifest gives it {2}",
-                                     position, (*file)->getBufferSize(), output.bytes().size()));
-  llvm::copy((*file)->getBuffer(), output.mutableBytes().begin());
-  output.clearUnusedBits();
-  return output;
+  if (std::optional<Tensor> output = tensorFromBytes(type, (*file)->getBuffer()))
+    return std::move(*output);
+  return makeProblem(ProblemKind::Crash,
+                     llvm::formatv("output {0} has {1} bytes, and the manifest gives it {2}",
+                                   position, (*file)->getBufferSize(),
+                                   type.getNumElements() * elementBytes(type.getElementType())));
 }
 
 llvm::Expected<RunResult>

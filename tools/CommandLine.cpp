@@ -1,5 +1,6 @@
 #include "tools/CommandLine.h"
 
+#include "semantics/ir/Temporary.h"
 #include "tools/commands/Commands.h"
 
 namespace lockstep {
@@ -11,6 +12,7 @@ static void addCommands(const Subcommand &root, const Options &defaults) {
 }
 
 int runCommandLine(int argc, char **argv, const Options &defaults) {
+  CommandScratch scratch;
   return parseAndRun(argc, argv, [&](const Subcommand &root) { addCommands(root, defaults); });
 }
 

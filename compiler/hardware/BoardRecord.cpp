@@ -1,6 +1,7 @@
 // The note that a form keeps of the board it was lowered for.
 #include "compiler/hardware/BoardRecord.h"
 
+#include "compiler/OptionText.h"
 #include "compiler/hardware/Levels.h"
 #include "compiler/hardware/PassSupport.h"
 
@@ -37,7 +38,7 @@ std::array<int64_t, 2> recordedDspInputBits(Operation *op) {
 }
 
 FailureOr<Board> readBoard(StringRef nameOrPath, ModuleOp module) {
-  auto board = Board::load(nameOrPath);
+  auto board = Board::load(unquoteOption(nameOrPath));
   if (!board)
     return emitError(module.getLoc()) << llvm::toString(board.takeError());
   return *board;

@@ -1,3 +1,4 @@
+#include "compiler/OptionText.h"
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/kernels/ByteProduct.h"
 #include "compiler/intrinsics/Mapping.h"
@@ -90,7 +91,8 @@ struct MapIntrinsics : impl::MapIntrinsicsBase<MapIntrinsics> {
       if (builtInText(family).empty())
         return emitError(module.getLoc())
                << "there are no built-in instructions '" << family << "'";
-    auto library = Library::load(&getContext(), *files, *builtIns);
+    auto library =
+        Library::load(&getContext(), llvm::map_to_vector(*files, unquoteOption), *builtIns);
     if (!library)
       return emitError(UnknownLoc::get(&getContext()), llvm::toString(library.takeError()));
     if (isMapped(module))

@@ -1,7 +1,9 @@
+#include "compiler/OptionText.h"
 #include "compiler/Remarks.h"
 #include "compiler/Rewriting.h"
 #include "compiler/schedules/Passes.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Nesting.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/Transforms/TransformInterpreterUtils.h"
@@ -23,13 +25,15 @@ struct Script {
 
   static llvm::Expected<Script> load(StringRef path, MLIRContext *context) {
     auto file = readFile(path);
-    if (!file)
-      return file.takeError();
+    if (llvm::Error error = file ? checkNesting((*file)->getBuffer(), path) : file.takeError())
+      return error;
     Script script;
     DiagnosticCapture diagnostics(context);
     script.module = parseSourceString<ModuleOp>((*file)->getBuffer(), ParserConfig(context), path);
     if (!script.module)
       return diagnostics.take(ProblemKind::BadInput, "this is no transform script");
+    if (llvm::Error error = checkNesting(*script.module, path))
+      return error;
     auto refuse = [&](const Twine &cause) {
       return makeProblem(ProblemKind::BadInput, cause, path);
     };
@@ -64,7 +68,7 @@ struct RunSchedule : impl::RunScheduleBase<RunSchedule> {
   using Base::Base;
 
   LogicalResult run(ModuleOp module) {
-    auto script = Script::load(file, &getContext());
+    auto script = Script::load(unquoteOption(file), &getContext());
     if (!script)
       return emitError(UnknownLoc::get(&getContext()), llvm::toString(script.takeError()));
     if (!script->targets.empty() && !llvm::is_contained(script->targets, StringRef(target))) {

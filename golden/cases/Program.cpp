@@ -2,7 +2,9 @@
 
 #include "golden/cases/OldSyntax.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Isolated.h"
 #include "semantics/ir/Layers.h"
+#include "semantics/ir/Nesting.h"
 #include "semantics/ir/Weights.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -36,13 +38,9 @@ static StringRef explainCharacter(llvm::SourceMgr &sources, Location location) {
 
 /// A location in the text takes the place of the op's position. An op that is left with none gets
 /// it back, and an op within another gets its layer.
-static OwningOpRef<ModuleOp> parseWithLocations(llvm::SourceMgr &sources,
-                                                const ParserConfig &config) {
-  MLIRContext *context = config.getContext();
-  Block block;
-  AsmParserState parsed;
-  if (failed(parseAsmSourceFile(sources, &block, config, &parsed)))
-    return nullptr;
+static void completeLocations(ModuleOp module, const AsmParserState &parsed,
+                              const llvm::SourceMgr &sources) {
+  MLIRContext *context = module.getContext();
   auto file = StringAttr::get(
       context, sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier());
   auto inLayer = [&](StringRef layer, Location location) -> Location {
@@ -55,13 +53,20 @@ static OwningOpRef<ModuleOp> parseWithLocations(llvm::SourceMgr &sources,
     auto [line, column] = sources.getLineAndColumn(definition.loc.Start);
     definition.op->setLoc(inLayer(layerOf(given), FileLineColLoc::get(file, line, column)));
   }
-  block.walk<WalkOrder::PreOrder>([&](Operation *op) {
+  module->walk<WalkOrder::PreOrder>([&](Operation *op) {
     Operation *parent = op->getParentOp();
     if (parent && !isa<ModuleOp, FunctionOpInterface>(parent) && layerOf(op->getLoc()).empty())
       op->setLoc(inLayer(layerOf(parent->getLoc()), op->getLoc()));
   });
+}
+
+static OwningOpRef<ModuleOp> parseWithState(llvm::SourceMgr &sources, const ParserConfig &config,
+                                            StringRef name, AsmParserState &parsed) {
+  Block block;
+  if (failed(parseAsmSourceFile(sources, &block, config, &parsed)))
+    return nullptr;
   return detail::constructContainerOpForParserIfNecessary<ModuleOp>(
-      &block, context, FileLineColLoc::get(file, 0, 0));
+      &block, config.getContext(), FileLineColLoc::get(config.getContext(), name, 0, 0));
 }
 
 /// `edits` turned the user's text into `buffer`.
@@ -86,9 +91,14 @@ static llvm::Expected<OwningOpRef<ModuleOp>> parseBuffer(std::unique_ptr<llvm::M
     place = describeLocation(restored ? location : edits.restore(location, name));
   });
   ParserConfig config(context, /*verifyAfterParse=*/false);
-  OwningOpRef<ModuleOp> module = hasLocations ? parseWithLocations(sources, config)
+  AsmParserState parsed;
+  OwningOpRef<ModuleOp> module = hasLocations ? parseWithState(sources, config, name, parsed)
                                               : parseSourceFile<ModuleOp>(sources, config);
   if (module) {
+    if (llvm::Error error = checkNesting(*module, name))
+      return error;
+    if (hasLocations)
+      completeLocations(*module, parsed, sources);
     edits.restoreLocations(*module, name);
     restored = true;
     completeOldOps(*module);
@@ -101,38 +111,28 @@ static llvm::Expected<OwningOpRef<ModuleOp>> parseBuffer(std::unique_ptr<llvm::M
 
 static llvm::Expected<OwningOpRef<ModuleOp>> parseBytecode(StringRef contents, StringRef name,
                                                            MLIRContext *context) {
-  auto module = parseBuffer(llvm::MemoryBuffer::getMemBufferCopy(contents, name), {}, context);
-  if (module)
-    return module;
+  auto parse = [&] {
+    return parseBuffer(llvm::MemoryBuffer::getMemBufferCopy(contents, name), {}, context);
+  };
+  // Bytecode cannot be measured unread, and MLIR's reader trusts it. So a child goes first, unless
+  // it would wait for threads that it does not have.
+  if (context->isMultithreadingEnabled())
+    return parse();
+  auto complaint = runIsolated(
+      [&] {
+        auto module = parse();
+        return module ? "" : takeProblem(module.takeError()).message;
+      },
+      {});
+  if (complaint && complaint->empty())
+    return parse();
+  std::string cause =
+      complaint ? *complaint : "MLIR's reader " + llvm::toString(complaint.takeError());
   return makeProblem(ProblemKind::BadInput,
-                     "cannot read this bytecode: " + takeProblem(module.takeError()).message +
-                         "; it is damaged, or not from MLIR " + Twine(LLVM_VERSION_MAJOR) +
-                         " (then save it as text)",
+                     "cannot read this bytecode: " + cause +
+                         "; it is damaged, nested too deeply, or not from MLIR " +
+                         Twine(LLVM_VERSION_MAJOR) + " (then save it as text)",
                      name);
-}
-
-/// MLIR's parser goes down its stack for each bracket, with no limit of its own.
-static llvm::Error checkNesting(StringRef text, StringRef name) {
-  constexpr int deepest = 256;
-  int depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    StringRef rest = text.substr(at);
-    if (rest.starts_with("//")) {
-      at = std::min(text.find('\n', at), text.size());
-    } else if (rest.front() == '"') {
-      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n';)
-        at += text[at] == '\\' ? 2 : 1;
-    } else if (rest.starts_with("->") || rest.starts_with("<=") || rest.starts_with(">=")) {
-      ++at;
-    } else if (StringRef(")]}>").contains(rest.front())) {
-      depth = std::max(0, depth - 1);
-    } else if (StringRef("([{<").contains(rest.front()) && ++depth > deepest) {
-      return makeProblem(ProblemKind::BadInput,
-                         "brackets may nest at most " + Twine(deepest) + " deep",
-                         (name + ":" + Twine(text.take_front(at).count('\n') + 1)).str());
-    }
-  }
-  return llvm::Error::success();
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>> parseProgram(StringRef contents, StringRef name,

@@ -4,6 +4,7 @@
 #include "golden/cases/CaseToml.h"
 #include "golden/passes/UserPasses.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Temporary.h"
 #include "semantics/ir/TensorFile.h"
 #include "semantics/ir/Weights.h"
 
@@ -182,11 +183,7 @@ llvm::Error writeProgram(llvm::StringRef path, mlir::ModuleOp module) {
 }
 
 llvm::Expected<std::string> createReproducerFolder() {
-  llvm::SmallString<128> folder;
-  if (std::error_code code = fs::createUniqueDirectory("lockstep-reproducer", folder))
-    return makeProblem(ProblemKind::BadInput,
-                       "cannot create a temporary folder (is TMPDIR writable?): " + code.message());
-  return std::string(folder);
+  return createTemporaryFolder("lockstep-reproducer", Lifetime::Lasting);
 }
 
 } // namespace lockstep

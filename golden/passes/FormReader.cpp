@@ -2,6 +2,7 @@
 
 #include "golden/cases/OldSyntax.h"
 #include "golden/cases/Program.h"
+#include "semantics/ir/Nesting.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -66,6 +67,8 @@ static void placeOps(const AsmParserState &parsed, const llvm::SourceMgr &source
 
 llvm::Expected<OwningOpRef<Operation *>> FormReader::parse(StringRef text, const TextPlace &place,
                                                            bool relocate) {
+  if (llvm::Error error = checkNesting(text, place.file, place.line))
+    return error;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, textName), llvm::SMLoc());
   std::string complaint;
@@ -88,6 +91,8 @@ llvm::Expected<OwningOpRef<Operation *>> FormReader::parse(StringRef text, const
     return makeProblem(ProblemKind::Unsupported,
                        "cannot parse it: " + (complaint.empty() ? "expected one op" : complaint),
                        where);
+  if (llvm::Error error = checkNesting(&block.front(), place.file))
+    return error;
   placeOps(parsed, sources, place, relocate);
   Operation *op = &block.front();
   op->remove();

@@ -9,6 +9,7 @@
 #include "golden/passes/Vetting.h"
 #include "golden/report/Report.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 
 using namespace mlir;
 
@@ -136,12 +137,10 @@ llvm::Expected<std::string> noteNeededFlags(StringRef folder, const Options &opt
   std::string all = llvm::join(flags, " ");
   std::string path = joinPath(folder, "case.toml");
   auto settings = readFile(path);
-  if (llvm::Error error =
-          settings
-              ? writeFile(path, (*settings)->getBuffer().str() + "# Check it with " +
-                                    (llvm::json::isUTF8(all) ? all : llvm::json::fixUTF8(all)) +
-                                    "\n")
-              : settings.takeError())
+  if (llvm::Error error = settings
+                              ? writeFile(path, (*settings)->getBuffer().str() +
+                                                    "# Check it with " + asJsonText(all) + "\n")
+                              : settings.takeError())
     return error;
   return all;
 }

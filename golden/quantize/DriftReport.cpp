@@ -1,5 +1,7 @@
 #include "golden/quantize/Drift.h"
 
+#include "semantics/ir/Json.h"
+
 #include "llvm/Support/Format.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -20,7 +22,7 @@ struct Line {
   void addText(llvm::StringRef key, const std::optional<std::string> &text) {
     cells.push_back(text.value_or("-"));
     if (text)
-      fields[key] = json::isUTF8(*text) ? *text : json::fixUTF8(*text);
+      fields[key] = asJsonText(*text);
   }
   void addNumber(llvm::StringRef key, std::optional<double> number, const char *format,
                  double factor = 1) {

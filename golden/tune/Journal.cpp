@@ -1,6 +1,7 @@
 #include "golden/tune/Journal.h"
 
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -55,7 +56,7 @@ llvm::Error Journal::add(StringRef script, const Score &score) {
   for (const auto &[hash, each] : scores) {
     json::Object layers;
     for (const auto &[name, part] : each.layers)
-      layers[json::isUTF8(name) ? name : json::fixUTF8(name)] = part;
+      layers[asJsonText(name)] = part;
     trials[hash] = std::isinf(each.total)
                        ? json::Object()
                        : json::Object{{"total", each.total}, {"layers", std::move(layers)}};

@@ -1,5 +1,7 @@
 #include "semantics/ir/Files.h"
 
+#include "semantics/ir/Temporary.h"
+
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -163,14 +165,10 @@ llvm::Error writeFile(llvm::StringRef path, llvm::function_ref<void(llvm::raw_os
 }
 
 llvm::Expected<ScratchFolder> ScratchFolder::create() {
-  llvm::SmallString<128> path;
-  std::error_code code = fs::createUniqueDirectory("lockstep", path);
-  if (!code)
-    code = fs::make_absolute(path);
-  if (code)
-    return makeProblem(ProblemKind::BadInput,
-                       "cannot create a temporary folder (is TMPDIR writable?): " + code.message());
-  return ScratchFolder(std::string(path));
+  auto path = createTemporaryFolder("lockstep", Lifetime::Command);
+  if (!path)
+    return path.takeError();
+  return ScratchFolder(std::move(*path));
 }
 
 ScratchFolder::~ScratchFolder() {

@@ -15,13 +15,9 @@ static constexpr llvm::StringLiteral fileName = "manifest.json";
 
 // NOLINTBEGIN(misc-use-internal-linkage): LLVM's JSON library finds these by argument lookup.
 json::Value toJSON(const ManifestBuffer &buffer) {
-  json::Object fields{
-      {"name", json::isUTF8(buffer.name) ? buffer.name : json::fixUTF8(buffer.name)},
-      {"shape", buffer.shape},
-      {"dtype", buffer.dtype},
-      {"bytes", buffer.bytes},
-      {"layout", buffer.layout},
-      {"alignment", buffer.alignment}};
+  json::Object fields{{"name", asJsonText(buffer.name)}, {"shape", buffer.shape},
+                      {"dtype", buffer.dtype},           {"bytes", buffer.bytes},
+                      {"layout", buffer.layout},         {"alignment", buffer.alignment}};
   if (buffer.offset)
     fields["offset"] = *buffer.offset;
   return fields;
@@ -97,7 +93,7 @@ llvm::Error Manifest::write(llvm::StringRef folder) const {
   json::Object fields = details;
   fields["format"] = format;
   fields["target"] = target;
-  fields["entry"] = json::isUTF8(entry) ? entry : json::fixUTF8(entry);
+  fields["entry"] = asJsonText(entry);
   fields["inputs"] = inputs;
   fields["outputs"] = outputs;
   fields["weights"] = weights;

@@ -1,5 +1,7 @@
 #include "semantics/ir/Process.h"
 
+#include "semantics/ir/Temporary.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
@@ -84,6 +86,17 @@ int waitForChild(pid_t child) {
   return status;
 }
 
+/// A full disk would otherwise pass for a fault of what the tool was given. Some tools remove what
+/// they could not finish, and some write half a file without a word.
+static llvm::Error checkHadRoom(const Command &command, const CommandResult &result) {
+  llvm::StringRef output = result.exitCode != 0 ? llvm::StringRef(result.output) : "";
+  for (llvm::StringRef line : llvm::split(output, '\n'))
+    if (line.contains(std::strerror(ENOSPC)) || line.contains(std::strerror(EDQUOT)))
+      return makeProblem(ProblemKind::BadInput, "a disk is full: " + line.trim());
+  return result.exitCode != 0 || !command.folder.empty() ? checkRoomForTemporaries()
+                                                         : llvm::Error::success();
+}
+
 llvm::Expected<CommandResult> runCommand(const Command &command) {
   std::vector<std::string> texts = command.arguments;
   std::vector<char *> arguments;
@@ -121,6 +134,8 @@ llvm::Expected<CommandResult> runCommand(const Command &command) {
   if (!inTime)
     return makeProblem(ProblemKind::Limit, "'" + name + "' passed the time limit");
   result.exitCode = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+  if (llvm::Error error = checkHadRoom(command, result))
+    return error;
   return result;
 }
 

@@ -234,4 +234,13 @@ llvm::Error writeTensor(StringRef path, const Tensor &tensor) {
   return writeFile(path, file);
 }
 
+std::optional<Tensor> tensorFromBytes(mlir::RankedTensorType type, llvm::StringRef bytes) {
+  if (tensorBytes(type.getShape(), type.getElementType()) != std::ssize(bytes))
+    return std::nullopt;
+  Tensor tensor(type);
+  llvm::copy(bytes, tensor.mutableBytes().begin());
+  tensor.clearUnusedBits();
+  return tensor;
+}
+
 } // namespace lockstep

@@ -36,6 +36,9 @@ struct ArchiveIndex {
 
 llvm::Expected<ArchiveIndex> indexArchive(llvm::StringRef source);
 
+/// From the elements as a `Tensor` holds them. Nothing if there are too few or too many.
+std::optional<Tensor> tensorFromBytes(mlir::RankedTensorType type, llvm::StringRef bytes);
+
 /// The bytes of a tensor, or nothing if they overflow.
 std::optional<int64_t> tensorBytes(llvm::ArrayRef<int64_t> shape, mlir::Type elementType);
 

@@ -2,6 +2,7 @@
 
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Json.h"
+#include "semantics/ir/TensorFile.h"
 
 namespace lockstep::device {
 
@@ -51,12 +52,10 @@ llvm::Expected<std::vector<Tensor>> readRawTensors(StringRef bundle, const llvm:
     auto type = file ? buffer.type(context) : file.takeError();
     if (!type)
       return type.takeError();
-    StringRef bytes = (*file)->getBuffer();
-    if (std::ssize(bytes) != type->getNumElements() * elementBytes(type->getElementType()))
+    std::optional<Tensor> tensor = tensorFromBytes(*type, (*file)->getBuffer());
+    if (!tensor)
       return makeProblem(ProblemKind::BadInput, "has the wrong size; copy it again", path);
-    Tensor &tensor = tensors.emplace_back(*type);
-    llvm::copy(bytes, tensor.mutableBytes().begin());
-    tensor.clearUnusedBits();
+    tensors.push_back(std::move(*tensor));
   }
   return tensors;
 }

@@ -2,6 +2,7 @@
 
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Problem.h"
+#include "semantics/ir/TensorFile.h"
 #include "sim/hardware/Steps.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -89,12 +90,11 @@ private:
       if (!type)
         return type.takeError();
       StringRef bytes = (*file)->getBuffer().substr(weight.offset.value_or(0), weight.bytes);
-      if (std::ssize(bytes) != type->getNumElements() * elementBytes(type->getElementType()))
+      std::optional<Tensor> tensor = tensorFromBytes(*type, bytes);
+      if (!tensor)
         return makeProblem(ProblemKind::BadInput,
                            "does not hold all of '" + weight.name + "'; compile again", path);
-      Tensor &tensor = tensors[weight.name] = Tensor(*type);
-      llvm::copy(bytes, tensor.mutableBytes().begin());
-      tensor.clearUnusedBits();
+      tensors[weight.name] = std::move(*tensor);
     }
     return llvm::Error::success();
   }

@@ -56,7 +56,8 @@ std::string makeFlags(const BenchFolder &bench) {
   // It compiles Verilator's long functions several times faster than g++ does.
   if (llvm::sys::findProgramByName("clang++-22"))
     flags += " CXX=clang++-22";
-  return flags + " OPT_GLOBAL=-O1";
+  // Verilator's make refuses a CURDIR with a space in it, though every path here is relative.
+  return flags + " OPT_GLOBAL=-O1 CURDIR=.";
 }
 
 llvm::Error build(const BenchFolder &bench, bool writesWaveform, const Deadline &deadline) {

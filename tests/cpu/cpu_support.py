@@ -1,29 +1,8 @@
 """Commands and programs that the tests of CPU code and of the tuner share."""
 
 import json
-import os
-import platform
-import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-LOCKSTEP = Path(os.environ.get("LOCKSTEP_BUILD", ROOT / "build")) / "bin/lockstep"
-NATIVE = "aarch64" if platform.machine() == "aarch64" else "x86"
-
-
-def run(*command, folder=None, exits=0):
-    """Gives the command's standard output and error."""
-    finished = subprocess.run(
-        command,
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    assert finished.returncode == exits, finished.stdout
-    return finished.stdout
+from commands import LOCKSTEP, NATIVE, run
 
 
 def write(text, folder, name="program.mlir"):

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from cpu_support import LOCKSTEP, NATIVE, ROOT, export, matmul, report_of, run, write
+from commands import LOCKSTEP, NATIVE, ROOT, run
+from cpu_support import export, matmul, report_of, write
 
 CALLER = r"""
 #include "program_dlpack.h"

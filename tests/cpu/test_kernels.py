@@ -2,8 +2,9 @@ import re
 
 import numpy as np
 import pytest
+from commands import LOCKSTEP, NATIVE, run
 from cpu_programs import random_network
-from cpu_support import LOCKSTEP, NATIVE, export, report_of, run, write
+from cpu_support import export, report_of, write
 
 PROCESSORS = [
     ("f32", NATIVE, ""),

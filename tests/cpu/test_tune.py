@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from cpu_support import LOCKSTEP, NATIVE, export, matmul, report_of, run, write
+from commands import LOCKSTEP, NATIVE, run
+from cpu_support import export, matmul, report_of, write
 
 
 def script(choices, loops=(24, 40, 32), attributes=""):
@@ -101,3 +102,9 @@ def test_tune_takes_no_times_from_qemu_and_replaces_no_other_file(product):
     assert "only under qemu" in said
     said = run(LOCKSTEP, "tune", product, "--target=rtl", "-o", product, exits=2)
     assert "will not overwrite it" in said
+
+
+def test_a_compiled_folder_cannot_be_tuned(product):
+    out, _ = export(product)
+    flags = ["--target", NATIVE, "--compiled", out, "-o", out / "tuned.mlir"]
+    assert "leave out --compiled" in run(LOCKSTEP, "tune", product, *flags, exits=2)

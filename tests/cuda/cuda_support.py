@@ -1,29 +1,11 @@
 """Programs and commands that the CUDA tests share."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-LOCKSTEP = Path(os.environ.get("LOCKSTEP_BUILD", ROOT / "build")) / "bin/lockstep"
+from commands import LOCKSTEP, run
+
 EMULATE = ["c++", "-std=c++17", "-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-Iemulation"]
-
-
-def run(*command, folder=None, **environment):
-    """Gives the command's standard output and error."""
-    finished = subprocess.run(
-        command,
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=300,
-        check=False,
-        env=os.environ | environment,
-    )
-    assert finished.returncode == 0, finished.stdout
-    return finished.stdout
 
 
 def as_file(program, folder):

@@ -4,7 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
-from cuda_support import EMULATE, ROOT, export, matmul, padded_convolution, report_of, run
+from commands import ROOT, run
+from cuda_support import EMULATE, export, matmul, padded_convolution, report_of
 
 
 def launcher_from(manifest):

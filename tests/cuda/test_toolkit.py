@@ -6,8 +6,9 @@ import shutil
 import subprocess
 
 import pytest
+from commands import LOCKSTEP, ROOT, run
 from cuda_programs import scheduled_program
-from cuda_support import LOCKSTEP, ROOT, export, matmul, padded_convolution, run
+from cuda_support import export, matmul, padded_convolution
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="the CUDA toolkit is optional")
 

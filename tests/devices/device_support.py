@@ -2,13 +2,9 @@
 
 import json
 import os
-import platform
 import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-LOCKSTEP = Path(os.environ.get("LOCKSTEP_BUILD", ROOT / "build")) / "bin/lockstep"
-NATIVE, FOREIGN = ("aarch64", "x86") if platform.machine() == "aarch64" else ("x86", "aarch64")
+from commands import LOCKSTEP
 
 CHAIN = """
 func.func @main(%x: tensor<4x8xf32>, %y: tensor<4x8xf32>) -> tensor<4x8xf32> {

@@ -7,7 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from device_support import CHAIN, FOREIGN, NATIVE, ROOT, lockstep, saved, start
+from commands import FOREIGN, NATIVE, ROOT
+from device_support import CHAIN, lockstep, saved, start
 
 DIGITS = ROOT / "examples/digits"
 TOOLS = ("dirname", "rm", "mkdir", "uname", "tr", "grep", "chmod", "tail", "mv", "cat", "cksum")

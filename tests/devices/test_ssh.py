@@ -6,12 +6,12 @@ import shlex
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from device_support import CHAIN, FOREIGN, NATIVE, lockstep, saved
+from commands import FOREIGN, NATIVE, wait_until
+from device_support import CHAIN, lockstep, saved
 
 QEMU = "qemu-x86_64" if FOREIGN == "x86" else "qemu-aarch64"
 
@@ -19,13 +19,6 @@ QEMU = "qemu-x86_64" if FOREIGN == "x86" else "qemu-aarch64"
 def script(file, text):
     file.write_text(f"#!/bin/sh\n{text}\n")
     file.chmod(0o755)
-
-
-def wait_until(holds):
-    end = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < end
-        time.sleep(0.1)
 
 
 class Device:

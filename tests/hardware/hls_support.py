@@ -5,7 +5,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from support import LOCKSTEP, run
+from commands import LOCKSTEP
+from support import run
 
 STRICT = "CXXFLAGS=-O1 -Wall -Wextra -Werror"
 SANITIZED = f"{STRICT} -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"

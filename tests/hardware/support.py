@@ -1,14 +1,13 @@
 """Runs the tools that the hardware tests need. One that is missing fails the test."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from commands import LOCKSTEP
+
 PROGRAMS = Path(__file__).parent / "programs"
-LOCKSTEP = Path(os.environ.get("LOCKSTEP_BUILD", ROOT / "build")) / "bin/lockstep"
 
 
 def run(*command: str | Path, folder: Path | None = None) -> str:

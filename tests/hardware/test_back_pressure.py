@@ -7,7 +7,8 @@ from pathlib import Path
 import mixed
 import numpy as np
 import pytest
-from support import PROGRAMS, ROOT, compile_design, replace_in, run
+from commands import ROOT
+from support import PROGRAMS, compile_design, replace_in, run
 
 SLOW_BOARD = ROOT / "tests/lit/rtl/Inputs/slow.toml"
 

@@ -9,8 +9,9 @@ import subprocess
 from collections import Counter
 
 import pytest
+from commands import LOCKSTEP, ROOT
 from hls_support import attempt
-from support import LOCKSTEP, ROOT, compile_design, replace_in, run
+from support import compile_design, replace_in, run
 
 MATMUL = """
 func.func @main(%a: tensor<{0}x32xf32>, %b: tensor<32x16xf32>) -> tensor<{0}x16xf32> {{

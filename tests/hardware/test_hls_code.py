@@ -7,8 +7,9 @@ from importlib.metadata import distribution
 import integer_ops
 import numpy as np
 import pytest
+from commands import LOCKSTEP, ROOT
 from hls_support import SANITIZED, STRICT, attempt, compile_project, make, record_expected
-from support import LOCKSTEP, PROGRAMS, ROOT, replace_in, run
+from support import PROGRAMS, replace_in, run
 
 DIGITS = ROOT / "examples/digits"
 DENSE = ROOT / "tests/lit/hardware/Inputs/dense-layer.mlir"

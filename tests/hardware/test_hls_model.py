@@ -5,8 +5,9 @@ import os
 import re
 
 import pytest
+from commands import LOCKSTEP, ROOT
 from hls_support import attempt, compile_project, make
-from support import LOCKSTEP, PROGRAMS, ROOT, replace_in, run
+from support import PROGRAMS, replace_in, run
 
 DIAMOND = ROOT / "tests/lit/hardware/Inputs/diamond.mlir"
 DENSE = ROOT / "tests/lit/hardware/Inputs/dense-layer.mlir"

@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from support import LOCKSTEP, ROOT, compile_design, run
+from commands import LOCKSTEP, ROOT
+from support import compile_design, run
 
 PRODUCT = """
 func.func @main(%x: tensor<4x{depth}xi8>{argument}) -> tensor<4x{width}xi32> {{

@@ -1,8 +1,11 @@
 """What the planner makes of budgets, and of extents with few divisors."""
 
 import json
+import sys
 
-from support import LOCKSTEP, run
+import pytest
+from commands import LOCKSTEP, ROOT
+from support import run
 
 ELEMENTWISE = """
 func.func @main(%a: tensor<{0}xf32>, %b: tensor<{0}xf32>) -> tensor<{0}xf32> {{
@@ -45,3 +48,12 @@ def test_a_budget_beyond_the_boards_logic_still_fits(tmp_path):
     flags = ["--board", "kv260", "--memory", "on-chip"]
     generous = estimate(tmp_path, program, *flags, "--dsp", "1248")
     assert generous["cycles"] < estimate(tmp_path, program, *flags)["cycles"]
+
+
+@pytest.mark.parametrize("dsp", ["128", "1024"])
+def test_a_transformer_block_holds_little_and_rereads_no_slice_too_often(tmp_path, dsp):
+    block = tmp_path / "block.mlir"
+    block.write_text(run(sys.executable, "-B", ROOT / "bench/gpt2-block/write.py"))
+    estimate = json.loads(run(LOCKSTEP, "estimate", block, "--dsp", dsp, "--json", "-"))["estimate"]
+    assert estimate["storage_bytes"]["fifos"] < 64 * 1024
+    assert max(estimate["argument_reads"]) <= 8

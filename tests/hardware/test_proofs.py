@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, ROOT, compile_design, replace_in, run
+from commands import ROOT
+from support import PROGRAMS, compile_design, replace_in, run
 
 # Divisions by powers of two must become wires before they are mapped to gates. Registers without a
 # first value, and undefined bits, become inputs that the prover chooses.

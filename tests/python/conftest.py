@@ -1,13 +1,10 @@
-"""Finds the build under test: LOCKSTEP_BUILD, or else build/ in the checkout."""
+"""Puts the build under test on the paths."""
 
 import os
 import sys
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("LOCKSTEP_BUILD", ROOT / "build"))
+from commands import BUILD, ROOT
 
 # For this process, and for those that tests start.
 sys.path.insert(0, str(BUILD / "python"))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import wait_until
 from mlir_programs import ENDLESS, POSITIVE, program, sum_text
 
 import lockstep
@@ -26,13 +27,6 @@ def marked(mark):
             if f"MARK={mark}\0".encode() in (folder / "environ").read_bytes():
                 found[int(folder.name)] = (folder / "cmdline").read_bytes().decode()
     return found
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture

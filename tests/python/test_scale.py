@@ -6,12 +6,12 @@ import os
 import signal
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import distributed
 import pytest
+from commands import wait_until
 
 import lockstep
 
@@ -21,13 +21,6 @@ ADD = """func.func @main(%x: tensor<{0}xi32>) -> tensor<{0}xi32> {{
   %y = arith.addi %x, %x : tensor<{0}xi32>
   return %y : tensor<{0}xi32>
 }}"""
-
-
-def wait_until(holds):
-    end = time.monotonic() + 120
-    while not holds():
-        assert time.monotonic() < end
-        time.sleep(0.02)
 
 
 def results_in(journal):

@@ -1,34 +1,16 @@
 """Compiles the programs to Vitis projects, and builds and runs those. A missing tool fails."""
 
 import json
-import os
 import re
-import subprocess
 from pathlib import Path
 from string import Template
 
 import numpy as np
+from commands import LOCKSTEP, ROOT, run
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-LOCKSTEP = Path(os.environ.get("LOCKSTEP_BUILD", ROOT / "build")) / "bin/lockstep"
 TARGETS = ["rtl", "hls"]
 ELEMENTS = HERE / "programs/elements.mlir"
-
-
-def run(*command, folder=None, code=0):
-    """Gives all that the command printed."""
-    finished = subprocess.run(
-        [str(word) for word in command],
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=600,
-        check=False,
-    )
-    assert finished.returncode == code, finished.stdout
-    return finished.stdout
 
 
 class Project:
@@ -41,13 +23,13 @@ class Project:
     def binaries(self):
         return self.manifest["vitis"]["binaries"]
 
-    def make(self, *words, code=0):
+    def make(self, *words, exits=0):
         quick = ["CXXFLAGS=-O0 -Wall -Wextra -Werror", "SIMULATOR_OPT=-O0"]
-        return run("make", "-s", *quick, *words, folder=self.folder, code=code)
+        return run("make", "-s", *quick, *words, folder=self.folder, exits=exits)
 
-    def host(self, *words, code=0):
+    def host(self, *words, exits=0):
         """Runs a host for this machine that `make simulated` has built."""
-        return run(self.folder / "build/simulated/host", *words, code=code)
+        return run(self.folder / "build/simulated/host", *words, exits=exits)
 
 
 def write_board(path, like, **keys):

@@ -6,15 +6,13 @@ import shutil
 
 import numpy as np
 import pytest
+from commands import LOCKSTEP, ROOT, run
 from projects import (
     ELEMENTS,
-    LOCKSTEP,
-    ROOT,
     TARGETS,
     Project,
     elements_tensors,
     layers_case,
-    run,
     save_case,
     write_board,
 )
@@ -79,12 +77,12 @@ def test_a_wrong_expected_output_fails(elements, case):
     right, chosen[1, 2] = chosen[1, 2], -5
     negated[0] += 0.5
     save_case(case, [], [chosen, signs, negated])
-    output = elements.host("--case", case, code=1)
+    output = elements.host("--case", case, exits=1)
     assert f"output_0 disagrees: 1 of 15 elements differ; [1, 2] is {right}, and -5 was" in output
     assert "output_1 agrees, exactly" in output
     assert "output_2 disagrees: 1 of 4 elements differ; [0] is -1.5, and -1 was" in output
-    assert "output_2 disagrees" in elements.host("--case", case, "--tolerance", 0.004, code=1)
-    output = elements.host("--case", case, "--tolerance", 0.006, code=1)
+    assert "output_2 disagrees" in elements.host("--case", case, "--tolerance", 0.004, exits=1)
+    output = elements.host("--case", case, "--tolerance", 0.006, exits=1)
     assert "output_2 agrees, within the tolerance" in output and "output_0 disagrees" in output
 
 
@@ -108,7 +106,7 @@ def test_bad_files(elements, case, number, contents, cause):
         file.write_bytes(contents)
     else:
         np.save(file, contents)
-    output = elements.host("--case", case, code=2)
+    output = elements.host("--case", case, exits=2)
     assert output.startswith(f"error: {file}: ") and cause in output
 
 
@@ -124,7 +122,7 @@ def test_bad_options(elements, case, tmp_path):
         (["--files", tmp_path], 2, ".xclbin: is missing"),
         (["--device", 1], 3, "XRT: there is no device 1"),
     ]:
-        assert cause in elements.host("--case", case, *flags, code=code)
+        assert cause in elements.host("--case", case, *flags, exits=code)
 
 
 def test_the_stand_in_heeds_the_connectivity(elements, case, tmp_path):
@@ -132,7 +130,7 @@ def test_the_stand_in_heeds_the_connectivity(elements, case, tmp_path):
     shutil.copytree(elements.folder, copy, symlinks=True)
     (binary,) = (copy / "build/simulated").glob("*.xclbin")
     binary.write_text(re.sub(r"sp=.*\n", "", binary.read_text(), count=1))
-    assert "no memory channel" in elements.host("--case", case, "--files", binary.parent, code=3)
+    assert "no memory channel" in elements.host("--case", case, "--files", binary.parent, exits=3)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -142,8 +140,8 @@ def test_streams(target, case, tmp_path):
     assert project.make("simulate", f"ARGS=--case {case}").count("agrees, exactly") == 4
 
 
-def simulate_layers(layers, flags="", code=0):
-    return layers.make("simulate", f"ARGS=--case ../case {flags}", code=code)
+def simulate_layers(layers, flags="", exits=0):
+    return layers.make("simulate", f"ARGS=--case ../case {flags}", exits=exits)
 
 
 def test_kernels_weights_and_a_host_step_on_aarch64(layers):
@@ -159,12 +157,12 @@ def test_the_simulation_has_only_the_weights_that_the_host_uploads(layers):
     packed = weights.read_bytes()
     try:
         weights.write_bytes(packed[:-1] + bytes([packed[-1] ^ 1]))
-        assert "output_0 disagrees" in simulate_layers(layers, code=2)
+        assert "output_0 disagrees" in simulate_layers(layers, exits=2)
         case = layers.folder.parent / "case"
-        checked = run(LOCKSTEP, "check", case, "--compiled", layers.folder, code=2)
+        checked = run(LOCKSTEP, "check", case, "--compiled", layers.folder, exits=2)
         assert "weights.bin: differs from 'bench/weight_1.hex'" in checked
         weights.write_bytes(packed[:-1])
-        assert "weights.bin: is cut short" in simulate_layers(layers, code=2)
+        assert "weights.bin: is cut short" in simulate_layers(layers, exits=2)
     finally:
         weights.write_bytes(packed)
 
@@ -172,7 +170,7 @@ def test_the_simulation_has_only_the_weights_that_the_host_uploads(layers):
 def test_a_slow_kernel_times_out(layers):
     longest = max(map(int, re.findall(r"done: (\d+)", simulate_layers(layers)))) // 1000
     assert "agrees" in simulate_layers(layers, f"--timeout-ms {longest + 1}")
-    output = simulate_layers(layers, f"--timeout-ms {longest}", code=2)
+    output = simulate_layers(layers, f"--timeout-ms {longest}", exits=2)
     assert f"did not finish within {longest} ms" in output and "Error 1" in output
 
 
@@ -184,6 +182,6 @@ def test_a_deadlock_times_out(target, tmp_path):
     program.write_text(text.replace("iterator_types", unrolled))
     project = Project(program, target, tmp_path / "project", "--fifo-depth", 2)
     project.make("simulated")
-    output = project.host("--case", save_case(tmp_path, [np.ones((2, 32), np.int32)], []), code=1)
+    output = project.host("--case", save_case(tmp_path, [np.ones((2, 32), np.int32)], []), exits=1)
     assert "simulated: deadlock" in output
     assert f"did not finish within {project.binaries[0]['timeout_ms']} ms" in output

@@ -7,7 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from projects import ELEMENTS, HERE, LOCKSTEP, ROOT, TARGETS, Project, layers_case, run, write_board
+from commands import LOCKSTEP, ROOT, run
+from projects import ELEMENTS, HERE, TARGETS, Project, layers_case, write_board
 
 MOCKS = [f"VPP={sys.executable} {HERE}/vendor/vpp.py", f"VIVADO=tclsh {HERE}/vendor/vivado.tcl"]
 
@@ -131,7 +132,7 @@ def test_names_stay_text(target, tmp_path):
 
 def test_a_board_with_no_platform(tmp_path):
     project = Project(ELEMENTS, "rtl", tmp_path, "--board", ROOT / "tests/lit/rtl/Inputs/slow.toml")
-    assert "names no platform; run make PLATFORM=" in project.make(*MOCKS, "binaries", code=2)
+    assert "names no platform; run make PLATFORM=" in project.make(*MOCKS, "binaries", exits=2)
     project.make(*MOCKS, "binaries", "PLATFORM=my boards/one.xpfm")
     assert links(project)["platform"] == "my boards/one.xpfm"
 
@@ -145,7 +146,7 @@ def test_a_board_with_no_platform(tmp_path):
 )
 def test_bad_board_keys(key, value, cause, tmp_path):
     board = write_board(tmp_path / "board.toml", "kv260", **{key: value})
-    output = run(LOCKSTEP, "estimate", ELEMENTS, "--board", board, code=2)
+    output = run(LOCKSTEP, "estimate", ELEMENTS, "--board", board, exits=2)
     assert re.search(rf"board.toml:\d+:\d+: .*'vitis.{key}' {cause}", output)
 
 
@@ -153,4 +154,4 @@ def test_bad_board_keys(key, value, cause, tmp_path):
 def test_on_chip_ports_make_no_project(target, tmp_path):
     project = Project(ELEMENTS, target, tmp_path, "--memory", "on-chip")
     assert "--memory external" in project.manifest["vitis"]["unavailable"]
-    assert project.manifest["vitis"]["unavailable"] in project.make(code=2)
+    assert project.manifest["vitis"]["unavailable"] in project.make(exits=2)

@@ -4,7 +4,8 @@ import re
 import shutil
 
 import pytest
-from projects import HERE, LOCKSTEP, ROOT, Project, run
+from commands import LOCKSTEP, ROOT, run
+from projects import HERE, Project
 
 PROGRAM = ROOT / "tests/hardware/programs/mixed.mlir"
 SOURCE, LINKS = "vitis/sample.cpp", "vitis/sample.cfg"
@@ -27,7 +28,7 @@ def expect(whole, tmp_path, name, pattern, replacement, rule, cause):
     cause, _, anchor = cause.partition(" @")
     line = text.count("\n", 0, text.index(anchor or "@")) + 1
     (folder / name).write_text(text.replace("@", ""))
-    output = run(LOCKSTEP, "check", PROGRAM, "--compiled", folder, code=2)
+    output = run(LOCKSTEP, "check", PROGRAM, "--compiled", folder, exits=2)
     assert f"{folder / name}:{line}: " in output
     assert cause in output and f"[{rule}]" in output
 
@@ -109,5 +110,5 @@ def test_a_kernel_needs_its_connectivity(whole, tmp_path, remains):
     (folder / ITS_LINKS).unlink()
     if remains is not None:
         (folder / ITS_LINKS).write_text(remains)
-    output = run(LOCKSTEP, "check", PROGRAM, "--compiled", folder, code=2)
+    output = run(LOCKSTEP, "check", PROGRAM, "--compiled", folder, exits=2)
     assert "'nk' line for 'kernel_main'" in output and "[link_c2]" in output

@@ -1,6 +1,7 @@
 #include "golden/Commands.h"
 #include "golden/judge/Backend.h"
 #include "semantics/ir/Isolated.h"
+#include "semantics/ir/Json.h"
 #include "tools/Python.h"
 #include "tools/commands/Commands.h"
 
@@ -117,9 +118,7 @@ static llvm::Expected<ExitCode> examine(const DoctorRequest &request) {
       code = std::max(code, ExitCode::Finding);
     if (health.status == "unavailable" && isNamed)
       code = ExitCode::Unavailable;
-    parts[part] = json::Object{
-        {"status", health.status},
-        {"detail", json::isUTF8(health.detail) ? health.detail : json::fixUTF8(health.detail)}};
+    parts[part] = json::Object{{"status", health.status}, {"detail", asJsonText(health.detail)}};
   }
   json::Object fields{{"format", 1},
                       {"version", LOCKSTEP_VERSION},

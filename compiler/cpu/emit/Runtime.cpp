@@ -5,6 +5,7 @@
 #include "compiler/extensions/Linked.h"
 #include "compiler/extensions/Stages.h"
 #include "semantics/ir/HardwareFiles.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/Layers.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -131,9 +132,7 @@ std::vector<std::string> markLayers(mlir::LLVM::LLVMFuncOp entry) {
                          LLVM::ConstantOp::create(builder, number, layer).getResult());
   };
   auto numberOf = [&](const std::string &name) {
-    return layers
-        .try_emplace(llvm::json::isUTF8(name) ? name : llvm::json::fixUTF8(name), layers.size())
-        .first->second;
+    return layers.try_emplace(asJsonText(name), layers.size()).first->second;
   };
   for (LLVM::CallOp call : calls) {
     std::string layer = layerOf(call.getLoc()).str();

@@ -1,3 +1,4 @@
+#include "compiler/OptionText.h"
 #include "compiler/Rewriting.h"
 #include "compiler/cpu/Passes.h"
 #include "semantics/ir/Signature.h"
@@ -62,7 +63,7 @@ static LogicalResult checkOp(Operation *op, StringRef device, ArrayRef<std::stri
   if (auto call = dyn_cast<func::CallOp>(op)) {
     auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
     if (callee.isExternal() && !isApproximatedMath(call) &&
-        !llvm::is_contained(linked, call.getCallee()))
+        !llvm::is_contained(llvm::map_range(linked, unquoteOption), call.getCallee()))
       return emitError(op->getLoc())
              << "'" << call.getCallee()
              << "' has no body; define it in the program, or give --link a module that exports it";

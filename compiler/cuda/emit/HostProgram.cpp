@@ -6,6 +6,7 @@
 #include "compiler/cuda/emit/Printable.h"
 #include "compiler/cuda/host/Buffers.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/Layers.h"
 #include "semantics/ir/Weights.h"
 
@@ -180,9 +181,7 @@ json::Array HostProgram::launchesAsJson() const {
     json::Array arguments;
     for (const Argument &argument : launch.arguments)
       arguments.push_back(
-          json::Object{{"buffer", json::isUTF8(argument.buffer) ? argument.buffer
-                                                                : json::fixUTF8(argument.buffer)},
-                       {"offset", argument.offset}});
+          json::Object{{"buffer", asJsonText(argument.buffer)}, {"offset", argument.offset}});
     json::Object fields{{"kernel", launch.kernel},
                         {"grid", launch.grid},
                         {"block", launch.block},

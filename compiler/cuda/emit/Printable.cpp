@@ -129,6 +129,9 @@ static std::string obstacleInKernel(Operation *op) {
   for (Type type : types)
     if (std::string obstacle = obstacleIn(type); !obstacle.empty())
       return obstacle;
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op); narrowing && narrowing.getRoundingmode())
+    return "CUDA takes no rounding mode on 'arith.truncf'; without one it rounds to the nearest "
+           "even";
   if (!isPrintable(op))
     return formatv("this '{0}' is not supported on CUDA; express it in linalg, tensor, memref, scf "
                    "or arith ops",

@@ -7,6 +7,7 @@
 #include "compiler/intrinsics/declarations/Carriers.h"
 #include "compiler/intrinsics/declarations/Meanings.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Nesting.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
@@ -27,12 +28,16 @@ static llvm::Error runPass(ModuleOp module, std::unique_ptr<Pass> pass) {
 
 static llvm::Expected<OwningOpRef<ModuleOp>> parse(MLIRContext *context, StringRef text,
                                                    StringRef path) {
+  if (llvm::Error error = checkNesting(text, path))
+    return error;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, path), llvm::SMLoc());
   DiagnosticCapture diagnostics(context);
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
   if (!module)
     return diagnostics.take(ProblemKind::BadInput, path + " is not MLIR");
+  if (llvm::Error error = checkNesting(*module, path))
+    return error;
   return module;
 }
 

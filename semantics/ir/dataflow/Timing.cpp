@@ -57,13 +57,36 @@ static bool writesResult(PortOp port) {
          llvm::is_contained(llvm::map_range(end->getOperands(), rootMemory), memory);
 }
 
+namespace {
+
+/// In cycles from a kernel's start. They are the same each time that it runs.
+struct Launch {
+  int64_t cycles = 0;
+  std::optional<int64_t> firstResult;
+};
+
+} // namespace
+
+/// A kernel is started in the cycle in which the one before is first seen to be done.
+static int64_t nextStart(const Estimate &result) {
+  return result.kernelCycles.empty() ? 0 : result.cycles + 1;
+}
+
+static void addLaunch(const Launch &launch, Estimate &result) {
+  int64_t start = nextStart(result);
+  result.cycles = start + launch.cycles;
+  result.kernelCycles.push_back(launch.cycles);
+  if (launch.firstResult && !result.firstResultCycle)
+    result.firstResultCycle = start + *launch.firstResult;
+}
+
 /// Runs the kernel after those that `result` has so far.
-static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estimate &result) {
+static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estimate &result,
+                             Launch &launch) {
   if (!isScheduled(kernel))
     return makeProblem(ProblemKind::Unsupported,
                        "this kernel has no schedule; run 'lockstep-schedule-tasks' first", kernel);
-  // A kernel is started in the cycle in which the one before is first seen to be done.
-  int64_t start = result.kernelCycles.empty() ? 0 : result.cycles + 1;
+  int64_t start = nextStart(result);
   Clock clock(kernel, start);
   Clock::Outcome outcome = clock.run(deadline);
   if (outcome == Clock::Outcome::OutOfTime)
@@ -74,9 +97,8 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
     return makeProblem(ProblemKind::Deadlock, "'" + channelName(unread) + "' is left unread",
                        unread.getDefiningOp());
 
-  result.cycles = clock.cycles();
+  launch.cycles = clock.cycles() - start;
   size_t number = result.kernelCycles.size();
-  result.kernelCycles.push_back(result.cycles - start);
   for (const TaskTiming &task : clock.taskTimings())
     result.tasks.emplace_back(task).kernel = number;
   for (auto stream : kernel->getRegion(0).getOps<StreamOp>()) {
@@ -90,8 +112,10 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
          .kernel = number});
   }
   for (auto port : kernel->getRegion(0).getOps<PortOp>())
-    if (int64_t first = clock.firstPush(port); isa<KernelOp>(kernel) && writesResult(port))
-      result.firstResultCycle = std::min(result.firstResultCycle.value_or(first), first);
+    if (int64_t first = clock.firstPush(port);
+        isa<KernelOp>(kernel) && writesResult(port) && first != DueTimes::never)
+      launch.firstResult = std::min(launch.firstResult.value_or(first - start), first - start);
+  addLaunch(launch, result);
   result.resources.raiseTo(recordedResources(kernel));
   result.dsp = result.resources.dsp;
   StoredBits stored = storedBits(kernel);
@@ -103,7 +127,8 @@ static llvm::Error addKernel(Operation *kernel, const Deadline &deadline, Estima
 
 llvm::Expected<Estimate> estimate(Operation *kernel, const Deadline &deadline) {
   Estimate result;
-  if (llvm::Error error = addKernel(kernel, deadline, result))
+  Launch launch;
+  if (llvm::Error error = addKernel(kernel, deadline, result, launch))
     return error;
   return result;
 }
@@ -123,6 +148,7 @@ llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
 
   Estimate result;
   FunctionOpInterface entry;
+  llvm::DenseMap<KernelOp, Launch> firstLaunches;
   for (FunctionOpInterface run : runsOf(module)) {
     entry = run;
     // What an earlier part gives is no result of the program.
@@ -134,14 +160,13 @@ llvm::Expected<Estimate> estimate(ModuleOp module, const Deadline &deadline) {
       auto kernel = dyn_cast<KernelOp>(op);
       if (!kernel)
         continue;
-      size_t tasks = result.tasks.size();
-      size_t fifos = result.fifos.size();
-      bool isRepeat =
-          llvm::is_contained(ArrayRef(launches).take_front(result.kernelCycles.size()), kernel);
-      if (llvm::Error error = addKernel(kernel, deadline, result))
-        return error;
-      result.tasks.resize(isRepeat ? tasks : result.tasks.size());
-      result.fifos.resize(isRepeat ? fifos : result.fifos.size());
+      auto [first, isNew] = firstLaunches.try_emplace(kernel);
+      if (isNew) {
+        if (llvm::Error error = addKernel(kernel, deadline, result, first->second))
+          return error;
+      } else {
+        addLaunch(first->second, result);
+      }
     }
   }
   result.resources = resourcesOnChip(module, recordedResources);
