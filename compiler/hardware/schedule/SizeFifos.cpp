@@ -17,6 +17,8 @@ namespace lockstep::hardware {
 static constexpr int64_t leastEffort = 50'000'000;
 static constexpr int64_t mostEffort = 700'000'000;
 static constexpr int64_t runsOfLongKernel = 12;
+/// Saving 1% of the cycles is worth this many percent of the board's memory.
+static constexpr double memoryPerTime = 4;
 /// This stands in for no bound at all.
 static constexpr int64_t ampleDepth = 1 << 16;
 
@@ -99,12 +101,12 @@ private:
     return run(std::move(clock), depths);
   }
 
-  /// It has to save more than the slack, and a larger share of the cycles than it takes of the
-  /// board's memory.
+  /// It has to save more than the slack, and enough for the share of the board's memory it takes.
   bool isWorthItsMemory(const Trial &trial, const Trial &best) const {
     double saved = 1 - static_cast<double>(trial.cycles) / static_cast<double>(best.cycles);
     auto taken = static_cast<double>(bitsOf(trial.depths) - bitsOf(best.depths));
-    return withSlack(trial.cycles) < best.cycles && taken <= saved * static_cast<double>(boardBits);
+    return withSlack(trial.cycles) < best.cycles &&
+           taken <= memoryPerTime * saved * static_cast<double>(boardBits);
   }
 
   /// Runs the planned depths, and doubles the FIFOs that fill up until the time is met.
