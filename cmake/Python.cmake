@@ -8,6 +8,8 @@ if(NOT Python_EXECUTABLE AND EXISTS ${venv}/bin/python)
   set(Python_EXECUTABLE ${venv}/bin/python)
 endif()
 find_package(Python 3.11 COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+# The one that loads the extension, in the importers and the tests.
+set(LOCKSTEP_RUNNING_PYTHON ${Python_EXECUTABLE})
 
 set(LOCKSTEP_PYTHON_DIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages
     CACHE STRING "Where the Python packages are installed, below the prefix")

@@ -2,6 +2,7 @@
 
 #include "compiler/cuda/Arch.h"
 #include "golden/passes/PassKinds.h"
+#include "semantics/ir/Nesting.h"
 
 namespace lockstep {
 
@@ -50,6 +51,9 @@ llvm::Error CaseOptions::validate(llvm::StringRef place) const {
     return refuse("timeout", "a positive number of seconds", *timeout);
   if (pipeline && against)
     return refuse("against", "used without a pipeline", "both");
+  if (llvm::Error error = checkNesting(pipeline.value_or(""), ""))
+    return makeProblem(ProblemKind::BadInput,
+                       "in the pipeline, " + takeProblem(std::move(error)).message, place);
   return validatePassKinds(passKinds, place);
 }
 

@@ -19,15 +19,11 @@ add_test(NAME lit COMMAND ${LLVM_BIN_DIR}/lit -sv -Dbuild=${PROJECT_BINARY_DIR}
 # lit uses every core itself.
 set_tests_properties(lit PROPERTIES RUN_SERIAL ON)
 
-add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
-add_test(NAME hardware
-         COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/hardware)
-add_test(NAME vitis COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/vitis)
-add_test(NAME cuda COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
-add_test(NAME cpu COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/cpu)
-add_test(NAME devices COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/devices)
-set_tests_properties(python hardware vitis cuda cpu devices
-                     PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
+foreach(suite python hardware vitis cuda cpu devices)
+  add_test(NAME ${suite}
+           COMMAND ${LOCKSTEP_RUNNING_PYTHON} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
 
 # A path that is named has to run, so a missing tool or a refusal fails the test.
 set(memref_paths interp,aarch64,armv7,cuda)

@@ -7,7 +7,7 @@ add_library(lockstep_command STATIC ${sources})
 lockstep_configure(lockstep_command)
 target_link_libraries(lockstep_command PUBLIC lockstep_golden PRIVATE CLI11::CLI11)
 set_source_files_properties(Python.cpp PROPERTIES COMPILE_DEFINITIONS
-  "LOCKSTEP_BUILT_FOR=\"${Python_EXECUTABLE}\";LOCKSTEP_PYTHON_DIR=\"${LOCKSTEP_PYTHON_DIR}\"")
+  "LOCKSTEP_BUILT_FOR=\"${LOCKSTEP_RUNNING_PYTHON}\";LOCKSTEP_PYTHON_DIR=\"${LOCKSTEP_PYTHON_DIR}\"")
 
 foreach(command lockstep lockstep-opt)
   add_executable(${command} ${command}.cpp)

@@ -1,6 +1,7 @@
 #include "tools/CommandLine.h"
 
 #include "semantics/ir/Temporary.h"
+#include "tools/Supervisor.h"
 #include "tools/commands/Commands.h"
 
 namespace lockstep {
@@ -13,7 +14,8 @@ static void addCommands(const Subcommand &root, const Options &defaults) {
 
 int runCommandLine(int argc, char **argv, const Options &defaults) {
   CommandScratch scratch;
-  return parseAndRun(argc, argv, [&](const Subcommand &root) { addCommands(root, defaults); });
+  return flushOutput(
+      parseAndRun(argc, argv, [&](const Subcommand &root) { addCommands(root, defaults); }));
 }
 
 std::vector<FlagInfo> flagsOf(const std::vector<std::string> &words) {

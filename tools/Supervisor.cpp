@@ -1,5 +1,6 @@
 #include "tools/Supervisor.h"
 
+#include "golden/report/Report.h"
 #include "semantics/ir/Process.h"
 
 #include <array>
@@ -67,6 +68,16 @@ static Activity watch(int pipe, std::string &pending) {
   }
 }
 
+int flushOutput(int exitCode) {
+  llvm::outs().flush();
+  if (!llvm::outs().has_error())
+    return exitCode;
+  llvm::errs() << "lockstep: error: cannot write to standard output: "
+               << llvm::outs().error().message() << '\n';
+  llvm::outs().clear_error();
+  return std::max(exitCode, static_cast<int>(ExitCode::BadInput));
+}
+
 std::variant<Finish, Crash> supervise(llvm::function_ref<Finish(const Announce &)> work) {
   llvm::outs().flush();
   std::array<int, 2> ends{};
@@ -77,7 +88,7 @@ std::variant<Finish, Crash> supervise(llvm::function_ref<Finish(const Announce &
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close(ends[0]);
     Finish finish = work([&](const Activity &activity) { send(ends[1], activity); });
-    llvm::outs().flush();
+    finish.exitCode = flushOutput(finish.exitCode);
     llvm::raw_fd_ostream(ends[1], /*shouldClose=*/true) << finish.text;
     _exit(finish.exitCode);
   }

@@ -23,4 +23,7 @@ using Announce = std::function<void(const Activity &)>;
 /// standard error once it has taken a while.
 std::variant<Finish, Crash> supervise(llvm::function_ref<Finish(const Announce &)> work);
 
+/// Gives `exitCode`, or that of an error if standard output could not be written.
+int flushOutput(int exitCode);
+
 } // namespace lockstep

@@ -1,6 +1,7 @@
 #include "golden/cases/CaseToml.h"
 
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Nesting.h"
 
 #include <sstream>
 #include <toml++/toml.h>
@@ -67,8 +68,8 @@ static llvm::Error readOption(llvm::StringRef key, const toml::node &node, llvm:
 llvm::Expected<CaseOptions> readCaseToml(llvm::StringRef path) {
   auto file = readFile(path);
   auto text = file ? decodeText((*file)->getBuffer(), path) : file.takeError();
-  if (!text)
-    return text.takeError();
+  if (llvm::Error error = text ? checkKeyNesting(*text, path) : text.takeError())
+    return error;
   toml::table table;
   try {
     table = toml::parse(std::string_view(*text));

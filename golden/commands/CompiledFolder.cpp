@@ -5,6 +5,7 @@
 #include "compiler/intrinsics/declarations/Copies.h"
 #include "compiler/quantize/Interface.h"
 #include "golden/judge/Backend.h"
+#include "semantics/ir/Json.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Weights.h"
 
@@ -17,6 +18,8 @@ namespace lockstep {
 namespace fs = llvm::sys::fs;
 
 static constexpr llvm::StringLiteral manifestName = "manifest.json";
+/// Lists the old files and the new, as a manifest does, while one set takes the place of the other.
+static constexpr llvm::StringLiteral unfinishedName = ".unfinished.json";
 /// Tells a kept form from a user's file. A failed compilation leaves no manifest to list them.
 static constexpr llvm::StringLiteral keptHeading = "// Kept by lockstep compile --keep.\n";
 
@@ -106,13 +109,35 @@ static FileSet earlierForms(StringRef folder) {
 
 static FileSet earlierCode(StringRef folder) {
   FileSet files;
-  auto manifest = llvm::expectedToOptional(Manifest::read(folder));
-  if (const llvm::json::Array *listed = manifest ? manifest->details.getArray("files") : nullptr)
-    for (const llvm::json::Value &entry : *listed)
-      if (std::optional<StringRef> name = entry.getAsString();
-          name && !llvm::errorToBool(checkInside(joinPath(folder, *name), folder)))
-        files.insert(name->str());
+  for (StringRef list : {manifestName, unfinishedName}) {
+    auto value = llvm::expectedToOptional(readJson(joinPath(folder, list)));
+    const llvm::json::Object *fields = value ? value->getAsObject() : nullptr;
+    bool isOurs = list == unfinishedName || !llvm::errorToBool(Manifest::read(folder).takeError());
+    if (const llvm::json::Array *listed = fields && isOurs ? fields->getArray("files") : nullptr)
+      for (const llvm::json::Value &entry : *listed)
+        if (std::optional<StringRef> name = entry.getAsString();
+            name && !llvm::errorToBool(checkInside(joinPath(folder, *name), folder)))
+          files.insert(name->str());
+  }
   return files;
+}
+
+/// Does all that needs room on the output folder's disk, and leaves that folder's files alone.
+static llvm::Expected<StagedFolder> stage(StringRef draft, StringRef folder, const FileSet &fresh,
+                                          FileSet listed) {
+  auto staged = StagedFolder::create(folder);
+  if (!staged)
+    return staged;
+  for (const std::string &name : fresh)
+    if (llvm::Error error = copyFile(joinPath(draft, name), joinPath(staged->path(), name)))
+      return error;
+  listed.insert(fresh.begin(), fresh.end());
+  llvm::json::Value list =
+      llvm::json::Object{{"files", llvm::json::Array(llvm::map_range(listed, asJsonText))}};
+  if (llvm::Error error =
+          writeFile(joinPath(folder, unfinishedName), llvm::formatv("{0}", list).str()))
+    return error;
+  return staged;
 }
 
 /// Moves what `draft` holds into the output folder, in place of `earlier`.
@@ -126,6 +151,9 @@ static llvm::Error install(const Case &source, StringRef draft, const FileSet &e
                          "this would overwrite a file that no compilation wrote; move it, or name "
                          "another folder",
                          path);
+  auto staged = stage(draft, folder, fresh, earlier);
+  if (!staged)
+    return staged.takeError();
   // The manifest goes first and comes last, so that a folder that has one is whole.
   if (earlier.contains(manifestName.str()))
     std::ignore = fs::remove(joinPath(folder, manifestName));
@@ -136,9 +164,15 @@ static llvm::Error install(const Case &source, StringRef draft, const FileSet &e
   }
   std::vector<std::string> order(fresh.begin(), fresh.end());
   llvm::partition(order, [](StringRef name) { return name != manifestName; });
-  for (const std::string &name : order)
-    if (llvm::Error error = copyFile(joinPath(draft, name), joinPath(folder, name)))
+  for (const std::string &name : order) {
+    std::string from = joinPath(staged->path(), name);
+    std::string to = joinPath(folder, name);
+    std::ignore = fs::create_directories(llvm::sys::path::parent_path(to));
+    // A folder within may lie on another disk.
+    if (llvm::Error error = fs::rename(from, to) ? copyFile(from, to) : llvm::Error::success())
       return error;
+  }
+  std::ignore = fs::remove(joinPath(folder, unfinishedName));
   return llvm::Error::success();
 }
 

@@ -7,6 +7,7 @@
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Isolated.h"
 #include "semantics/ir/Json.h"
+#include "semantics/ir/Temporary.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -120,19 +121,24 @@ static llvm::Expected<json::Value> checkGenerated(const CampaignOptions &setting
                                                   const GeneratorOptions &generator) {
   std::string folder = freshFolder(settings.folder, generator.seed);
   std::string program = joinPath(folder, "program.mlir");
-  if (llvm::Error error = writeFile(program, generateProgram(generator).text))
+  markUnfinished(folder);
+  if (llvm::Error error = writeFile(program, generateProgram(generator).text)) {
+    removeAll(folder);
     return error;
+  }
   options.seed = static_cast<int64_t>(generator.seed);
   options.reproducerFolder = joinPath(folder, "finding");
   Summary summary = checkIsolated(program, options);
 
-  if (summary.exitCode == ExitCode::Done) {
-    if (!settings.keep)
-      std::ignore = fs::remove_directories(folder);
+  if (summary.exitCode == ExitCode::Done && !settings.keep)
+    removeAll(folder);
+  markFinished(folder);
+  if (summary.exitCode == ExitCode::Done)
     return summary.exact;
-  }
   if (summary.exitCode == ExitCode::BadInput || summary.exitCode == ExitCode::Unavailable)
-    if (llvm::Error error = checkOptions(options)) {
+    if (llvm::Error error = meansFullDisk(summary.reason)
+                                ? makeProblem(ProblemKind::BadInput, summary.reason)
+                                : checkOptions(options)) {
       std::ignore = fs::remove_directories(folder);
       return error;
     }
@@ -167,9 +173,11 @@ runCampaign(const CampaignOptions &campaign, const Options &options,
   if (llvm::Error error = createContext(options).takeError())
     return error;
   CampaignOptions settings = campaign;
-  if (campaign.folder.empty())
+  if (campaign.folder.empty()) {
     if (llvm::Error error = createReproducerFolder().moveInto(settings.folder))
       return error;
+    markUnfinished(settings.folder, /*onlyIfEmpty=*/true);
+  }
   // This removes a temporary folder only if nothing was saved in it.
   llvm::scope_exit tidy([&] {
     if (campaign.folder.empty())

@@ -6,6 +6,7 @@
 #include "golden/passes/Worker.h"
 #include "golden/report/Report.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Temporary.h"
 #include "semantics/ir/Weights.h"
 
 #include "llvm/Support/Program.h"
@@ -98,6 +99,9 @@ llvm::Expected<ToolRun> OptTool::run(StringRef input, ArrayRef<std::string> flag
   ToolRun result{(*worker)->ending()};
   if (auto written = llvm::expectedToOptional(readFile(to)))
     result.ir = (*written)->getBuffer();
+  if (llvm::Error error =
+          result.succeeded() ? llvm::Error::success() : checkToolHadRoom(result.ending.output))
+    return error;
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Isolated.h"
+#include "semantics/ir/Temporary.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -28,6 +29,8 @@ static std::string gistOf(StringRef message) {
 
 Finding Finding::of(const Report &report) {
   Finding found{.sourceRan = !report.inputSets.empty(), .exitCode = report.exitCode};
+  if (auto full = llvm::find_if(report.errors, meansFullDisk); full != report.errors.end())
+    return {.explanation = *full, .exitCode = ExitCode::BadInput};
   const PathReport *worst = nullptr;
   for (const PathReport &path : report.paths)
     if (path.outcome.status > (worst ? worst->outcome.status : Status::Inconclusive))

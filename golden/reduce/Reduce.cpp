@@ -9,6 +9,7 @@
 #include "golden/passes/UserPasses.h"
 #include "golden/reduce/Search.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Temporary.h"
 
 using namespace mlir;
 using namespace lockstep::reduce;
@@ -79,6 +80,9 @@ llvm::Error Reducer::findOriginal() {
   options.reproducerFolder = joinPath(scratch, "first");
   options.outputFolder.clear();
   original = Finding::inChild([&] { return checkProgram(files.name, options); }, scratch, {});
+  // The finding's inputs are read from its reproducer, which may not have had room.
+  if (llvm::Error error = checkRoomForTemporaries())
+    return error;
   if (original.is(BlameKind::ExpectedOutput))
     return refuse("the program disagrees with its expected outputs, which no smaller program has; "
                   "to reduce another finding, leave them out");
@@ -246,6 +250,8 @@ llvm::Expected<Report> Reducer::run() {
   // Each set of inputs had a seed of its own for the order of concurrent tasks.
   constexpr int seedsToTry = 4;
   for (int tried = 1; !search.adopt(first->clone()); ++tried) {
+    if (!trials.fullDisk.empty())
+      return makeProblem(ProblemKind::BadInput, trials.fullDisk);
     if (tried == seedsToTry || hasPassed(end))
       return makeProblem(ProblemKind::Limit,
                          "the finding (" + original.describe() + ") did not show again " +
@@ -261,18 +267,23 @@ llvm::Expected<Report> Reducer::run() {
   }
   if (unsaved)
     return llvm::make_error<Problem>(*unsaved);
+  if (!trials.fullDisk.empty())
+    return makeProblem(ProblemKind::BadInput,
+                       trials.fullDisk + "; the best case so far is in " + folder);
   bool ranOut = hasPassed(end);
   std::chrono::duration<double> spent = Clock::now() - start;
 
   Report report = confirm(search.best(), trials.options);
   bool confirmed = original.kind == Finding::death || Finding::of(report).repeats(original);
+  if (!confirmed && llvm::any_of(report.errors, meansFullDisk))
+    return report;
   report.exitCode = confirmed ? ExitCode::Done : ExitCode::Finding;
   llvm::append_range(report.notes, std::exchange(report.errors, {}));
   report.problems.clear();
   if (std::optional<Blame> &blame = report.blame) {
     blame->reproducer = folder;
-    if (!trials.options.intrinsics.empty())
-      blame->reproducerFlags = flagsForDeclarations(folder);
+    if (std::string flags = flagsFor(folder, trials.options); !flags.empty())
+      blame->reproducerFlags = flags;
   }
   report.notes.push_back(llvm::formatv(
       "reduced {0}, in {1} trials and {2:f1} s; the case is in {3}",

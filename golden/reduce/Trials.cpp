@@ -3,6 +3,7 @@
 #include "golden/Commands.h"
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Isolated.h"
+#include "semantics/ir/Temporary.h"
 
 using Clock = std::chrono::steady_clock;
 
@@ -98,8 +99,12 @@ bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
   ++trials;
   std::string folder = joinPath(scratch, "trial");
   removeAll(folder);
-  if (llvm::errorToBool(candidate.write(text, folder)))
+  auto fail = [&](const std::string &cause) {
+    fullDisk = meansFullDisk(cause) ? cause : fullDisk;
     return false;
+  };
+  if (llvm::Error error = candidate.write(text, folder))
+    return fail(llvm::toString(std::move(error)));
 
   Options chosen = optionsFor(candidate);
   Clock::time_point start = Clock::now();
@@ -114,7 +119,7 @@ bool Trials::repeatsFinding(const Candidate &candidate, llvm::StringRef text) {
       },
       scratch, std::min(*end, secondsFromNow(5 + (4 * std::min(chosen.timeoutSeconds(), 1e6)))));
   if (!found.repeats(original))
-    return false;
+    return fail(found.explanation);
 
   double seconds = std::chrono::duration<double>(Clock::now() - start).count();
   if (!trialSeconds && candidate.hasEveryInput())

@@ -22,6 +22,8 @@ public:
   int64_t count() const { return trials; }
 
   Options options;
+  /// What was said of a full disk. A trial that met one says nothing of its candidate.
+  std::string fullDisk;
 
 private:
   Options optionsFor(const Candidate &candidate) const;

@@ -5,6 +5,7 @@
 #include "golden/suites/Recording.h"
 #include "golden/suites/Trace.h"
 #include "semantics/ir/Files.h"
+#include "semantics/ir/Temporary.h"
 
 using llvm::StringRef;
 
@@ -157,7 +158,7 @@ std::optional<PathVerdict> Verifier::findFault(StringRef path, StringRef cpu,
       PathVerdict verdict = verdictOfFinding(path, report);
       verdict.path = path;
       // The program was taken when it was recorded, so a refusal is a regression.
-      if (verdict.exitCode == ExitCode::BadInput)
+      if (verdict.exitCode == ExitCode::BadInput && !meansFullDisk(verdict.reason))
         std::tie(verdict.change, verdict.exitCode) = std::pair(Change::Wrong, ExitCode::Finding);
       return verdict;
     }

@@ -18,7 +18,7 @@ from lockstep.flags import Flag, Flags
 from lockstep.importing import as_program
 from lockstep.program import Program, ProgramLike
 from lockstep.reports import Result
-from lockstep.scratch import Scratch
+from lockstep.scratch import Scratch, require_room
 from lockstep.tensors import Array, Tensor, to_array, write_array
 from lockstep.worker import Worker
 
@@ -87,6 +87,8 @@ class Invocation(contextlib.ExitStack):
         report = None if fields is None else kind(fields, self.worker.stdout, code)
         if report is not None and keywords.get("json") is not None:
             _save_json(report, keywords["json"])
+        if report is None:
+            require_room()
         if report is None or code >= raises_from:
             raise error_for(self._diagnostics(fields or {}, code, flags), report)
         return report

@@ -17,7 +17,7 @@ from _lockstep.jobs import Jobs
 
 from lockstep.errors import InputError
 from lockstep.scales import Quantization, convert
-from lockstep.scratch import Scratch
+from lockstep.scratch import Scratch, explaining_full_disk
 from lockstep.tensors import Array, Tensor, TensorType, read_array
 from lockstep.worker import Worker
 
@@ -59,7 +59,8 @@ class Program:
         """
         scratch = Scratch("case")
         try:
-            write(scratch.path)
+            with explaining_full_disk():
+                write(scratch.path)
             program = cls(scratch.path / PROGRAM_FILE if lone else scratch.path)
         except BaseException:
             scratch.remove()
@@ -150,7 +151,7 @@ class Program:
                 for name in files:
                     Path(draft, name).replace(folder / name)
         except OSError as error:
-            place = str(error.filename or folder)
+            place = str(folder if error.filename2 else error.filename or folder)
             raise InputError(f"cannot save the case: {error.strerror}", location=place) from error
         return Program(folder)
 

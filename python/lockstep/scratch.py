@@ -1,10 +1,15 @@
 """Temporary folders that live as long as an object does."""
 
+import contextlib
+import errno
 import os
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
+
+from lockstep.errors import InputError
 
 
 class Scratch:
@@ -28,6 +33,27 @@ class Scratch:
 
     def __reduce__(self) -> str:
         raise TypeError("this lives in a temporary folder, so it cannot be pickled; save it first")
+
+
+def require_room() -> None:
+    """Raises if the disk of the temporary folders is full."""
+    try:
+        with tempfile.TemporaryFile() as probe:
+            os.posix_fallocate(probe.fileno(), 0, 16 << 10)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = f"{error.strerror}; make room, or set TMPDIR"
+            raise InputError(message, location=tempfile.gettempdir()) from None
+
+
+@contextlib.contextmanager
+def explaining_full_disk() -> Iterator[None]:
+    """Libraries that write temporary files each have their own words for it."""
+    try:
+        yield
+    except OSError:
+        require_room()
+        raise
 
 
 def _remove(folder: Path, owner: int) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lockstep.errors import InputError
+from lockstep.scratch import explaining_full_disk
 
 Array: TypeAlias = NDArray[Any]
 Tensor: TypeAlias = Any
@@ -144,7 +145,8 @@ def like_inputs(outputs: Iterable[Array], inputs: Iterable[Tensor]) -> list[Tens
 def write_array(array: Array, file: Path) -> None:
     # As raw records these could be taken for another type of their width. f32 holds them all, and
     # the library converts it back.
-    np.save(file, array.astype(np.float32) if _is_extension(array.dtype) else array)
+    with explaining_full_disk():
+        np.save(file, array.astype(np.float32) if _is_extension(array.dtype) else array)
 
 
 def read_array(file: Path, type: TensorType) -> Array:

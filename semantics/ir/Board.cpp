@@ -2,6 +2,7 @@
 
 #include "semantics/ir/Files.h"
 #include "semantics/ir/HardwareFiles.h"
+#include "semantics/ir/Nesting.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -210,6 +211,8 @@ static llvm::Expected<Board> readBoard(Fields fields) {
 static llvm::Expected<Board> parseBoard(llvm::StringRef text, llvm::StringRef file) {
   static const toml::table defaults =
       toml::parse(std::string_view(hardwareFiles("operators").front().text));
+  if (llvm::Error error = checkKeyNesting(text, file))
+    return error;
   toml::table table;
   try {
     table = toml::parse(std::string_view(text));

@@ -2,6 +2,7 @@
 
 #include "semantics/ir/Temporary.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -148,8 +149,11 @@ llvm::Error writeFile(llvm::StringRef path, llvm::function_ref<void(llvm::raw_os
   // A device or a pipe is written in place: a rename would replace it.
   bool inPlace = false;
   std::ignore = fs::is_other(path, inPlace);
-  if (!inPlace)
+  if (!inPlace) {
     partial += ".partial-" + std::to_string(llvm::sys::Process::getProcessId());
+    markUnfinished(partial);
+  }
+  llvm::scope_exit finish([&] { markFinished(partial); });
   if (std::error_code code = fs::openFileForWrite(partial, descriptor))
     return refuse(code.message());
   llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
@@ -187,6 +191,8 @@ static llvm::Error cannotWriteFolder(std::error_code code, llvm::StringRef folde
 
 llvm::Expected<StagedFolder> StagedFolder::create(llvm::StringRef destination) {
   llvm::SmallString<128> real;
+  if (!fs::exists(destination))
+    markUnfinished(destination, /*onlyIfEmpty=*/true);
   std::error_code code = fs::create_directories(destination);
   if (!code)
     code = fs::is_directory(destination) ? fs::real_path(destination, real)
@@ -210,6 +216,7 @@ llvm::Expected<StagedFolder> StagedFolder::create(llvm::StringRef destination) {
       removeAll(path);
   }
   std::string folder = joinPath(home, prefix + std::to_string(getpid()));
+  markUnfinished(folder);
   code = fs::create_directory(folder);
   if (code)
     return cannotWriteFolder(code, destination);
@@ -217,8 +224,10 @@ llvm::Expected<StagedFolder> StagedFolder::create(llvm::StringRef destination) {
 }
 
 StagedFolder::~StagedFolder() {
-  if (!folder.empty())
-    removeAll(folder);
+  if (folder.empty())
+    return;
+  removeAll(folder);
+  markFinished(folder);
 }
 
 llvm::Error StagedFolder::publish(llvm::function_ref<bool(llvm::StringRef name)> isStale) {

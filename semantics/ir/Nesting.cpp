@@ -53,6 +53,19 @@ llvm::Error checkNesting(StringRef text, StringRef file, size_t firstLine) {
   return llvm::Error::success();
 }
 
+llvm::Error checkKeyNesting(StringRef text, StringRef file) {
+  size_t number = 0;
+  for (StringRef line : llvm::split(text, '\n')) {
+    ++number;
+    for (StringRef item : llvm::split(line, ','))
+      if (std::cmp_greater(item.count('.'), mostLevels))
+        return makeProblem(ProblemKind::BadInput,
+                           "a key may have at most " + Twine(mostLevels) + " dots",
+                           (file + ":" + Twine(number)).str());
+  }
+  return llvm::Error::success();
+}
+
 namespace {
 
 /// Counts levels, but goes no further down than it takes to know that there are too many.

@@ -86,17 +86,6 @@ int waitForChild(pid_t child) {
   return status;
 }
 
-/// A full disk would otherwise pass for a fault of what the tool was given. Some tools remove what
-/// they could not finish, and some write half a file without a word.
-static llvm::Error checkHadRoom(const Command &command, const CommandResult &result) {
-  llvm::StringRef output = result.exitCode != 0 ? llvm::StringRef(result.output) : "";
-  for (llvm::StringRef line : llvm::split(output, '\n'))
-    if (line.contains(std::strerror(ENOSPC)) || line.contains(std::strerror(EDQUOT)))
-      return makeProblem(ProblemKind::BadInput, "a disk is full: " + line.trim());
-  return result.exitCode != 0 || !command.folder.empty() ? checkRoomForTemporaries()
-                                                         : llvm::Error::success();
-}
-
 llvm::Expected<CommandResult> runCommand(const Command &command) {
   std::vector<std::string> texts = command.arguments;
   std::vector<char *> arguments;
@@ -134,7 +123,10 @@ llvm::Expected<CommandResult> runCommand(const Command &command) {
   if (!inTime)
     return makeProblem(ProblemKind::Limit, "'" + name + "' passed the time limit");
   result.exitCode = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
-  if (llvm::Error error = checkHadRoom(command, result))
+  // A tool may also write half a file without a word.
+  if (llvm::Error error = result.exitCode != 0     ? checkToolHadRoom(result.output)
+                          : command.folder.empty() ? llvm::Error::success()
+                                                   : checkRoomForTemporaries())
     return error;
   return result;
 }

@@ -15,6 +15,18 @@ llvm::Expected<std::string> createTemporaryFolder(llvm::StringRef prefix, Lifeti
 /// Fails if the temporary folder's disk takes no more.
 llvm::Error checkRoomForTemporaries();
 
+/// The same, and if a tool that failed has said in its `output` that a disk is full. That would
+/// otherwise pass for a fault of what it was given.
+llvm::Error checkToolHadRoom(llvm::StringRef output);
+
+/// Of a problem's message or a tool's. As text, it can have come from another process.
+bool meansFullDisk(llvm::StringRef message);
+
+/// If the command is killed between these two calls, its `CommandScratch` removes `path`: whatever
+/// it holds, or with `onlyIfEmpty` only an empty folder.
+void markUnfinished(llvm::StringRef path, bool onlyIfEmpty = false);
+void markFinished(llvm::StringRef path);
+
 /// While it lives, `TMPDIR` names a folder of its own, which goes however the process ends. So
 /// work that is killed, and the tools that it ran, leave nothing behind.
 class CommandScratch {
@@ -27,7 +39,6 @@ public:
 
 private:
   std::optional<std::string> before;
-  int lifeline = -1;
   pid_t janitor = 0;
 };
 

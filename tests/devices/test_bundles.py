@@ -1,13 +1,15 @@
 """A bundle runs and judges a program by itself, and `check` reads its result back."""
 
+import contextlib
 import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import FOREIGN, NATIVE, ROOT
+from commands import FOREIGN, NATIVE, ROOT, wait_until
 from device_support import CHAIN, lockstep, saved, start
 
 DIGITS = ROOT / "examples/digits"
@@ -143,3 +145,19 @@ def test_a_board_may_declare_that_it_flushes_subnormals(tmp_path, flushes):
 
     assert verdicts(0) == flushes
     assert not verdicts(1e-30)
+
+
+def test_a_stopped_run_takes_its_program_with_it(tmp_path):
+    lockstep("bundle", saved(tmp_path, CHAIN), "--target", NATIVE, "-o", tmp_path / "b")
+
+    def programs():
+        found = []
+        for link in Path("/proc").glob("[0-9]*/exe"):
+            with contextlib.suppress(OSError):
+                found += [link] if link.readlink() == tmp_path / "b/program" else []
+        return found
+
+    with subprocess.Popen([tmp_path / "b/run", "--repeat", "2000000000"]) as running:
+        wait_until(programs)
+        running.terminate()
+    wait_until(lambda: not programs())

@@ -120,9 +120,12 @@ def first_batches(
         declared = [*array.shape] if each.declared is None else each.declared
         if declared and array.ndim == len(declared):
             rows = declared[0] if isinstance(declared[0], int) else _DEFAULT_BATCH
-            batches[position] = np.resize(array, (rows, *array.shape[1:]))
+            batch = np.resize(array, (rows, *array.shape[1:]))
         else:
-            batches[position] = np.asarray(array[0]) if array.ndim else array
+            batch = np.asarray(array[0]) if array.ndim else array
+        pairs = zip(declared, batch.shape, strict=False)
+        if batch.ndim == len(declared) and all(isinstance(d, str) or d == n for d, n in pairs):
+            batches[position] = batch
     return batches
 
 

@@ -29,3 +29,12 @@ folder = Path(sys.argv[1])
 folder.mkdir()
 for name, text in programs.items():
     (folder / f"{name}.mlir").write_text(text)
+
+settings = {
+    "keys": "\n" + "a." * 100_000 + "a = 1",
+    "pipeline": f"pipeline = '{'builtin.module(' * 500}cse{')' * 500}'",
+}
+for name, text in settings.items():
+    (folder / name).mkdir()
+    (folder / name / "program.mlir").write_text(function())
+    (folder / name / "case.toml").write_text(text)
