@@ -40,7 +40,11 @@ add_library(lockstep_sessions STATIC native/Sessions.cpp)
 lockstep_configure(lockstep_sessions)
 target_link_libraries(lockstep_sessions PUBLIC lockstep_golden)
 
-nanobind_add_module(lockstep-python NB_SUPPRESS_WARNINGS native/Binding.cpp)
+# A sanitizer's report needs the symbols.
+if(LOCKSTEP_SANITIZE)
+  set(symbols NOSTRIP)
+endif()
+nanobind_add_module(lockstep-python NB_SUPPRESS_WARNINGS ${symbols} native/Binding.cpp)
 target_link_libraries(lockstep-python PRIVATE lockstep_sessions lockstep_command)
 # Calls within the library are then as direct as they are in the command.
 target_link_options(lockstep-python PRIVATE LINKER:-Bsymbolic-functions)

@@ -22,9 +22,9 @@ static Axis unrollsAround(const hardware::Nest &nest, const Numbers &now) {
   for (auto [loop, extent, grain] : llvm::enumerate(nest.extents(), nest.grain())) {
     for (size_t earlier = 0, count = nest.canUnroll(loop) ? all.size() : 0;
          earlier < count && all.size() < mostListed; ++earlier) {
-      for (int64_t factor : llvm::drop_begin(
-               divisorsOf(extent / grain,
-                          std::max<int64_t>(1, reach * lanes / llvm::product_of(all[earlier]))))) {
+      Numbers factors = divisorsOf(
+          extent / grain, std::max<int64_t>(1, reach * lanes / llvm::product_of(all[earlier])));
+      for (int64_t factor : llvm::drop_begin(factors)) {
         Numbers wider = all[earlier];
         wider[loop] *= factor;
         all.push_back(std::move(wider));
@@ -65,7 +65,8 @@ std::vector<Axis> hardwareAxesOf(linalg::GenericOp op) {
     orders.push_back({{"order", listOf(order)}});
     // So many blocks that an argument may still be read again for each.
     constexpr int64_t mostBlocks = 8;
-    for (int64_t blocks : llvm::drop_begin(divisorsOf(extent / now->unroll[loop], mostBlocks))) {
+    Numbers counts = divisorsOf(extent / now->unroll[loop], mostBlocks);
+    for (int64_t blocks : llvm::drop_begin(counts)) {
       Numbers tile(nest.extents().size(), 0);
       tile[loop] = extent / blocks;
       tiles.push_back({{"tile", listOf(tile)}});

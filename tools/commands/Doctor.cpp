@@ -39,7 +39,8 @@ struct Health {
   }
   /// A probe's answer is a line with the status and a colon, after whatever else it printed.
   static Health read(StringRef output) {
-    for (StringRef line : llvm::reverse(llvm::to_vector(llvm::split(output, '\n'))))
+    auto lines = llvm::to_vector(llvm::split(output, '\n'));
+    for (StringRef line : llvm::reverse(lines))
       if (auto [status, detail] = line.split(": ");
           llvm::is_contained({"works", "unavailable", "broken"}, status))
         return {status.str(), detail.str()};
