@@ -5,8 +5,8 @@ target_link_libraries(lockstep-faults PRIVATE lockstep_golden)
 # The readers once more, instrumented. They take the place of the library's own.
 file(GLOB readers ${PROJECT_SOURCE_DIR}/semantics/ir/arrays/*.cpp)
 foreach(name semantics/ir/Board semantics/ir/Files semantics/ir/Json semantics/ir/Manifest
-             semantics/ir/Sizes semantics/ir/Tensor semantics/ir/TensorFile golden/batch/Journal
-             golden/cases/CaseToml golden/cases/OldSyntax golden/passes/DumpLog)
+             semantics/ir/Nesting semantics/ir/Sizes semantics/ir/Tensor semantics/ir/TensorFile
+             golden/batch/Journal golden/cases/CaseToml golden/cases/OldSyntax golden/passes/DumpLog)
   list(APPEND readers ${PROJECT_SOURCE_DIR}/${name}.cpp)
 endforeach()
 add_executable(lockstep-readers EXCLUDE_FROM_ALL readers/FuzzReaders.cpp ${readers})

@@ -7,6 +7,7 @@
 #include "semantics/ir/Files.h"
 #include "semantics/ir/Json.h"
 #include "semantics/ir/Manifest.h"
+#include "semantics/ir/Nesting.h"
 #include "semantics/ir/Sizes.h"
 #include "semantics/ir/TensorFile.h"
 
@@ -66,6 +67,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   } else if (input.starts_with("j")) {
     drop(BatchJournal::open(saved("journal")));
   } else if (auto text = llvm::expectedToOptional(decodeText(contents, "text"))) {
+    llvm::consumeError(checkNesting(*text, "text"));
     DumpLog().scan(*text, "log");
     SyntaxEdits::modernize(*text);
   }

@@ -2,6 +2,7 @@
 
 #include "golden/cases/Reproducer.h"
 #include "golden/intrinsics/LinkedFunctions.h"
+#include "semantics/ir/Isolated.h"
 #include "semantics/ir/Manifest.h"
 #include "semantics/ir/Overwriting.h"
 #include "semantics/ir/Weights.h"
@@ -70,6 +71,41 @@ std::string digestOf(mlir::ModuleOp module) {
   return llvm::toHex(os.sha1(), /*LowerCase=*/true);
 }
 
+/// LLVM's code generators look at no clock, so only a child can be held to the time limit.
+static llvm::Error emitInTime(llvm::function_ref<llvm::Error()> emit, const Options &options) {
+  static constexpr std::array texts = {&Problem::message, &Problem::location, &Problem::op,
+                                       &Problem::layer};
+  auto answer = runIsolated(
+      [&]() -> std::string {
+        llvm::Error error = emit();
+        if (!error)
+          return "";
+        Problem problem = takeProblem(std::move(error));
+        std::string packed(1, static_cast<char>(problem.kind));
+        for (auto text : texts)
+          packed.append(llvm::StringRef(problem.*text).split('\0').first).push_back('\0');
+        return packed;
+      },
+      options.deadline());
+  if (!answer) {
+    Problem ending = takeProblem(answer.takeError());
+    // A crash is repeated here, for whoever watches this process to report.
+    return ending.kind == ProblemKind::Limit
+               ? makeProblem(ending.kind, "emitting code " + ending.message)
+               : emit();
+  }
+  if (answer->empty())
+    return llvm::Error::success();
+  Problem problem;
+  problem.kind = static_cast<ProblemKind>(answer->front());
+  llvm::StringRef rest = llvm::StringRef(*answer).drop_front();
+  for (auto text : texts) {
+    problem.*text = rest.split('\0').first;
+    rest = rest.split('\0').second;
+  }
+  return llvm::make_error<Problem>(problem);
+}
+
 llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp lowered,
                        llvm::StringRef folder, bool isExported) {
   source.announce(target.name(), "emitting code");
@@ -77,7 +113,8 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
   CompileOptions compiling = options.forCompiler();
   compiling.keep = options.keep;
   compiling.exports = isExported;
-  if (llvm::Error error = target.emit(lowered, compiling, folder))
+  if (llvm::Error error =
+          emitInTime([&] { return target.emit(lowered, compiling, folder); }, options))
     return error;
   auto manifest = Manifest::read(folder);
   if (!manifest)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from commands import LOCKSTEP, NATIVE, run
 from cpu_programs import random_network
-from cpu_support import export, report_of, write
+from cpu_support import export, matmul, report_of, write
 
 PROCESSORS = [
     ("f32", NATIVE, ""),
@@ -142,3 +142,31 @@ def test_winograd_beside_an_outlier_agrees_unless_it_spreads_nans(outlier, exits
     flags = ["--path", NATIVE, "--winograd", "--sets=0", "--input", tmp_path / "image.npy"]
     said = run(LOCKSTEP, "check", write(text, tmp_path), *flags, exits=exits)
     assert ("--no-winograd leaves it out" in said) == (exits == 1)
+
+
+@pytest.mark.parametrize("length", [33, 41, 48, 63])
+def test_a_last_strip_of_bytes_is_padded_with_the_last(tmp_path, length):
+    lanes = [min(lane, length - 1) for lane in range(64)]
+    text = f"""
+    !v = vector<{length}xi8>
+    func.func @main(%x: memref<64xi8>, %y: memref<64xi8>) {{
+      %start = arith.constant 0 : index
+      %loaded = vector.load %x[%start] : memref<64xi8>, !v
+      %zero = arith.constant dense<0> : !v
+      %most = arith.maxsi %loaded, %zero : !v
+      %padded = vector.shuffle %most, %most {lanes} : !v, !v
+      vector.store %padded, %y[%start] : memref<64xi8>, vector<64xi8>
+      return
+    }}"""
+    program = write(text, tmp_path)
+    out, _ = export(program, "--cpu=skylake-avx512", "--keep", target="x86")
+    assert "@llvm.vector.insert.v64i8" in (out / "program.ll").read_text()
+    assert report_of("check", program, "--path", NATIVE)["verdict"] == "agree"
+
+
+def test_emitting_code_is_held_to_the_time_limit(tmp_path):
+    hook = write("#!/bin/sh\nexec sleep 600\n", tmp_path, "hook")
+    hook.chmod(0o755)
+    flags = ["--path", NATIVE, "--timeout=2", f"--hook=optimized={hook}"]
+    program = write(matmul(2, 2, 2), tmp_path)
+    assert "emitting code passed the time limit" in run(LOCKSTEP, "check", program, *flags, exits=1)

@@ -1,6 +1,7 @@
 #include "compiler/cpu/emit/Object.h"
 
 #include "compiler/cpu/emit/Armv7Runtime.h"
+#include "compiler/cpu/emit/BytePadding.h"
 #include "compiler/cpu/emit/ScalarFloats.h"
 
 #include "mlir/ExecutionEngine/OptUtils.h"
@@ -47,6 +48,8 @@ llvm::Error optimize(llvm::Module &code, const Machine &machine) {
     keepFloatsScalar(code);
     fitArmv7Runtime(code);
   }
+  if (machine.architecture() == llvm::Triple::x86_64)
+    padBytesBySelecting(code);
   return llvm::Error::success();
 }
 
