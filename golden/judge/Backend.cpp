@@ -72,7 +72,13 @@ std::string digestOf(mlir::ModuleOp module) {
 }
 
 /// LLVM's code generators look at no clock, so only a child can be held to the time limit.
-static llvm::Error emitInTime(llvm::function_ref<llvm::Error()> emit, const Options &options) {
+static llvm::Error emitInTime(llvm::function_ref<llvm::Error()> emit, const Target &target,
+                              const Options &options) {
+  // A caller's own functions have to run in its process. Those from flags are other programs.
+  const Extensions &own = options.extensions;
+  if (findTarget(target.name()) != &target ||
+      (own.flags.empty() && !(own.hooks.empty() && own.callBuilders.empty())))
+    return emit();
   static constexpr std::array texts = {&Problem::message, &Problem::location, &Problem::op,
                                        &Problem::layer};
   auto answer = runIsolated(
@@ -114,7 +120,7 @@ llvm::Error emitFolder(const Case &source, const Target &target, mlir::ModuleOp 
   compiling.keep = options.keep;
   compiling.exports = isExported;
   if (llvm::Error error =
-          emitInTime([&] { return target.emit(lowered, compiling, folder); }, options))
+          emitInTime([&] { return target.emit(lowered, compiling, folder); }, target, options))
     return error;
   auto manifest = Manifest::read(folder);
   if (!manifest)
