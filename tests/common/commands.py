@@ -20,7 +20,7 @@ def run(*command, folder=None, exits=0, **environment):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=600,
+        timeout=300,
         check=False,
         env=os.environ | environment,
     )
@@ -28,8 +28,8 @@ def run(*command, folder=None, exits=0, **environment):
     return finished.stdout
 
 
-def wait_until(holds):
-    end = time.monotonic() + 120
+def wait_until(holds, seconds=120):
+    end = time.monotonic() + seconds
     while not holds():
         assert time.monotonic() < end
         time.sleep(0.02)

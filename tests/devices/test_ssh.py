@@ -56,7 +56,8 @@ class Device:
             ["/usr/sbin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "log"]
         )
         wait_until(
-            lambda: (folder / "log").exists() and "listening" in (folder / "log").read_text()
+            lambda: (folder / "log").exists() and "listening" in (folder / "log").read_text(),
+            seconds=30,
         )
 
     def search_path(self, path):
@@ -73,7 +74,7 @@ class Device:
             exits=exits,
             PATH=f"{self.folder}/local:{os.environ['PATH']}",
         )
-        wait_until(lambda: not any(self.tmp.iterdir()))
+        wait_until(lambda: not any(self.tmp.iterdir()), seconds=30)
         return report
 
 
@@ -148,7 +149,7 @@ def test_a_time_out_ends_the_run_there_too(device):
         "did not finish in time" in device.check("--timeout", "6", "--sets", "1", exits=1)["text"]
     )
     stat = Path("/proc", (device.folder / "pid").read_text().strip(), "stat")
-    wait_until(lambda: not stat.exists() or stat.read_text().split()[2] == "Z")
+    wait_until(lambda: not stat.exists() or stat.read_text().split()[2] == "Z", seconds=30)
 
 
 def test_a_dropped_link_is_said(device):

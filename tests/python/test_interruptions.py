@@ -45,11 +45,11 @@ def test_a_tool_its_children_and_its_files_end_with_the_command(root, tmp_path, 
         env=os.environ | settings,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as running:
-        wait_until(pid.exists)
+        wait_until(pid.exists, seconds=60)
         assert any(temporary.iterdir())
         running.send_signal(how)
-    wait_until(lambda: not is_running(pid.read_text().strip()))
-    wait_until(lambda: not any(temporary.iterdir()))
+    wait_until(lambda: not is_running(pid.read_text().strip()), seconds=60)
+    wait_until(lambda: not any(temporary.iterdir()), seconds=60)
 
 
 def test_a_full_disk_leaves_a_suite_as_it_was(root, tmp_path):
@@ -165,9 +165,9 @@ def test_a_compilation_that_stopped_while_moving_files_in_can_be_repeated(root, 
 def test_an_interrupted_campaign_leaves_no_program_that_was_being_checked(tmp_path):
     command = ["lockstep", "fuzz", "-j2", "--count=1000"]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as running:
-        wait_until(lambda: any(tmp_path.glob("lockstep-reproducer-*/seed-*")))
+        wait_until(lambda: any(tmp_path.glob("lockstep-reproducer-*/seed-*")), seconds=60)
         running.kill()
-    wait_until(lambda: not any(tmp_path.iterdir()))
+    wait_until(lambda: not any(tmp_path.iterdir()), seconds=60)
 
 
 @pytest.mark.parametrize("flags", [[], ["--json", "-"]])

@@ -89,7 +89,7 @@ def test_work_ends_when_python_is_killed(mark):
         [sys.executable, "-c", script, source], env=os.environ | {"TMPDIR": str(mark)}
     )
     # The worker, the process that cleans up after it, and the one that runs the program.
-    wait_until(lambda: sum("_lockstep.serve" in each for each in marked(mark).values()) >= 3)
+    wait_until(lambda: sum("_lockstep.serve" in each for each in marked(mark).values()) == 3)
     python.kill()
     python.wait()
     wait_until(lambda: not marked(mark))
