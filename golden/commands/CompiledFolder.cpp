@@ -109,16 +109,17 @@ static FileSet earlierForms(StringRef folder) {
 
 static FileSet earlierCode(StringRef folder) {
   FileSet files;
-  for (StringRef list : {manifestName, unfinishedName}) {
-    auto value = llvm::expectedToOptional(readJson(joinPath(folder, list)));
-    const llvm::json::Object *fields = value ? value->getAsObject() : nullptr;
-    bool isOurs = list == unfinishedName || !llvm::errorToBool(Manifest::read(folder).takeError());
-    if (const llvm::json::Array *listed = fields && isOurs ? fields->getArray("files") : nullptr)
+  auto addListed = [&](const llvm::json::Object *fields) {
+    if (const llvm::json::Array *listed = fields ? fields->getArray("files") : nullptr)
       for (const llvm::json::Value &entry : *listed)
         if (std::optional<StringRef> name = entry.getAsString();
             name && !llvm::errorToBool(checkInside(joinPath(folder, *name), folder)))
           files.insert(name->str());
-  }
+  };
+  if (auto manifest = llvm::expectedToOptional(Manifest::read(folder)))
+    addListed(&manifest->details);
+  if (auto unfinished = llvm::expectedToOptional(readJson(joinPath(folder, unfinishedName))))
+    addListed(unfinished->getAsObject());
   return files;
 }
 
